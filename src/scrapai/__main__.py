@@ -1,0 +1,3 @@
+from scrapai.cli.main import main
+
+main()

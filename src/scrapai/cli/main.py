@@ -1,0 +1,76 @@
+"""The `scrapai` command: finds subcommands, and turns errors into messages and exit codes."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from scrapai.errors import ScrapaiError
+from scrapai.terminal import printable
+
+# Listed here so that `--help` imports none of them. Each module exports `command`.
+COMMANDS = {
+    "demo": "Crawl a bundled sample site, leaving your database alone.",
+    "spiders": "Import, list, validate, export and delete configs.",
+    "crawl": "Run a spider, or resume it.",
+    "show": "Read a spider's items.",
+    "export": "Write items as JSONL, JSON, CSV, XLSX or Parquet.",
+    "runs": "List runs, or the URLs that one gave up on.",
+    "analyze": "Look at a page, and try selectors on it.",
+    "extract": "Apply a field map to one page.",
+    "learn": "Write a config from a page and example values.",
+    "templates": "List or print the example configs.",
+    "preview": "Show each value after every processor.",
+    "reparse": "Rebuild items from stored pages.",
+    "changes": "List the items that were added, changed or are gone.",
+    "health": "Tell which spiders are broken, and why.",
+    "repair": "Find new selectors for the fields that broke.",
+    "db": "See and reclaim space, or copy the database.",
+    "worker": "Take crawls from the queue.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            raise click.NoSuchCommand(cmd_name, possibilities=COMMANDS, ctx=ctx)
+        command: click.Command = import_module(f"scrapai.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(COMMANDS.items())
+
+
+def main() -> None:
+    from scrapai.cli.options import common_options
+
+    group = common_options(
+        _Commands(
+            "scrapai",
+            help="Describe a site in JSON, and keep it scraped.",
+            context_settings={"help_option_names": ["-h", "--help"]},
+        )
+    )
+    try:
+        status = click.version_option(package_name="scrapai")(group).main(
+            prog_name="scrapai", standalone_mode=False
+        )
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        status = error.exit_code
+    except click.Abort:
+        status = 130
+    except BrokenPipeError:
+        # The reader has all that it wants; keep the flush at exit from complaining again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    except (ScrapaiError, OSError) as error:
+        click.echo(f"❌ {printable(str(error))}", err=True)
+        status = 1
+    sys.exit(status or 0)

@@ -1,0 +1,47 @@
+"""Printing. Data goes to stdout, remarks to stderr, and scraped text stays text in both."""
+
+import json
+import logging
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+
+from scrapai.cli.options import verbosity
+from scrapai.terminal import printable
+
+
+def out(text: str = "") -> None:
+    click.echo(printable(text))
+
+
+def remark(text: str) -> None:
+    if verbosity() >= 0:
+        click.echo(printable(text), err=True)
+
+
+def print_json(value: Any) -> None:
+    out(json.dumps(value, indent=2, ensure_ascii=False, default=lambda moment: moment.isoformat()))
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Aligned columns; one line a row, so that `grep` works on it."""
+    lines = [[printable(" ".join(str(cell).split())) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+class _Log(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(printable(self.format(record)), err=True)
+
+
+def start_logging() -> None:
+    """Our warnings by default, our progress with `-v`, every library's detail with `-vv`."""
+    level = min(verbosity(), 2)
+    logging.basicConfig(
+        handlers=[_Log()],
+        format="%(levelname)s: %(message)s",
+        level=logging.DEBUG if level == 2 else logging.ERROR,
+    )
+    logging.getLogger("scrapai").setLevel(logging.WARNING - 10 * level)

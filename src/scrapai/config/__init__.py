@@ -1,0 +1,1 @@
+"""Spider configs: their models, and reading them from files."""

@@ -1,0 +1,1 @@
+"""All Scrapy: the generic spider, its scheduler and its middlewares."""

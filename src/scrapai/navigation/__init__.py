@@ -1,0 +1,1 @@
+"""What a page yields and where it leads. No Scrapy, no SQL."""

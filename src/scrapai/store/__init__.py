@@ -1,0 +1,1 @@
+"""All SQL: spiders, items, frontier, pages and runs. No Scrapy."""
