@@ -1,0 +1,84 @@
+"""Processors that tidy text, change its type, or join and split it."""
+
+import re
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from typing import Any, Literal
+
+from scrapai.processors.definition import Context, Step, checking, processor
+from scrapai.processors.values import as_text, json_ready, text_to_parse
+
+TRUE_WORDS = frozenset({"true", "1", "yes", "on"})
+_PLAIN_NUMBER = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d{1,3})?")
+
+
+def on_text(change: Callable[[str], Any]) -> Step:
+    """A step that leaves all but text alone."""
+    return lambda value, _: change(value) if isinstance(value, str) else value
+
+
+@processor()
+def strip() -> Step:
+    """Trim whitespace from both ends."""
+    return on_text(str.strip)
+
+
+@processor()
+def squish(spaces: bool = True, newlines: bool = True) -> Step:
+    """Trim, and turn each run of whitespace into one space."""
+    return on_text(lambda text: " ".join(text.split()))
+
+
+@processor()
+def lowercase() -> Step:
+    """Turn text to lower case."""
+    return on_text(str.lower)
+
+
+@processor()
+def cast(to: Literal["int", "float", "bool", "str"]) -> Step:
+    """Change the type of a value that is already clean."""
+    steps: dict[str, Step] = {
+        "int": _to_int,
+        "float": lambda value, _: float(_plain_number(value)),
+        "bool": lambda value, _: value == 1 or as_text(value).strip().lower() in TRUE_WORDS,
+        "str": lambda value, _: as_text(value),
+    }
+    return steps[to]
+
+
+def _plain_number(value: Any) -> str:
+    """Python's own readers also take `1_000`, `nan` and `infinity`."""
+    text = text_to_parse(int(value) if isinstance(value, bool) else value).replace("−", "-")
+    if not _PLAIN_NUMBER.fullmatch(text):
+        raise ValueError("not a plain number (parse_int and parse_float read formatted ones)")
+    return text
+
+
+def _to_int(value: Any, _: Context) -> int:
+    number = Decimal(_plain_number(value))
+    if number != number.to_integral_value():
+        raise ValueError("not a whole number")
+    return int(number)
+
+
+@processor(maps=False)
+def join(separator: str = " ") -> Step:
+    """Join a list into one text, leaving out nulls."""
+    return lambda value, _: separator.join(_texts(value)) if isinstance(value, list) else value
+
+
+def _texts(values: list[Any]) -> Iterator[str]:
+    for value in values:
+        if isinstance(value, list):
+            yield from _texts(value)
+        elif value is not None:
+            yield as_text(value)
+
+
+@processor(maps=False, reads_null=True)
+def default(default: Any) -> Step:
+    """Replace null, an empty text or an empty list."""
+    with checking("default"):
+        json_ready(default)
+    return lambda value, _: default if value in (None, "", []) else value

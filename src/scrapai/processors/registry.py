@@ -1,0 +1,40 @@
+"""Finds a processor by name: a built-in one, or one that an installed package registers."""
+
+from importlib.metadata import entry_points
+
+from scrapai.processors import basic, dates, matching, structured
+from scrapai.processors.definition import Processor
+
+GROUP = "scrapai.processors"
+
+BUILT_IN: dict[str, Processor] = {
+    name: found
+    for module in (basic, matching, dates, structured)
+    for name, found in vars(module).items()
+    if isinstance(found, Processor)
+}
+
+
+def names() -> list[str]:
+    return [*BUILT_IN, *sorted(entry_points(group=GROUP).names - BUILT_IN.keys())]
+
+
+def find(name: str) -> Processor | None:
+    """The processor of that name, if any. ValueError where its package is broken."""
+    if name in BUILT_IN:
+        return BUILT_IN[name]
+    entries = {entry.value: entry for entry in entry_points(group=GROUP, name=name)}
+    if not entries:
+        return None
+    if len(entries) > 1:
+        raise ValueError(f"processor '{name}' is registered twice: {' and '.join(sorted(entries))}")
+    [(source, entry)] = entries.items()
+    try:
+        loaded = entry.load()
+    except (Exception, SystemExit) as error:
+        raise ValueError(f"processor '{name}' ({source}) cannot be loaded: {error!r}") from error
+    if isinstance(loaded, Processor):
+        return loaded
+    if not callable(loaded):
+        raise ValueError(f"processor '{name}' ({source}) is not a function")
+    return Processor(lambda: lambda value, _: loaded(value))
