@@ -1,0 +1,25 @@
+"""The built-in article reader: a page's title, text, author and date, without selectors."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from scrapai.extraction.articles.authors import read_author
+from scrapai.extraction.articles.declared import Declared
+from scrapai.extraction.articles.extractors import read_content
+from scrapai.extraction.articles.published import read_published
+from scrapai.extraction.articles.titles import read_title
+
+if TYPE_CHECKING:
+    from scrapai.extraction.page import Page
+
+
+def read_article(page: "Page", order: Sequence[str]) -> dict[str, str | None]:
+    """`order` names the extractors to try for the text. What the page does not say is null."""
+    declared = Declared(page.html)
+    title = read_title(page, declared)
+    return {
+        "title": title,
+        "content": read_content(page, order, title),
+        "author": read_author(declared),
+        "published_date": read_published(page, declared),
+    }

@@ -1,0 +1,76 @@
+"""The libraries that turn a page into article text, and the order in which they are tried."""
+
+import logging
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from scrapai import extras
+from scrapai.extraction.articles.pruning import pruned_body
+from scrapai.extraction.articles.region import article_region
+from scrapai.extraction.articles.text import letters
+
+if TYPE_CHECKING:
+    from scrapai.extraction.page import Page
+
+logger = logging.getLogger(__name__)
+
+
+def read_content(page: "Page", order: Sequence[str], title: str | None) -> str | None:
+    """The first text that an extractor finds, a block to a line, without the headline."""
+    for name in [name for name in order if _available(name)] or ["trafilatura"]:
+        try:
+            text = _EXTRACTORS[name](page)
+        except Exception as error:  # No page may end a crawl, whatever it does to a library.
+            logger.warning("%s could not read %s: %r", name, page.url, error)
+            continue
+        lines = [line.rstrip() for line in text.splitlines() if line.strip()]
+        headline = letters(title or "")
+        lines[:3] = [line for line in lines[:3] if not headline or letters(line) != headline]
+        if lines:
+            return "\n".join(lines)
+    return None
+
+
+@cache
+def _available(name: str) -> bool:
+    if name == "trafilatura" or extras.installed(name):
+        return True
+    logger.warning(
+        "Skipping the article extractor '%s', which is not installed. Install it with: %s",
+        name,
+        extras.install_command(name),
+    )
+    return False
+
+
+def _trafilatura(page: "Page") -> str:
+    from trafilatura import extract
+
+    def text_of(markup: str) -> str:
+        document = f"<html><body>{markup}</body></html>"
+        return extract(document, fast=True, include_comments=False) or ""
+
+    body = pruned_body(page.html, page.url)
+    region = article_region(body)
+    # The label makes trafilatura take the whole region, and not search for a part of it.
+    found = region and text_of(f'<article itemprop="articleBody">{region.inner_html}</article>')
+    return found or text_of(body.inner_html)
+
+
+def _newspaper(page: "Page") -> str:
+    from newspaper import Article
+
+    class TextOnly(Article):  # type: ignore[misc]
+        def fetch_images(self) -> None:
+            """Newspaper downloads pictures to measure them, even when told not to fetch any."""
+
+    article = TextOnly(page.url or "about:blank")
+    article.html = page.text
+    return str(article.parse().text)
+
+
+_EXTRACTORS: dict[str, Callable[["Page"], str]] = {
+    "trafilatura": _trafilatura,
+    "newspaper": _newspaper,
+}
