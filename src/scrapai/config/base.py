@@ -27,6 +27,10 @@ class Leniency:
     warnings: list[str] = field(default_factory=list)
 
 
+# The context for a config read back from the database, whose bounds were settled at import.
+STORED = object()
+
+
 def tolerate(info: ValidationInfo, problem: str) -> None:
     """Refuse `problem`, or only note it when validation is lenient."""
     if not isinstance(info.context, Leniency):
@@ -48,7 +52,7 @@ def between(low: float, high: float) -> AfterValidator:
         problem = f"value must be between {low} and {high}"
         if not low <= value < float("inf"):
             raise ValueError(problem)
-        if value > high:
+        if value > high and info.context is not STORED:
             tolerate(info, f"{problem}, not {value}")
         return value
 
@@ -109,9 +113,9 @@ def _message(error: Mapping[str, Any]) -> str:
     return "required, but missing" if error["type"] == "missing" else text
 
 
-def validate(model: type[M], data: Any, leniency: Leniency | None = None) -> M:
+def validate(model: type[M], data: Any, context: object = None) -> M:
     try:
-        return model.model_validate(data, context=leniency)
+        return model.model_validate(data, context=context)
     except ValidationError as error:
         raise ConfigError(
             [

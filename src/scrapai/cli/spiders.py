@@ -1,0 +1,147 @@
+"""`scrapai spiders`: manage configs."""
+
+from dataclasses import asdict
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+import click
+
+from scrapai.cli.options import address_guard, common_options, database, json_option, project_option
+from scrapai.cli.output import out, print_json, remark
+from scrapai.errors import ConfigError, ScrapaiError
+from scrapai.terminal import printable
+
+if TYPE_CHECKING:
+    from scrapai.config.spider import SpiderConfig
+
+
+@click.group("spiders")
+@common_options
+def command() -> None:
+    """Import, list, validate, export and delete configs."""
+
+
+def _load(file: str, *, lenient: bool = False, hint: str = "") -> "SpiderConfig":
+    from scrapai.config.loading import load_file
+
+    try:
+        loaded = load_file(file, address_guard(), lenient=lenient)
+    except ConfigError as error:
+        failure = ConfigError(error.problems, "Spider configuration validation failed")
+        raise ScrapaiError(f"{failure}{hint}") from None
+    for warning in loaded.warnings:
+        click.echo(printable(f"⚠️  {warning}"), err=True)
+    return loaded.config
+
+
+@command.command("import")
+@click.argument("file")
+@click.option("--project", default="default", show_default=True, metavar="NAME")
+@click.option(
+    "--skip-validation", is_flag=True, help="Lift bounds, and skip unknown keys and processors."
+)
+@common_options
+def import_(file: str, project: str, skip_validation: bool) -> None:
+    """Store a config from FILE (- for standard input). A spider of that name keeps its items."""
+    from scrapai.store.spiders import save_spider
+
+    if not project.strip() or not project.isprintable() or len(project) > 255:
+        raise click.BadParameter("must be 1 to 255 printable characters", param_hint="--project")
+    hint = "\n\n💡 Use --skip-validation to bypass validation (not recommended)"
+    config = _load(file, lenient=skip_validation, hint="" if skip_validation else hint)
+    _, existed = save_spider(database(), config, project)
+    if existed:
+        out(f"⚠️  Spider '{config.name}' already exists. Updating...")
+    out(f"✅ Spider '{config.name}' imported successfully!")
+    out(f"   Project: {project}")
+    out(f"   Domains: {', '.join(config.allowed_domains)}")
+    out(f"   Start URLs: {len(config.start_urls)}")
+    out(f"   Rules: {len(config.rules)}")
+    if config.callbacks:
+        out(f"   Callbacks: {len(config.callbacks)} ({', '.join(config.callbacks)})")
+
+
+@command.command()
+@click.argument("file")
+@common_options
+def validate(file: str) -> None:
+    """Check a config without storing it."""
+    out(f"✅ Spider '{_load(file).name}' is valid.")
+
+
+def _local(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
+
+
+@command.command("list")
+@project_option
+@json_option
+@common_options
+def list_(project: str | None, as_json: bool) -> None:
+    """List the spiders of one project, or of all."""
+    from scrapai.store.spiders import list_spiders
+
+    found = list_spiders(database(), project)
+    if as_json:
+        print_json([asdict(spider) for spider in found])
+        return
+    if not found:
+        out(f"No spiders found in project '{project}'." if project else "No spiders found.")
+        remark("Add one with: scrapai spiders import FILE")
+        return
+    out(f"📋 Available Spiders (DB) - {f'Project: {project}' if project else 'All Projects'}:")
+    for spider in found:
+        out(
+            f"  • {spider.name} [{spider.project}] (Active: {spider.active}) - "
+            f"Created: {_local(spider.created_at)}, Updated: {_local(spider.updated_at)}"
+        )
+        if spider.source_url:
+            out(f"    Source: {spider.source_url}")
+        out(f"    ID: {spider.id}")
+
+
+@command.command()
+@click.argument("name")
+@project_option
+@click.option("-f", "--force", is_flag=True, help="Do not ask.")
+@common_options
+def delete(name: str, project: str | None, force: bool) -> None:
+    """Delete a spider with its items, pages and runs."""
+    from scrapai.store.spiders import delete_spider, find_spider
+
+    db = database()
+    spider = find_spider(db, name, project)
+    subject = f"'{spider.name}' in project '{spider.project}'"
+    if not force:
+        click.echo(f"Are you sure you want to delete spider {subject}? (y/N): ", nl=False)
+        answer = click.get_text_stream("stdin").readline()
+        if not answer:
+            out()
+            raise ScrapaiError("No answer, so nothing was deleted. Use --force in scripts.")
+        if answer.strip().lower() not in ("y", "yes"):
+            out("Nothing was deleted.")
+            return
+    delete_spider(db, spider)
+    out(f"🗑️  Spider {subject} deleted!")
+
+
+@command.command()
+@click.argument("name")
+@project_option
+@common_options
+def export(name: str, project: str | None) -> None:
+    """Print a config that imports to the same spider."""
+    from scrapai.store.spiders import find_spider, load_config
+
+    db = database()
+    print_json(load_config(db, find_spider(db, name, project).id).dump())
+
+
+@command.command()
+@common_options
+def schema() -> None:
+    """Print the JSON Schema of a config, for editors."""
+    from scrapai.config.spider import SpiderConfig
+
+    dialect = "https://json-schema.org/draft/2020-12/schema"
+    print_json({"$schema": dialect, **SpiderConfig.model_json_schema()})

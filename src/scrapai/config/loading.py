@@ -1,0 +1,54 @@
+"""From a file to a spider that this machine may run."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from scrapai.addresses import AddressGuard, AddressRefusedError
+from scrapai.config.base import Leniency, validate
+from scrapai.config.files import read_document
+from scrapai.config.spider import SpiderConfig
+from scrapai.config.start_urls import first_url, url_of
+from scrapai.errors import ConfigError
+from scrapai.urls import host_of, port_of
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    config: SpiderConfig
+    warnings: list[str]
+
+
+def load_file(source: str, guard: AddressGuard, *, lenient: bool = False) -> Loaded:
+    return load_data(read_document(source), guard, lenient=lenient)
+
+
+def load_data(data: Any, guard: AddressGuard, *, lenient: bool = False) -> Loaded:
+    leniency = Leniency()
+    config = validate(SpiderConfig, data, leniency if lenient else None)
+    check_addresses(config, guard)
+    return Loaded(config, list(dict.fromkeys(leniency.warnings)))
+
+
+def check_addresses(config: SpiderConfig, guard: AddressGuard) -> None:
+    """Refuse the private hosts that a config names. Nothing is looked up."""
+    places: dict[tuple[str, int], str] = {}
+    for index, start in enumerate(config.start_urls):
+        url = first_url(url_of(start))
+        places.setdefault((host_of(url), port_of(url)), f"start_urls -> {index}")
+    started = {host for host, _ in places}
+    for index, domain in enumerate(config.allowed_domains):
+        if domain not in started:
+            places[domain, 80] = f"allowed_domains -> {index}"
+    if config.source_url:
+        url = first_url(config.source_url)
+        if host_of(url) not in started:
+            places[host_of(url), port_of(url)] = "source_url"
+
+    problems = []
+    for (host, port), path in places.items():
+        try:
+            guard.check(host, port)
+        except AddressRefusedError as error:
+            problems.append(f"{path}: {error}")
+    if problems:
+        raise ConfigError(problems)

@@ -1,0 +1,36 @@
+"""Rules: which links to follow, and which callback reads them."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from scrapai.config.base import Model, OneOrMany
+from scrapai.markup.selectors import compile_css, compile_xpath
+from scrapai.patterns import compile_pattern
+
+
+def _compiles(compiler: Callable[[str], object]) -> AfterValidator:
+    def check(text: str) -> str:
+        compiler(text)
+        return text
+
+    return AfterValidator(check)
+
+
+Patterns = Annotated[list[Annotated[str, _compiles(compile_pattern)]], OneOrMany]
+HtmlNames = Annotated[
+    list[Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]], OneOrMany, Field(min_length=1)
+]
+
+
+class Rule(Model):
+    allow: Patterns = Field([], description="Regexes; a URL must contain a match of one.")
+    deny: Patterns = Field([], description="Regexes; a URL must contain a match of none.")
+    restrict_xpaths: Annotated[list[Annotated[str, _compiles(compile_xpath)]], OneOrMany] = []
+    restrict_css: Annotated[list[Annotated[str, _compiles(compile_css)]], OneOrMany] = []
+    tags: HtmlNames = Field(["a", "area"], description="The elements that count as links.")
+    attrs: HtmlNames = Field(["href"], description="Their attributes that hold the URL.")
+    callback: str | None = None
+    follow: bool = Field(True, description="Whether to apply the rules to the page's own links.")
+    priority: int = Field(0, ge=-1_000_000, le=1_000_000)

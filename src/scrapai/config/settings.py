@@ -1,0 +1,90 @@
+"""The settings that a config may give. No other reaches Scrapy."""
+
+import codecs
+import re
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+
+from scrapai.config.base import Leniency, Model, OneOrMany, between, suggest
+
+_AGE = re.compile(r"(\d{1,4}) ?([hdwmy])")
+_HOURS = {"h": 1, "d": 24, "w": 24 * 7, "m": 24 * 31, "y": 24 * 366}
+_SHAPING = (
+    *("DEPTH_LIMIT", "ROBOTSTXT_OBEY", "SITEMAP_SINCE", "URLLENGTH_LIMIT", "USE_SITEMAP"),
+    *("ENCODING", "EXTRACTOR_ORDER", "VISIT_ONCE"),
+)
+HeaderText = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]*$")]
+
+
+def parse_since(text: str) -> datetime:
+    """An ISO date or time, or an age such as `7d`. UTC unless it says otherwise."""
+    if age := _AGE.fullmatch(text):
+        return datetime.now(UTC) - timedelta(hours=min(int(age[1]) * _HOURS[age[2]], 10**6))
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError(
+            f"'{text}' is neither a date such as 2026-03-01 nor an age such as 12h, 7d, 2w, 6m, 1y"
+        ) from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _check_since(text: str) -> str:
+    parse_since(text)
+    return text
+
+
+def _check_encoding(name: str) -> str:
+    try:
+        b"a".decode(codecs.lookup(name).name, "ignore")
+    except (LookupError, ValueError):
+        raise ValueError(f"unknown encoding '{name}'") from None
+    return name
+
+
+class Settings(Model):
+    CONCURRENT_REQUESTS: Annotated[int, between(1, 32)] = 16
+    CONCURRENT_REQUESTS_PER_DOMAIN: Annotated[int, between(1, 32)] = 4
+    DOWNLOAD_DELAY: Annotated[float, between(0, 60)] = 0
+    RANDOMIZE_DOWNLOAD_DELAY: bool = False
+    AUTOTHROTTLE_ENABLED: bool = False
+    AUTOTHROTTLE_START_DELAY: Annotated[float, between(0, 60)] = 1
+    AUTOTHROTTLE_MAX_DELAY: Annotated[float, between(0, 60)] = 60
+    AUTOTHROTTLE_TARGET_CONCURRENCY: Annotated[float, between(0.1, 32)] = 1
+    ROBOTSTXT_OBEY: bool = True
+    USER_AGENT: HeaderText | None = None
+    COOKIES_ENABLED: bool = True
+    DOWNLOAD_TIMEOUT: Annotated[float, between(0.1, 600)] = 60
+    RETRY_TIMES: Annotated[int, between(0, 10)] = 3
+    RETRY_HTTP_CODES: list[Annotated[int, Field(ge=400, le=599)]] = Field(
+        [408, 429, 500, 502, 503, 504, 522, 524]
+    )
+    # These three protect the machine, so `--skip-validation` does not lift them.
+    DOWNLOAD_MAXSIZE: int = Field(64 * 2**20, ge=1, le=256 * 2**20)
+    REDIRECT_MAX_TIMES: int = Field(20, ge=0, le=50)
+    URLLENGTH_LIMIT: int = Field(8192, ge=1, le=65_536)
+    DEPTH_LIMIT: Annotated[int, between(0, 10_000)] = 0
+    CLOSESPIDER_PAGECOUNT: int = Field(0, ge=0, le=10**12)
+    VISIT_ONCE: bool = False
+    STORE_PAGES: bool = True
+    ENCODING: Annotated[str, AfterValidator(_check_encoding)] | None = None
+    USE_SITEMAP: bool = False
+    SITEMAP_SINCE: Annotated[str, AfterValidator(_check_since)] | None = None
+    EXTRACTOR_ORDER: Annotated[list[Literal["trafilatura", "newspaper"]], OneOrMany] = Field(
+        ["trafilatura"], min_length=1
+    )
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _never_skip(cls, data: Any, handler: Any, info: ValidationInfo) -> Any:
+        """Dropping a setting would run the spider otherwise than its author meant."""
+        if isinstance(info.context, Leniency) and isinstance(data, dict):
+            for key in data.keys() - cls.model_fields.keys():
+                raise ValueError(f"'{key}' is not an allowed setting{suggest(key, cls.keys())}")
+        return handler(data)
+
+    def shaping(self) -> dict[str, Any]:
+        """Those that decide which pages a run reads and what it stores, not how it fetches."""
+        return {name: value for name, value in self.dump().items() if name in _SHAPING}

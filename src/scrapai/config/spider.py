@@ -1,0 +1,146 @@
+"""The one model of a spider, whatever file it came from."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, ValidationError, model_validator
+
+from scrapai.config.base import Model, OneOrMany, suggest
+from scrapai.config.callbacks import Callback
+from scrapai.config.rules import Rule
+from scrapai.config.settings import Settings
+from scrapai.config.start_urls import (
+    MAX_START_URLS,
+    Start,
+    StartRequest,
+    Url,
+    count_urls,
+    first_url,
+    url_of,
+)
+from scrapai.records import digest
+from scrapai.urls import host_of, resolve, within
+
+ARTICLE = "parse_article"
+NAME_PATTERN = "^[a-zA-Z0-9_-]+$"
+# Scrapy's own methods. Nothing here would clash with them, but a config that names one expects
+# Scrapy's behaviour.
+_RESERVED = ("closed", "from_crawler", "parse", "parse_start_url", "start", "start_requests")
+_MOST_PROBLEMS = 20
+Where = tuple[str | int, ...]
+
+
+def check_name(name: str) -> str:
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise ValueError(f'string does not match pattern "{NAME_PATTERN}"')
+    if len(name) > 255:
+        raise ValueError("longer than 255 characters")
+    return name
+
+
+def _check_callback_name(name: str) -> str:
+    if name in _RESERVED or name.startswith("_"):
+        raise ValueError(f"'{name}' is a reserved name; try 'parse_item'")
+    return check_name(name)
+
+
+def _domain(text: str) -> str:
+    """The host alone, though users paste URLs, ports and wildcards here."""
+    bare = re.sub(r"^(https?://)?(\*?\.)?", "", text.strip(), flags=re.IGNORECASE)
+    url = resolve(f"http://{bare}") or resolve(f"http://[{bare}]")
+    if url and re.fullmatch(r"[\w.:-]+", host_of(url)) and url.split("/", 3)[3] == "":
+        return host_of(url)
+    raise ValueError(f"'{text}' is not a domain, such as example.com")
+
+
+def _check_locale(name: str) -> str:
+    from babel import Locale, UnknownLocaleError
+
+    try:
+        Locale.parse(name.replace("-", "_"))
+    except (ValueError, UnknownLocaleError):
+        raise ValueError(f"unknown locale '{name}'; write it as in 'de' or 'en-GB'") from None
+    return name
+
+
+class SpiderConfig(Model):
+    """A site, and what to take from it."""
+
+    json_schema: str | None = Field(None, alias="$schema", exclude=True)
+    name: Annotated[str, AfterValidator(check_name)] = Field(
+        json_schema_extra={"pattern": NAME_PATTERN}
+    )
+    description: str | None = None
+    allowed_domains: Annotated[list[Annotated[str, AfterValidator(_domain)]], OneOrMany] = Field(
+        min_length=1
+    )
+    start_urls: Annotated[list[Start], OneOrMany] = Field(min_length=1)
+    source_url: Url | None = None
+    locale: Annotated[str, AfterValidator(_check_locale)] | None = None
+    rules: list[Rule] = Field([], max_length=1000)
+    settings: Settings = Field(default_factory=Settings)
+    callbacks: dict[Annotated[str, AfterValidator(_check_callback_name)], Callback] = {}
+
+    def callback(self, name: str) -> Callback:
+        return self.callbacks[name] if name in self.callbacks else Callback(article=True)
+
+    def callback_names(self) -> set[str]:
+        """Those defined, and the article reader where the config uses it."""
+        names = {*self.callbacks, *(name for _, name in self._references())}
+        return names if names or self.rules else {ARTICLE}
+
+    def entry_callback(self) -> str | None:
+        """The callback that nothing else leads to. It reads the pages that no rule assigns."""
+        entries = self._unreferenced()
+        return entries[0] if len(entries) == 1 else None
+
+    def digest(self) -> bytes:
+        """Equal for two configs if a run begun with one may go on with the other."""
+        shaping = {"allowed_domains", "start_urls", "locale", "rules", "callbacks"}
+        dumped = self.model_dump_json(include=shaping, exclude_defaults=True)
+        return digest(dumped, self.settings.shaping())
+
+    def _references(self) -> Iterator[tuple[Where, str]]:
+        for index, start in enumerate(self.start_urls):
+            if isinstance(start, StartRequest) and start.callback:
+                yield ("start_urls", index, "callback"), start.callback
+        for index, rule in enumerate(self.rules):
+            if rule.callback is not None:
+                yield ("rules", index, "callback"), rule.callback
+        for name, callback in self.callbacks.items():
+            yield from ((("callbacks", name), target) for target in callback.targets() - {name})
+
+    def _unreferenced(self) -> list[str]:
+        return sorted(self.callback_names() - {name for _, name in self._references()})
+
+    def _problems(self) -> Iterator[tuple[Where, str]]:
+        defined = [*self.callbacks, ARTICLE]
+        for where, name in self._references():
+            if name not in defined:
+                yield where, f"callback '{name}' is not defined{suggest(name, defined)}"
+        if not self.rules and len(entries := self._unreferenced()) > 1:
+            advice = "give each a rule, or a start URL with 'callback'"
+            yield ("callbacks",), f"nothing leads to {', '.join(entries)}; {advice}"
+        followed = {target for callback in self.callbacks.values() for target in callback.targets()}
+        for name, callback in self.callbacks.items():
+            for field in sorted(() if name in followed else callback.unresolved()):
+                hint = suggest(field, callback.extract)
+                yield ("callbacks", name), f"there is no field '{field}'{hint}"
+
+        domains = frozenset(self.allowed_domains)
+        for index, start in enumerate(self.start_urls):
+            if not within(host := host_of(first_url(url_of(start))), domains):
+                yield ("start_urls", index), f"{host} is not within allowed_domains"
+        if sum(count_urls(url_of(start)) for start in self.start_urls) > MAX_START_URLS:
+            yield ("start_urls",), f"more than {MAX_START_URLS:,} URLs, the limit"
+
+    @model_validator(mode="after")
+    def _hangs_together(self) -> Self:
+        problems: list[Any] = [
+            {"type": "value_error", "loc": where, "input": None, "ctx": {"error": text}}
+            for _, (where, text) in zip(range(_MOST_PROBLEMS), self._problems(), strict=False)
+        ]
+        if problems:
+            raise ValidationError.from_exception_data(type(self).__name__, problems)
+        return self

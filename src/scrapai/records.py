@@ -1,0 +1,139 @@
+"""What passes between the crawler and the store."""
+
+import sys
+from dataclasses import dataclass, field
+from datetime import datetime
+from hashlib import blake2b
+from typing import Any, Literal
+
+import orjson
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+TaskKind = Literal["start", "link", "follow", "sitemap", "robots"]
+Verdict = Literal["done", "retry", "skipped", "missing", "failed", "blocked"]
+
+
+def digest(*parts: Any) -> bytes:
+    """128 bits, so that no two pages or items of a site share one by chance."""
+    return blake2b(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS), digest_size=16).digest()
+
+
+@dataclass(slots=True)
+class Task:
+    """A page to fetch, and what to do with it."""
+
+    url: str
+    kind: TaskKind
+    """How it was found: in the config, by a rule, by a callback, or as a map of the site."""
+    callback: str | None = None
+    follow: bool = False
+    """Whether the rules are applied to its links."""
+    rule: int | None = None
+    """The position in the config of the rule that matched it."""
+    priority: int = 0
+    depth: int = 0
+    method: str = "GET"
+    body: str = ""
+    content_type: str = ""
+    carried: dict[str, Any] | None = None
+    """The listing row that led here."""
+    variant: str = ""
+    """Tells that row from others that lead to the same page."""
+    paging: list[Any] | None = None
+    """In a chain of pages: a digest of the page before, and how many in a row had nothing new."""
+
+    def to_json(self) -> str:
+        return orjson.dumps(self).decode()
+
+    @classmethod
+    def from_json(cls, text: str) -> "Task":
+        return cls(**orjson.loads(text))
+
+
+@dataclass(slots=True)
+class Item:
+    key: bytes
+    """Its identity: the `id` fields, the URL, or a row's URL and content."""
+    variant: bytes
+    """Keeps apart the items of one key that different callbacks or listing rows gave."""
+    url: str
+    callback: str
+    data: dict[str, Any]
+    digest: bytes
+    """Of the data, less the fields that only tell the time."""
+    scraped_at: datetime
+
+
+@dataclass(slots=True)
+class StoredPage:
+    key: bytes
+    """Of the request, so that it is found again before any redirect."""
+    url: str
+    """Where the request ended."""
+    task: str
+    """The task that fetched it, as JSON."""
+    headers: dict[str, str]
+    """Only those that reading or revalidating it needs; names in lower case."""
+    packed: bytes
+    fetched_at: datetime
+    run_id: int = 0
+
+    @staticmethod
+    def pack(body: bytes) -> bytes:
+        return zstd.compress(body, level=1)
+
+    @property
+    def body(self) -> bytes:
+        return zstd.decompress(self.packed)
+
+
+@dataclass(slots=True)
+class Entry:
+    """A task with the keys that it is filed under."""
+
+    task: Task
+    host: str
+    key: bytes
+    page_key: bytes
+
+
+@dataclass(slots=True)
+class Lease:
+    """An entry that one worker has taken from the frontier."""
+
+    id: int
+    entry: Entry
+    attempts: int
+    stored: StoredPage | None = None
+    gave_items: bool = False
+    """Looked up only for `--only-new`."""
+
+
+@dataclass(slots=True)
+class Reading:
+    """All that one page gave."""
+
+    items: list[Item] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
+    callback: str | None = None
+    problems: list[tuple[str, Any, str, str | None]] = field(default_factory=list)
+    """Field, kind, reason and sample value."""
+    counts: dict[str, int] = field(default_factory=dict)
+    """To add to the run's counts."""
+
+
+@dataclass(slots=True)
+class Outcome:
+    """How a lease ended. It is committed whole or not at all."""
+
+    lease: Lease
+    verdict: Verdict
+    reason: str | None = None
+    reading: Reading = field(default_factory=Reading)
+    page: StoredPage | None = None
+    not_before: float = 0.0
+    """For a retry: the earliest time of the next attempt."""

@@ -1,0 +1,156 @@
+"""Opening the database, and its transactions."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
+
+from scrapai import extras
+from scrapai.errors import ScrapaiError
+from scrapai.store.migrations import is_current, migrate
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+LOCK_PATIENCE = 30.0
+OUTAGE_PATIENCE = 120.0
+
+
+class StoreError(ScrapaiError):
+    """The database refused or could not be reached. What was committed before is intact."""
+
+
+class Database:
+    """SQLite or PostgreSQL, created and migrated on opening."""
+
+    def __init__(self, location: str | None = None) -> None:
+        self.url = _resolve(location)
+        self.path = Path(str(self.url.database)) if self.url.drivername == "sqlite" else None
+        self.engine = _sqlite(self.url) if self.path else _postgresql(self.url)
+        with self.read() as connection:
+            current = is_current(connection)
+        if not current:
+            self.write(migrate)
+
+    def __str__(self) -> str:
+        return str(self.path or self.url.set(query={}).render_as_string(hide_password=True))
+
+    @property
+    def location(self) -> str:
+        """What opens this database in another process. It may hold a password."""
+        return self.url.render_as_string(hide_password=False)
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """One snapshot, which neither waits for writers nor holds them up."""
+        with self.explained(), self.engine.connect() as connection:
+            if self.path:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield connection
+
+    def write(self, work: Callable[[Connection], T]) -> T:
+        """Run `work` in one transaction; again from its start while the database is away."""
+        deadline = time.monotonic() + (LOCK_PATIENCE if self.path else OUTAGE_PATIENCE)
+        with self.explained():
+            while True:
+                try:
+                    with self.engine.begin() as connection:
+                        if self.path:
+                            # Take the write lock first: upgrading a read lock cannot wait.
+                            connection.exec_driver_sql("BEGIN IMMEDIATE")
+                        return work(connection)
+                except OperationalError as error:
+                    if not self._may_pass(error) or time.monotonic() > deadline:
+                        raise
+                    log.info("Waiting for the database: %s", error.orig)
+                    time.sleep(0.2)
+
+    def _may_pass(self, error: OperationalError) -> bool:
+        if self.path:
+            return getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+        # No state, or classes 08 and 57: the server is away. Class 40: a deadlock.
+        return (getattr(error.orig, "sqlstate", None) or "08").startswith(("08", "57", "40"))
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except DBAPIError as error:
+            cause = str(error.orig).strip().partition("\n")[0]
+            raise StoreError(f"Database {self}: {cause}") from error
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def upsert(connection: Connection, table: Table) -> Any:
+    """An INSERT that has `on_conflict_...`, which the two dialects spell alike."""
+    if connection.dialect.name == "sqlite":
+        from sqlalchemy.dialects import sqlite
+
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)
+
+
+def _resolve(location: str | None) -> URL:
+    if not location:
+        from platformdirs import user_data_path
+
+        location = str(user_data_path("scrapai") / "scrapai.db")
+    try:
+        url = make_url(location) if "://" in location else URL.create("sqlite", database=location)
+    except (ArgumentError, ValueError):
+        # The text is not repeated: it may hold a password.
+        raise StoreError("The database URL cannot be parsed.") from None
+    backend = url.drivername.partition("+")[0]
+    if backend in ("postgres", "postgresql"):
+        extras.require("postgres", "PostgreSQL")
+        return url.set(drivername="postgresql+psycopg")
+    if backend != "sqlite":
+        raise StoreError(f"The database must be SQLite or PostgreSQL, not '{backend}'.")
+    if url.database in (None, "", ":memory:"):
+        raise StoreError("A SQLite database needs a file, as in sqlite:///scrapai.db")
+    path = Path(str(url.database)).expanduser().resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return URL.create("sqlite", database=str(path))
+
+
+def _sqlite(url: URL) -> Engine:
+    # Transactions are begun by hand, since the driver would begin them too late.
+    engine = create_engine(url, connect_args={"isolation_level": None, "timeout": 5})
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: Any, record: Any) -> None:
+        # With WAL and NORMAL a power cut can undo the last commits, but never part of one.
+        connection.executescript(
+            "PRAGMA page_size=16384; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
+            "PRAGMA foreign_keys=ON; PRAGMA cache_size=-16000; PRAGMA journal_size_limit=67108864"
+        )
+
+    return engine
+
+
+def _postgresql(url: URL) -> Engine:
+    keepalive = {"keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
+    engine = create_engine(
+        url,
+        connect_args={"connect_timeout": 10, "client_encoding": "utf8", **keepalive},
+        pool_pre_ping=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def prepare(connection: Any, record: Any) -> None:
+        # So that the server drops the locks of a machine that vanished, within 30 seconds.
+        connection.execute("".join(f"SET tcp_{name}={value};" for name, value in keepalive.items()))
+        connection.commit()
+
+    return engine

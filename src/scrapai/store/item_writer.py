@@ -1,0 +1,134 @@
+"""Writing items in place, keeping what they replace."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+from sqlalchemy import ColumnElement, Connection, bindparam, insert, literal, select, update
+
+from scrapai.records import Item
+from scrapai.store.stats import Stats
+from scrapai.store.tables import Moment, item_history, items
+
+_CHUNK = 1000
+_KNOWN = select(
+    *(items.c[name] for name in ("key", "id", "variant", "callback", "digest", "run_id", "gone"))
+).where(items.c.spider_id == bindparam("spider"), items.c.key.in_(bindparam("keys")))
+_UPDATE = update(items).where(items.c.id == bindparam("item"))
+
+
+@dataclass(slots=True, eq=False)
+class _Place:
+    """A row of the items table; one with no id is yet to be inserted."""
+
+    id: int | None
+    variant: bytes
+    callback: str
+    digest: bytes
+    run_id: int
+    gone: bool
+
+
+@dataclass(frozen=True)
+class ItemWriter:
+    """The caller holds the run's lock, which makes the limit exact across workers."""
+
+    spider_id: int
+    run_id: int
+    callbacks: Collection[str]
+    limit: int | None = None
+
+    def write(
+        self, connection: Connection, batch: Sequence[tuple[bytes, Item]], stats: Stats
+    ) -> None:
+        """Store items, each given with the key of the entry that it came from."""
+        for start in range(0, len(batch), _CHUNK):
+            self._write(connection, batch[start : start + _CHUNK], stats)
+
+    def _write(
+        self, connection: Connection, batch: Sequence[tuple[bytes, Item]], stats: Stats
+    ) -> None:
+        known: dict[bytes, list[_Place]] = defaultdict(list)
+        wanted = {"spider": self.spider_id, "keys": [item.key for _, item in batch]}
+        for key, *columns in connection.execute(_KNOWN, wanted):
+            known[key].append(_Place(*columns))
+
+        rows: dict[_Place, dict[str, Any]] = {}
+        replaced = set()
+        for source, item in batch:
+            if self.limit is not None and stats.counts["items"] >= self.limit:
+                break
+            place = self._place(known[item.key], item)
+            changed = place is not None and (place.digest != item.digest or place.gone)
+            if place is None:
+                place = _Place(None, item.variant, item.callback, item.digest, 0, False)
+                known[item.key].append(place)
+                stats.counts["added"] += 1
+            if place.run_id == self.run_id:
+                stats.counts["duplicates"] += 1
+            else:
+                stats.count_item(item.callback, item.data)
+                stats.counts["changed"] += changed
+            if changed and place.id:
+                replaced.add(place.id)
+            place.variant, place.callback, place.run_id = item.variant, item.callback, self.run_id
+            rows[place] = self._row(source, item)
+
+        if replaced:
+            self._remember(connection, items.c.id.in_(replaced))
+        if old := [{**row, "item": place.id} for place, row in rows.items() if place.id]:
+            connection.execute(_UPDATE, old)
+        owner = {"spider_id": self.spider_id, "created_at": datetime.now(UTC)}
+        if new := [row | owner for place, row in rows.items() if not place.id]:
+            connection.execute(insert(items), new)
+
+    def _place(self, family: list[_Place], item: Item) -> _Place | None:
+        """Its own row; or else one whose listing row has changed, or whose callback was renamed."""
+        spare = None
+        for place in family:
+            if place.variant == item.variant:
+                return place
+            if place.run_id < self.run_id and (
+                place.callback == item.callback or place.callback not in self.callbacks
+            ):
+                spare = spare or place
+        return spare
+
+    def _row(self, source: bytes, item: Item) -> dict[str, Any]:
+        return {
+            "key": item.key,
+            "variant": item.variant,
+            "source": source,
+            "digest": item.digest,
+            "run_id": self.run_id,
+            "gone": False,
+            "scraped_at": item.scraped_at,
+            "url": item.url,
+            "callback": item.callback,
+            "data": orjson.dumps(item.data).decode(),
+        }
+
+    def keep(self, connection: Connection, sources: Sequence[bytes]) -> None:
+        """Count the items of these entries as seen: their pages are there, but gave nothing."""
+        theirs = (items.c.spider_id == self.spider_id) & items.c.source.in_(sources)
+        connection.execute(update(items).where(theirs).values(run_id=self.run_id))
+
+    def mark_gone(self, connection: Connection) -> int:
+        """Flag the items that neither this run nor a later one has seen."""
+        unseen = (items.c.spider_id == self.spider_id) & (items.c.run_id < self.run_id)
+        self._remember(connection, unseen & ~items.c.gone)
+        flag = update(items).where(unseen, ~items.c.gone).values(gone=True)
+        return connection.execute(flag).rowcount
+
+    def _remember(self, connection: Connection, which: ColumnElement[bool]) -> None:
+        columns = {
+            "item_id": items.c.id,
+            "run_id": literal(self.run_id),
+            "replaced_at": literal(datetime.now(UTC), Moment),
+            **{name: items.c[name] for name in ("spider_id", "digest", "gone", "data")},
+        }
+        earlier = select(*columns.values()).where(which)
+        connection.execute(insert(item_history).from_select(list(columns), earlier))

@@ -1,0 +1,64 @@
+"""The latest copy of each page."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import orjson
+from sqlalchemy import Connection, bindparam, select, update
+
+from scrapai.records import StoredPage
+from scrapai.store.database import upsert
+from scrapai.store.tables import pages
+
+_OF_SPIDER = select(
+    *(pages.c[name] for name in ("key", "url", "task", "headers", "body", "fetched_at", "run_id"))
+).where(pages.c.spider_id == bindparam("spider"))
+_BY_KEY = _OF_SPIDER.where(pages.c.key.in_(bindparam("keys")))
+_RENEW = update(pages).where(
+    pages.c.spider_id == bindparam("spider"), pages.c.key == bindparam("page")
+)
+
+
+def _page(row: Any) -> StoredPage:
+    key, url, task, headers, *rest = row
+    return StoredPage(key, url, task, orjson.loads(headers), *rest)
+
+
+def find_pages(
+    connection: Connection, spider_id: int, keys: Collection[bytes]
+) -> dict[bytes, StoredPage]:
+    found = connection.execute(_BY_KEY, {"spider": spider_id, "keys": list(keys)})
+    return {row[0]: _page(row) for row in found}
+
+
+def read_pages(connection: Connection, spider_id: int) -> Iterator[StoredPage]:
+    """All of a spider's pages, streamed."""
+    query = _OF_SPIDER.execution_options(yield_per=100)
+    return map(_page, connection.execute(query, {"spider": spider_id}))
+
+
+def save_pages(
+    connection: Connection, spider_id: int, run_id: int, batch: Sequence[StoredPage]
+) -> None:
+    """A page that already has a run is the stored one, found unchanged: its body stays."""
+    fresh, renewed = [], []
+    for page in batch:
+        row = {"run_id": run_id, "fetched_at": page.fetched_at, "task": page.task}
+        if page.run_id:
+            renewed.append({**row, "spider": spider_id, "page": page.key})
+        else:
+            headers = orjson.dumps(page.headers).decode()
+            content = {"url": page.url, "headers": headers, "body": page.packed}
+            fresh.append({**row, **content, "spider_id": spider_id, "key": page.key})
+    if renewed:
+        connection.execute(_RENEW, renewed)
+    if fresh:
+        statement = upsert(connection, pages)
+        changing = ("run_id", "fetched_at", "task", "url", "headers", "body")
+        connection.execute(
+            statement.on_conflict_do_update(
+                index_elements=["spider_id", "key"],
+                set_={name: statement.excluded[name] for name in changing},
+            ),
+            fresh,
+        )

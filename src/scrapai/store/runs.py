@@ -1,0 +1,72 @@
+"""Reading the history of runs."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from scrapai.store.database import Database
+from scrapai.store.stats import Stats
+from scrapai.store.tables import runs, spiders
+from scrapai.store.workers import live_workers
+
+
+@dataclass(slots=True)
+class Run:
+    id: int
+    spider_id: int
+    kind: str
+    """`crawl` or `reparse`."""
+    state: str
+    """`running` or `interrupted` while it can go on; then `complete`, `limited` or `abandoned`."""
+    config_digest: bytes
+    item_limit: int | None
+    only_new: bool
+    seats: int
+    stats: Stats
+    note: str | None
+    """Why it stopped early."""
+    seconds: float
+    """Spent working, over all its starts."""
+    started_at: datetime
+    updated_at: datetime
+    finished_at: datetime | None
+    workers: list[str] = field(default_factory=list)
+
+    @classmethod
+    def from_row(cls, row: Any) -> "Run":
+        return cls(**{**row._mapping, "stats": Stats.load(row.stats)})
+
+
+def list_runs(
+    db: Database,
+    *,
+    spider_id: int | None = None,
+    project: str | None = None,
+    limit: int | None = None,
+) -> list[Run]:
+    """Newest first."""
+    which: list[ColumnElement[bool]] = []
+    if spider_id is not None:
+        which.append(runs.c.spider_id == spider_id)
+    if project is not None:
+        which.append(spiders.c.project == project)
+    query = select(runs).join(spiders).where(*which).order_by(runs.c.id.desc()).limit(limit)
+    with db.read() as connection:
+        return [_observed(db, connection, row) for row in connection.execute(query).all()]
+
+
+def get_run(db: Database, run_id: int) -> Run:
+    with db.read() as connection:
+        row = connection.execute(select(runs).where(runs.c.id == run_id)).one()
+        return _observed(db, connection, row)
+
+
+def _observed(db: Database, connection: Connection, row: Any) -> Run:
+    """A killed run cannot record that it stopped; its workers' absence tells."""
+    run = Run.from_row(row)
+    if run.state == "running":
+        run.workers = [worker.name for worker in live_workers(db, connection, runs.c.id == run.id)]
+        run.state = "running" if run.workers else "interrupted"
+    return run

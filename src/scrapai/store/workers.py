@@ -1,0 +1,67 @@
+"""The workers of a run: their seats, and the leases of those that died."""
+
+import os
+import socket
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
+
+from scrapai.errors import ScrapaiError
+from scrapai.store.database import Database
+from scrapai.store.presence import presence
+from scrapai.store.spiders import Spider
+from scrapai.store.tables import LEASED, frontier, runs, spiders, workers
+
+# A request that was cut off may have been answered with a Retry-After that nobody read.
+_REST_AFTER_LOSS = 1.0
+
+
+class AlreadyRunningError(ScrapaiError):
+    def __init__(self, spider: Spider, worker: Row[*tuple[Any, ...]]) -> None:
+        super().__init__(
+            f"Spider '{spider.name}' is already running (run {worker.run_id}, {worker.name}). "
+            "Wait for it to end, or stop it."
+        )
+        self.run_id: int = worker.run_id
+
+
+def live_workers(
+    db: Database, connection: Connection, which: ColumnElement[bool]
+) -> Sequence[Row[*tuple[Any, ...]]]:
+    locks = presence(db)
+    listed = connection.execute(select(workers).join(runs).where(which)).all()
+    return [worker for worker in listed if locks.is_held(connection, worker.id)]
+
+
+def lock_idle_spider(db: Database, connection: Connection, spider: Spider) -> None:
+    """Keep others from starting the spider until this transaction ends; refuse if one has."""
+    row = select(spiders.c.id).where(spiders.c.id == spider.id).with_for_update(key_share=True)
+    if connection.scalar(row) is None:
+        raise ScrapaiError(f"Spider '{spider.name}' was deleted.")
+    for worker in live_workers(db, connection, runs.c.spider_id == spider.id):
+        raise AlreadyRunningError(spider, worker)
+
+
+def dismiss_dead(db: Database, connection: Connection, run_id: int) -> set[int]:
+    """Free the seats and leases of the dead. Returns the seats that are still taken."""
+    alive = live_workers(db, connection, runs.c.id == run_id)
+    ids = [worker.id for worker in alive]
+    connection.execute(delete(workers).where(workers.c.run_id == run_id, workers.c.id.not_in(ids)))
+    return_leases(connection, run_id, frontier.c.worker_id.not_in(ids))
+    return {worker.seat for worker in alive}
+
+
+def add_worker(connection: Connection, run_id: int, seat: int) -> int:
+    name = f"{socket.gethostname()}:{os.getpid()}"
+    added = insert(workers).values(run_id=run_id, seat=seat, name=name).returning(workers.c.id)
+    return int(connection.execute(added).scalar_one())
+
+
+def return_leases(connection: Connection, run_id: int, whose: ColumnElement[bool]) -> None:
+    connection.execute(
+        update(frontier)
+        .where(frontier.c.run_id == run_id, LEASED, whose)
+        .values(state="pending", worker_id=None, not_before=time.time() + _REST_AFTER_LOSS)
+    )

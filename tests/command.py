@@ -1,0 +1,87 @@
+"""The real command in a process of its own, on a database of its own."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import closing
+from dataclasses import dataclass
+
+from scrapai.store.database import Database
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def text(self):
+        return self.out + self.err
+
+
+class Cli:
+    def __init__(self, folder, database=None):
+        self.folder = folder
+        self.env = {
+            **{k: v for k, v in os.environ.items() if not k.startswith("SCRAPAI_")},
+            "SCRAPAI_DATABASE_URL": database or f"sqlite:///{folder}/scrapai.db",
+            "SCRAPAI_ALLOW_HOSTS": "127.0.0.1",
+            "XDG_CACHE_HOME": str(folder / "cache"),
+            "XDG_DATA_HOME": str(folder / "data"),
+        }
+        self.started = []
+
+    def start(self, *args, **options):
+        """Without waiting. The process is killed when the test ends."""
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "scrapai", *map(str, args)],
+            **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE),
+            cwd=self.folder,
+            env=self.env,
+            encoding="utf-8",
+            **options,
+        )
+        self.started.append(process)
+        return process
+
+    def __call__(self, *args, status=0, stdin="", timeout=120, **options):
+        """Run to the end, and check the exit status unless `status` is None."""
+        process = self.start(*args, **options)
+        out, err = process.communicate(stdin, timeout)
+        assert "Traceback" not in err, err
+        assert status in (None, process.returncode), f"exit {process.returncode}\n{out}{err}"
+        return Result(process.returncode, out, err)
+
+    def add(self, config, *args, status=0):
+        return self("spiders", "import", "-", *args, stdin=json.dumps(config), status=status)
+
+    def items(self, spider="site", *args):
+        lines = self("export", spider, "--format", "jsonl", "-o", "-", *args).out.splitlines()
+        return [json.loads(line) for line in lines]
+
+    def scrape(self, config, *args, status=0):
+        """Import, crawl and return the items."""
+        self.add(config)
+        self("crawl", config["name"], *args, status=status)
+        return self.items(config["name"])
+
+    def database(self):
+        return closing(Database(self.env["SCRAPAI_DATABASE_URL"]))
+
+    def close(self):
+        for process in self.started:
+            process.kill()
+            with process:
+                pass
+
+
+def fields(items):
+    """Items without their `_url`, `_callback` and `_scraped_at`, in a fixed order."""
+    own = [{k: v for k, v in item.items() if not k.startswith("_")} for item in items]
+    return sorted(own, key=json.dumps)

@@ -1,0 +1,36 @@
+from contextlib import ExitStack, closing
+
+import pytest
+
+from tests.command import Cli
+from tests.sites.running_shop import RunningShop
+from tests.sites.site import Site
+
+
+@pytest.fixture
+def own():
+    """Closes what it is given when the test ends."""
+    with ExitStack() as stack:
+        yield lambda resource: stack.enter_context(closing(resource))
+
+
+@pytest.fixture
+def cli(tmp_path, own):
+    return own(Cli(tmp_path))
+
+
+@pytest.fixture
+def site(own):
+    return own(Site())
+
+
+@pytest.fixture
+def barred_site(own):
+    """A second loopback server, at an address that the `cli` fixture does not allow."""
+    return own(Site("127.0.0.2"))
+
+
+@pytest.fixture
+def shop(own):
+    """`shop(products, *options)` starts one."""
+    return lambda *args: own(RunningShop(*args))
