@@ -1,0 +1,130 @@
+"""A fetched or saved page. Each reading of it is made once, when first asked for."""
+
+import json
+import re
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, Literal
+
+from scrapai.markup import Document
+from scrapai.markup.parsing import (
+    is_encoding,
+    parse_html,
+    parse_xml,
+    root_of,
+    to_text,
+    xml_encoding,
+)
+
+Kind = Literal["html", "json", "xml", "other"]
+
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+_HTML = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
+_XML = re.compile(r"<(?:\?xml|rss|feed|urlset|sitemapindex|rdf:RDF)[\s>]")
+_JSON = re.compile(r"""\{\s*["}]|\[\s*(?:[\[\]{"]|(?:-?[\d.]+|true|false|null)\s*[,\]])""")
+# Some APIs start with a line that keeps their JSON from running as a script.
+_JSON_GUARD = re.compile(r"\)\]\}',?|while ?\(1\);|for ?\(;;\);")
+_BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+
+class Page:
+    """`encoding` outranks the charset in `content_type`; a byte order mark outranks both."""
+
+    def __init__(
+        self,
+        body: bytes | str,
+        url: str | None = None,
+        *,
+        content_type: str = "",
+        encoding: str | None = None,
+        fetched_at: datetime | None = None,
+    ) -> None:
+        self.body = body
+        self.url = url
+        self.content_type = content_type
+        self.encoding = encoding
+        self.fetched_at = fetched_at or datetime.now(UTC)
+
+    @cached_property
+    def kind(self) -> Kind:
+        """By the content type, unless the first bytes plainly say otherwise."""
+        media = self.content_type.partition(";")[0].strip().lower()
+        start = self.body[:1024]
+        if isinstance(start, bytes):
+            wide = start.startswith(_BYTE_ORDER_MARKS)
+            start = start.decode("utf-16" if wide else "utf-8", "replace")
+        start = start.lstrip("\ufeff \t\r\n")
+        if media.startswith(("image/", "audio/", "video/", "font/")) and "xml" not in media:
+            return "other"
+        if _JSON.match(start) or ("json" in media and not start.startswith("<")):
+            return "json"
+        is_xml = _XML.match(start) or (media.endswith(("/xml", "+xml")) and "html" not in media)
+        if is_xml and not _HTML.search(start.partition("<![CDATA[")[0]):
+            return "xml"
+        if start.startswith("%PDF-") or ("\0" in start and not start.startswith("<")):
+            return "other"
+        return "html" if not media or "html" in media or start.startswith("<") else "other"
+
+    @cached_property
+    def html(self) -> Document:
+        """The tree, of XML too. It is shared: never change it."""
+        if self.kind == "xml":
+            return parse_xml(self.text)
+        if isinstance(self.body, str):
+            return parse_html(self.text)
+        return parse_html(self.body, self._declared_encoding())
+
+    @cached_property
+    def text(self) -> str:
+        if isinstance(self.body, str):
+            return self.body.removeprefix("\ufeff")
+        return to_text(self.body, self._declared_encoding())
+
+    @cached_property
+    def json(self) -> Any:
+        """The parsed body, or None where it is not JSON."""
+        guard = _JSON_GUARD.match(self.text)
+        try:
+            return json.loads(
+                self.text[guard.end() if guard else 0 :],
+                strict=False,
+                parse_constant=lambda _: None,
+            )
+        except (ValueError, RecursionError):
+            return None
+
+    @cached_property
+    def lang(self) -> str | None:
+        if self.kind not in ("html", "xml"):
+            return None
+        root = root_of(self.html)
+        if not (lang := root.attr("lang") or root.attr("xml:lang")):
+            meta = root.select_one(":root > head > meta[http-equiv=content-language i]")
+            lang = meta.attr("content") if meta else None
+        return (lang or "").strip() or None
+
+    @cached_property
+    def base_url(self) -> str | None:
+        """What relative URLs in the page start from."""
+        base = self.html.select_one("base[href]") if self.kind == "html" else None
+        return (base and absolute_url(base.attr("href") or "", self.url)) or self.url
+
+    def _declared_encoding(self) -> str | None:
+        charset = _CHARSET.search(self.content_type)
+        for label in (self.encoding, charset and charset[1]):
+            if label and is_encoding(label):
+                return label
+        if self.kind == "xml" and isinstance(self.body, bytes):
+            return xml_encoding(self.body)
+        return "utf-8" if self.kind == "json" else None
+
+
+def absolute_url(reference: str, base: str | None) -> str | None:
+    """The HTTP URL that `reference` names, as a browser resolves it; else None."""
+    from ada_url import URL
+
+    try:
+        url = URL(reference, base=base)
+    except ValueError:
+        return None
+    return url.href if url.protocol in ("http:", "https:") else None

@@ -1,0 +1,171 @@
+"""A callback, compiled once and run on each page."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC
+from typing import Any
+
+from scrapai.config.callbacks import ARTICLE_FIELDS, Branch, Callback
+from scrapai.config.fields import Field, evaluation_order, referent
+from scrapai.extraction.fields import CompiledField, failure
+from scrapai.extraction.page import Page
+from scrapai.extraction.results import Follow, Harvest, Problem, Values
+from scrapai.extraction.rows import CompiledBranch, CompiledLink, Row
+from scrapai.extraction.scope import Scope, Trace, is_empty
+from scrapai.processors import Context
+from scrapai.terminal import shorten
+
+
+class Plan:
+    """No method raises, whatever the page."""
+
+    def __init__(
+        self,
+        callback: Callback,
+        *,
+        locale: str | None = None,
+        extractor_order: Sequence[str] = ("trafilatura",),
+    ) -> None:
+        self._locale = locale
+        self._extractors = extractor_order if callback.article else None
+        self._top = CompiledBranch(callback)
+        self._links = [CompiledLink("links", link, every=True) for link in callback.links]
+        following = callback.paginate.next if callback.paginate else []
+        self._next = [CompiledField("next", field) for field in following]
+        self._embedded = None
+        if source := callback.embedded:
+            if source.get is None and source.json_path is None:
+                source = source.model_copy(update={"get": "text"})
+            self._embedded = CompiledField("json", source)
+        scopes = list(callback.walk())
+        follows = [one.iterate.follow for one in scopes if one.iterate and one.iterate.follow]
+        fields = [field for scope in scopes for field in scope.extract.values()]
+        others = [*following, *(link.url for link in (*callback.links, *follows))]
+        self._reads_json = any(map(_reads_json, [source] if source else fields + others)) or (
+            not source and any(one.iterate and one.iterate.json_path is not None for one in scopes)
+        )
+        self._gives_items = callback.article or any(
+            scope.names() or scope.keeps_objects for scope in scopes
+        )
+        hidden = {name for one in scopes for name, field in one.extract.items() if field.hidden}
+        names = [*(ARTICLE_FIELDS * callback.article), *(n for one in scopes for n in one.names())]
+        self.columns = [name for name in dict.fromkeys(names) if name not in hidden]
+        """The stored names, in order."""
+        self.volatile = frozenset(_volatile(callback, set())) - hidden
+        """The stored names whose values depend on the time of the fetch."""
+
+    def run(self, page: Page, carried: Values | None = None) -> Harvest:
+        """`carried` is the row that led to this page."""
+        harvest = Harvest()
+        scope = self._open(page, carried, harvest.problems, None)
+        if scope is None:
+            return harvest
+        for row in self._rows(scope, carried):
+            if row.lacking:
+                harvest.problems.append(Problem(row.lacking, "rejected", "required, but missing"))
+            elif row.follows:
+                harvest.follows += [Follow(*link, dict(row.values)) for link in row.follows]
+            elif not is_empty(row.values):
+                harvest.rows.append(row.values)
+            elif self._gives_items:
+                harvest.problems.append(Problem("item", "rejected", "no field has a value"))
+        for link in self._links:
+            harvest.follows += [Follow(url, callback, {}) for url, callback in link.read(scope)]
+        harvest.next = self._find_next(scope)
+        return harvest
+
+    def trace(self, page: Page, carried: Values | None = None) -> list[Row]:
+        """Every row, even one that `run` rejects, with the `traces` of its fields."""
+        scope = self._open(page, carried, [], [])
+        return self._rows(scope, carried) if scope else []
+
+    def read(self, page: Page, problems: list[Problem]) -> list[Row]:
+        """Every row, even one that `run` rejects."""
+        scope = self._open(page, None, problems, None)
+        return self._rows(scope, None) if scope else []
+
+    def _open(
+        self,
+        page: Page,
+        carried: Values | None,
+        problems: list[Problem],
+        traces: list[Trace] | None,
+    ) -> Scope | None:
+        """The scope of the whole page, or None where it lacks the JSON that the callback reads."""
+        now = page.fetched_at if page.fetched_at.tzinfo else page.fetched_at.replace(tzinfo=UTC)
+        scope = Scope(
+            page, Context(page.base_url, self._locale or page.lang, now), problems, traces
+        )
+        if self._reads_json:
+            scope.data = page.json
+            if scope.data is None:
+                sample = shorten(page.text[:200].strip(), 120).encode(errors="replace").decode()
+                problems.append(Problem("json", "rejected", "the page is not JSON", sample))
+                return None
+        if self._embedded:
+            scope.data = _as_data(self._embedded.read(scope)[1])
+            if scope.data is None:
+                problems.append(Problem("json", "failure", "found no JSON in the page"))
+        scope.values.update(carried or {})
+        if self._extractors is not None:
+            self._read_article(scope, self._extractors)
+        scope.raw.update(scope.values)
+        return scope
+
+    def _read_article(self, scope: Scope, order: Sequence[str]) -> None:
+        from scrapai.extraction.articles import read_article
+
+        try:
+            article = read_article(scope.page, order)
+        except Exception as error:
+            scope.problems.append(failure("content", error))
+            article = {}
+        for name in ARTICLE_FIELDS:
+            value = article.get(name)
+            if value is not None or name not in scope.values:
+                scope.values[name] = value
+            if scope.traces is not None:
+                scope.traces.append(Trace(name, value, []))
+
+    def _rows(self, scope: Scope, carried: Values | None) -> list[Row]:
+        rows = self._top.rows(scope, list(scope.values))
+        # The row that led here is not lost when the page adds nothing to it.
+        return rows or ([Row(dict(carried), [], None, scope.traces)] if carried else [])
+
+    def _find_next(self, scope: Scope) -> Any:
+        mark = len(scope.problems)
+        values = (field.read(scope)[1] for field in self._next)
+        found = next((value for value in values if not is_empty(value)), None)
+        # The last page has no next one.
+        scope.problems[mark:] = [one for one in scope.problems[mark:] if one.kind != "miss"]
+        return found
+
+
+def _as_data(value: Any) -> Any:
+    """Text stands for the longest JSON value written in it."""
+    if not isinstance(value, str):
+        return value
+    from scrapai.extraction.embedded import embedded_values
+
+    return max(embedded_values(value), key=lambda found: found[0], default=(0, None))[1]
+
+
+def _reads_json(field: Field) -> bool:
+    """Whether it reads the JSON around it, as against JSON that its own selector finds."""
+    if field.json_path is not None:
+        return field.compiled() is None
+    return any(map(_reads_json, (field.extract or {}).values()))
+
+
+def _is_timed(field: Field) -> bool:
+    return field.page == "scraped_at" or any(map(_is_timed, (field.extract or {}).values()))
+
+
+def _volatile(scope: Branch, outer: set[str]) -> Iterator[str]:
+    names = dict.fromkeys(outer)
+    for name in evaluation_order(scope.extract):
+        field = scope.extract[name]
+        if _is_timed(field) or any(referent(path, names) in names for path in field.references()):
+            names[name] = None
+    yield from names
+    for branch in scope.branches:
+        yield from _volatile(branch, set(names))

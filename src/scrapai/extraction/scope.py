@@ -1,0 +1,53 @@
+"""What a field can see while it is read."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from scrapai.extraction.page import Page
+from scrapai.extraction.results import Problem, Values
+from scrapai.markup import Element
+from scrapai.markup.parsing import root_of
+from scrapai.processors import Context
+
+
+class Trace(NamedTuple):
+    """How one field's value came about."""
+
+    field: str
+    """Dotted for a nested field, which has one trace for each record."""
+    raw: Any
+    steps: list[tuple[str, Any]]
+    """Each processor's name, and the value after it."""
+
+
+@dataclass(slots=True)
+class Scope:
+    """A place in a page, and the row that is being read there."""
+
+    page: Page
+    context: Context
+    problems: list[Problem]
+    traces: list[Trace] | None
+    """None unless tracing."""
+    element: Element | None = None
+    """Where selectors start; None for the whole page."""
+    data: Any = None
+    """Where JSON paths start."""
+    values: Values = field(default_factory=dict)
+    raw: Values = field(default_factory=dict)
+    """The values before their processors."""
+
+    def node(self) -> Element:
+        return self.element or root_of(self.page.html)
+
+    def inside(self, element: Element | None, data: Any) -> "Scope":
+        """A scope for a new record, with no values yet."""
+        return Scope(self.page, self.context, self.problems, self.traces, element, data)
+
+
+def is_empty(value: Any) -> bool:
+    if isinstance(value, str):
+        return not value or value.isspace()
+    if isinstance(value, list | dict):
+        return all(map(is_empty, value.values() if isinstance(value, dict) else value))
+    return value is None

@@ -1,0 +1,99 @@
+"""Compiled CSS and XPath selectors, which match what parsel's match."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+
+from cssselect import SelectorError
+from turbohtml import Document, Element, Node, XPath, XPathString
+
+from scrapai.markup import css, xpath
+from scrapai.markup.parsing import is_xml, root_of
+from scrapai.terminal import shorten
+
+Match = Node | str
+"""An element (rarely a comment), or the value of a text node, an attribute or a function."""
+
+MAX_LENGTH = 10_000
+
+_XPATH_START = re.compile(r"\s*(?:\(|\.{0,2}/|\.\.?\s*$|[a-z-]+\()")
+_ENDS_IN_TEXT = re.compile(r"(?:text\(\)|@[\w*-]+)\s*$")
+
+
+class Selector:
+    """Running one raises TimeoutError where a regex in it is too slow."""
+
+    def __init__(self, text: str, translate: Callable[[bool], str]) -> None:
+        self.text = text
+        self._html, self._xml = translate(False), translate(True)
+        self._in_html = xpath.build(self._html)
+        self._in_xml = xpath.build(self._xml, xml=True)
+        self._differs = self._in_html.path != self._in_xml.path
+        self.gives_text = bool(_ENDS_IN_TEXT.search(self._html))
+        """Whether it ends in text or an attribute, and so cannot give elements."""
+
+    def all(self, node: Node) -> list[Match]:
+        """The matches in page order. Relative paths start at `node`, or at a document's root."""
+        if type(node) is Document:
+            node = root_of(node)
+        found = (self._in_xml if self._differs and is_xml(node) else self._in_html)(node)
+        if isinstance(found, list):
+            return found
+        return [str(int(found) if isinstance(found, bool) else found)]
+
+    def first(self, node: Node) -> Match | None:
+        found = self.all(node)
+        return found[0] if found else None
+
+    def elements(self, node: Node) -> list[Element]:
+        return [match for match in self.all(node) if isinstance(match, Element)]
+
+    def located(self, node: Element) -> list[tuple[Element, Match]]:
+        """Each match, after the element that it is or that it came from."""
+        found = self._locating[is_xml(node)](node)
+        return [
+            (match, match) if isinstance(match, Element) else (match.getparent(), str(match))
+            for match in (found if isinstance(found, list) else [])
+            if isinstance(match, Element | XPathString)
+        ]
+
+    @cached_property
+    def _locating(self) -> list[XPath]:
+        return [
+            xpath.build(self._html, smart_strings=True),
+            xpath.build(self._xml, xml=True, smart_strings=True),
+        ]
+
+
+def _compile(language: str, text: str, translate: Callable[[bool], str]) -> Selector:
+    try:
+        if not text.strip():
+            raise ValueError("it is empty")
+        if len(text) > MAX_LENGTH:
+            raise ValueError(f"it is over {MAX_LENGTH:,} characters long")
+        return Selector(text, translate)
+    except RecursionError:
+        reason = "it has too many parts"
+    except (SelectorError, ValueError) as error:
+        reason = str(error).removeprefix("xpath: ")
+    raise ValueError(f"invalid {language} '{shorten(text, 120)}': {reason}")
+
+
+@lru_cache(maxsize=4096)
+def compile_css(text: str) -> Selector:
+    return _compile("CSS selector", text, lambda xml: css.to_xpath(text, xml=xml))
+
+
+@lru_cache(maxsize=4096)
+def compile_xpath(text: str) -> Selector:
+    return _compile("XPath", text, lambda _: text)
+
+
+def looks_like_xpath(text: str) -> bool:
+    """No CSS selector starts with `/`, `./`, `../`, `(` or a function."""
+    return bool(_XPATH_START.match(text))
+
+
+def compile_selector(text: str) -> Selector:
+    """CSS or XPath, whichever `text` is."""
+    return compile_xpath(text) if looks_like_xpath(text) else compile_css(text)

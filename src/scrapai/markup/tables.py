@@ -1,0 +1,184 @@
+"""Tables as rows of text, each value under the header that a browser draws above it."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from turbohtml import Element, Node
+
+from scrapai.markup.text import all_text, squish
+
+MAX_COLSPAN = 1000
+"""A wider span counts as this, as in a browser."""
+MAX_ADDED_CELLS = 1_000_000
+"""Cells that spans and the padding of short rows may add to those written."""
+
+_SPAN = re.compile(r"\s*\+?0*([0-9]{1,9})")
+
+
+class _Cell(NamedTuple):
+    row: int
+    column: int
+    height: int
+    width: int
+    is_header: bool
+    text: str
+
+
+class _Row(NamedTuple):
+    element: Element
+    section: Element
+    cells: list[_Cell | None]
+
+    def texts(self) -> list[str]:
+        return [cell.text if cell else "" for cell in self.cells]
+
+    def is_banner(self) -> bool:
+        """One cell from edge to edge: a title or a group's heading, not the columns' names."""
+        return len(self.cells) > 1 and self.cells[0] is self.cells[-1]
+
+    def looks_like_header(self) -> bool:
+        cells = [cell for cell in self.cells if cell]
+        # One header and then blanks is a label whose values are missing.
+        return (
+            bool(cells)
+            and all(cell.is_header or not cell.text for cell in cells)
+            and (cells[-1].is_header or sum(cell.is_header for cell in cells) > 1)
+        )
+
+
+def table_array(match: Node | str) -> list[list[str]] | None:
+    """The rows below the header; None where there is no table."""
+    table = _read(match)
+    return table[1] if table else None
+
+
+def table_json(match: Node | str) -> list[dict[str, str]] | None:
+    """The rows below the header, keyed by it; None where there is no table."""
+    table = _read(match)
+    return [dict(zip(table[0], row, strict=True)) for row in table[1]] if table else None
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """`a`, `a_2`, `a_3`: a repeated name would overwrite a value."""
+    names = list(names)
+    taken = set(names)
+    counts: dict[str, int] = {}
+    result = []
+    for name in names:
+        unique = name
+        counts[name] = counts.get(name, 0) + 1
+        if counts[name] > 1:
+            while (unique := f"{name}_{counts[name]}") in taken:
+                counts[name] += 1
+            taken.add(unique)
+        result.append(unique)
+    return result
+
+
+def _read(match: Node | str) -> tuple[list[str], list[list[str]]] | None:
+    """`match` is a table, a part of one, or something that holds one."""
+    if not isinstance(match, Element):
+        return None
+    is_part = match.tag in ("table", "thead", "tbody", "tfoot", "tr")
+    if not (table := match.closest("table") if is_part else match.select_one("table")):
+        return None
+    rows = _grid(table)
+    header, body = _split(rows)
+    names = [
+        squish(" ".join(dict.fromkeys(row.texts()[column] for row in header))) or str(column)
+        for column in range(len(rows[0].cells) if rows else 0)
+    ]
+    repeats = {tuple(row.texts()) for row in header}
+    if is_part and match != table:
+        body = [row for row in body if match in (row.section, row.element)]
+    return distinct(names), [texts for row in body if tuple(texts := row.texts()) not in repeats]
+
+
+def _split(rows: list[_Row]) -> tuple[list[_Row], list[_Row]]:
+    """The header rows, and the rest but for a title above the header."""
+    start = next((index for index, row in enumerate(rows) if not row.is_banner()), 0)
+    below = rows[start:]
+    header = list(takewhile(lambda row: row.section.tag == "thead", below))
+    if header and len(header) < len(rows):
+        # A thead may also hold a row of filters or totals.
+        named = [row for row in header if row.looks_like_header() and not row.is_banner()]
+        return named or header[:1], below[len(header) :]
+    header = list(takewhile(lambda row: row.looks_like_header() and not row.is_banner(), below))
+    if not header:
+        return [], rows
+    # Further rows belong to the header only while a span ties them to the row above.
+    count = 1
+    while count < len(header) and (len(header) < len(below) or _has_spans(header[count - 1])):
+        count += 1
+    return header[:count], below[count:]
+
+
+def _has_spans(row: _Row) -> bool:
+    return any(cell and cell.width * cell.height > 1 for cell in row.cells)
+
+
+def _children(element: Element, *tags: str) -> list[Element]:
+    return [child for child in element if isinstance(child, Element) and child.tag in tags]
+
+
+def _grid(table: Element) -> list[_Row]:
+    """Rows of equal width, the head first and the foot last, with spans filled in."""
+    sections = _children(table, "thead", "tbody", "tfoot") or [table]
+    head = _children(table, "thead")[:1]
+    sections.sort(key=lambda section: (section not in head, section.tag == "tfoot"))
+    rows: list[_Row] = []
+    cells: list[_Cell] = []
+    added = _Allowance()
+    for section in sections:
+        elements = _children(section, "tr")
+        cells += _place(elements, len(rows), added)
+        rows += [_Row(element, section, []) for element in elements]
+    # A column in which no cell starts has no width: `colspan=99` on a note makes 90 of them.
+    columns = sorted({cell.column for cell in cells})
+    _Allowance().spend(len(rows) * len(columns) - len(cells))
+    for row in rows:
+        row.cells.extend([None] * len(columns))
+    for cell in cells:
+        first, end = (
+            bisect_left(columns, cell.column),
+            bisect_left(columns, cell.column + cell.width),
+        )
+        for row in rows[cell.row : cell.row + cell.height]:
+            row.cells[first:end] = [cell] * (end - first)
+    started = {cell.row for cell in cells}
+    return [row for index, row in enumerate(rows) if index in started]
+
+
+class _Allowance:
+    left = MAX_ADDED_CELLS
+
+    def spend(self, cells: int) -> None:
+        self.left -= cells
+        if self.left < 0:
+            raise ValueError(f"the table's spans and gaps add more than {MAX_ADDED_CELLS:,} cells")
+
+
+def _place(rows: list[Element], offset: int, added: _Allowance) -> Iterator[_Cell]:
+    """HTML's table model for one section, which no span may leave."""
+    free_from: dict[int, int] = {}
+    for index, row in enumerate(rows):
+        column = 0
+        left = len(rows) - index
+        for cell in _children(row, "td", "th"):
+            while free_from.get(column, 0) > index:
+                column += 1
+            width = min(_span(cell, "colspan") or 1, MAX_COLSPAN)
+            height = min(_span(cell, "rowspan") or left, left)
+            if height > 1:
+                added.spend(width * (height - 1))
+                free_from.update(dict.fromkeys(range(column, column + width), index + height))
+            yield _Cell(offset + index, column, height, width, cell.tag == "th", all_text(cell))
+            column += width
+
+
+def _span(cell: Element, name: str) -> int:
+    found = _SPAN.match(cell.attr(name) or "")
+    return int(found[1]) if found else 1
