@@ -1,12 +1,19 @@
 """Reading items."""
 
-from collections.abc import Iterator
+import json
+import re
+from collections.abc import Generator, Iterator
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
 from scrapai.store.tables import items
+
+# Few enough that long articles take little memory.
+_FETCHED_AT_ONCE = 100
+# Characters that JSON never escapes, and whose case every database ignores alike.
+_PLAIN_RUN = re.compile(r"[ !#-\[\]-~]+")
 
 
 class StoredItem(NamedTuple):
@@ -15,14 +22,45 @@ class StoredItem(NamedTuple):
     scraped_at: datetime
     data: str
     """A JSON object."""
+    gone: bool
 
 
-def read_items(connection: Connection, spider_id: int) -> Iterator[StoredItem]:
-    """Oldest first, streamed."""
-    query = (
-        select(items.c.url, items.c.callback, items.c.scraped_at, items.c.data)
-        .where(items.c.spider_id == spider_id)
-        .order_by(items.c.id)
+_ITEMS = select(*(items.c[name] for name in StoredItem._fields)).execution_options(
+    yield_per=_FETCHED_AT_ONCE
+)
+
+
+def read_items(
+    connection: Connection, spider_id: int, current: bool = False
+) -> Iterator[StoredItem]:
+    """Oldest first, streamed. With `current`, not those that are gone."""
+    query = _ITEMS.where(items.c.spider_id == spider_id).order_by(items.c.id)
+    return map(
+        StoredItem._make, connection.execute(query.where(~items.c.gone) if current else query)
     )
-    for row in connection.execute(query.execution_options(yield_per=1000)):
-        yield StoredItem(*row)
+
+
+def search_items(
+    connection: Connection, spider_id: int, url: str = "", text: str = ""
+) -> Generator[StoredItem]:
+    """Newest first, those with `url` in their URL and `text` in a value, in any case."""
+    url, text = url.lower(), text.lower()
+    query = _ITEMS.where(items.c.spider_id == spider_id).order_by(items.c.id.desc())
+    for column, wanted in ((items.c.url, url), (items.c.data, text)):
+        # The database only narrows the search: it cannot tell a value from a field's name.
+        if run := max(_PLAIN_RUN.findall(wanted), key=len, default=""):
+            query = query.where(column.icontains(run, autoescape=True))
+    stored = json.dumps(text, ensure_ascii=False)[1:-1]
+    with connection.execute(query) as rows:
+        for item in map(StoredItem._make, rows):
+            if url not in item.url.lower() or stored not in item.data.lower():
+                continue
+            if not text or _mentions(json.loads(item.data), text):
+                yield item
+
+
+def _mentions(value: Any, text: str) -> bool:
+    if isinstance(value, dict | list):
+        inner = value.values() if isinstance(value, dict) else value
+        return any(_mentions(part, text) for part in inner)
+    return value is not None and text in str(value).lower()

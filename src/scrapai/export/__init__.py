@@ -1,0 +1,1 @@
+"""Items to files. Each format's library is imported only when it is asked for."""

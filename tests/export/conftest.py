@@ -1,0 +1,73 @@
+import os
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+import orjson
+import pytest
+from sqlalchemy import insert
+
+from scrapai.store.database import Database
+from scrapai.store.tables import items, spiders
+
+MOMENT = datetime(2025, 3, 4, 5, 6, 7, tzinfo=UTC)
+
+
+class Shelf:
+    """A database with one spider, `books`, whose items a test gives directly."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.db = Database(str(folder / "store.db"))
+        self.count = 0
+        row = {
+            "id": 1,
+            "name": "books",
+            "project": "default",
+            "active": True,
+            "allowed_domains": ["books.example"],
+            "start_urls": ["https://books.example/"],
+            "callbacks_config": {},
+            "options": {},
+            "created_at": MOMENT,
+            "updated_at": MOMENT,
+        }
+        self.db.write(lambda connection: connection.execute(insert(spiders), row))
+
+    def add(self, *records, **columns):
+        rows = [
+            {
+                **dict.fromkeys(("key", "variant", "source", "digest"), b"%d" % number),
+                **dict.fromkeys(("created_at", "scraped_at"), MOMENT),
+                "spider_id": 1,
+                "run_id": 1,
+                "gone": False,
+                "url": f"https://books.example/{number}",
+                "callback": "book",
+                "data": orjson.dumps(record).decode(),
+                **columns,
+            }
+            for number, record in enumerate(records, self.count)
+        ]
+        self.count += len(rows)
+        self.db.write(lambda connection: connection.execute(insert(items), rows))
+
+    def run(self, *arguments, status=0, stdout=subprocess.PIPE, **options):
+        done = subprocess.run(
+            [sys.executable, "-m", "scrapai", *arguments],
+            cwd=self.folder,
+            env={**os.environ, "SCRAPAI_DATABASE_URL": self.db.location},
+            stdout=stdout,
+            stderr=subprocess.PIPE,
+            **options,
+        )
+        assert status in (None, done.returncode), done.stderr
+        assert b"Traceback" not in done.stderr
+        return done
+
+
+@pytest.fixture
+def shelf(tmp_path):
+    made = Shelf(tmp_path)
+    yield made
+    made.db.close()
