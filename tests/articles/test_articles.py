@@ -8,9 +8,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
-from scrapai.extraction.page import Page
 
 from scrapai.extraction.articles import extractors, read_article
+from scrapai.extraction.page import Page
 
 STORY = [
     f"On day {day} the ferry left the north quay before dawn, and the crew said that it was the "
@@ -202,10 +202,15 @@ def test_newspaper_reads_text_and_fetches_nothing():
     assert asked == []
 
 
+@pytest.mark.parametrize("body", [b"%PDF-1.7 " + b"stream data " * 99, b'{"title": "x"}'])
+def test_what_is_not_markup_is_no_article(body):
+    assert set(read(Page(body)).values()) == {None}
+
+
 def test_no_page_raises():
     chance = random.Random(5)
     whole = page(ld({"@graph": GRAPH}) + META, '<p class="byline">By Ida Roos</p>').text
-    odd = [None, 1, [], {}, [[]], {"@id": []}, {"name": {}}, "", "\ud800"]
+    odd = [None, 1, [], {}, [[]], {"@id": []}, {"name": {}}, "", "cut \ud800"]
     pieces = [*re.split("(?=<)", whole), "<frameset>", "\x00", '<a href="//[">a b c d</a>', "<svg>"]
     pieces += [
         ld({"@type": chance.choice(["Article", value]), "author": value, "headline": value})

@@ -1,20 +1,19 @@
 """The built-in article reader: a page's title, text, author and date, without selectors."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from scrapai.extraction.articles.authors import read_author
 from scrapai.extraction.articles.declared import Declared
 from scrapai.extraction.articles.extractors import read_content
 from scrapai.extraction.articles.published import read_published
 from scrapai.extraction.articles.titles import read_title
-
-if TYPE_CHECKING:
-    from scrapai.extraction.page import Page
+from scrapai.extraction.page import Page
 
 
-def read_article(page: "Page", order: Sequence[str]) -> dict[str, str | None]:
+def read_article(page: Page, order: Sequence[str]) -> dict[str, str | None]:
     """`order` names the extractors to try for the text. What the page does not say is null."""
+    if page.kind not in ("html", "xml"):
+        return dict.fromkeys(("title", "content", "author", "published_date"))
     declared = Declared(page.html)
     title = read_title(page, declared)
     return {

@@ -12,12 +12,14 @@ from turbohtml import Document, Element
 
 from scrapai.extraction.articles.pruning import COMMENTS
 from scrapai.extraction.articles.text import squish
+from scrapai.processors.values import json_ready
 
 _ARTICLE_TYPES = ("Article", "Posting", "Report", "Review", "Recipe")
 _ELSEWHERE = (
     f"nav, aside, {COMMENTS}, .comment, [itemprop=comment], [itemtype$=Comment],"
-    ".sidebar, #sidebar, [class^=related], [class*=' related'], [id^=related], footer:not(article *),"
-    "[role=banner], #masthead, .masthead, .site-header, header:not(article *, main *)"
+    ".sidebar, #sidebar, [class^=related], [class*=' related'], [id^=related],"
+    "footer:not(article *), header:not(article *, main *),"
+    "[role=banner], #masthead, .masthead, .site-header"
 )
 _MOST_CANDIDATES = 30
 
@@ -47,7 +49,9 @@ class Declared:
         """JSON-LD values of the article, then of the page. A person or a reference is its name."""
         for subject in self._subjects:
             names = (self._name(value) for value in _listed(subject.get(key)))
-            yield [squish(html.unescape(name)) for name in names if isinstance(name, str)]
+            yield [
+                squish(html.unescape(json_ready(name))) for name in names if isinstance(name, str)
+            ]
 
     def elements(self, selector: str) -> list[Element]:
         """Matches that belong to this story, and not to a comment, a teaser or the site."""

@@ -1,22 +1,20 @@
 """The libraries that turn a page into article text, and the order in which they are tried."""
 
 import logging
+import warnings
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
 from scrapai import extras
 from scrapai.extraction.articles.pruning import pruned_body
 from scrapai.extraction.articles.region import article_region
 from scrapai.extraction.articles.text import letters
-
-if TYPE_CHECKING:
-    from scrapai.extraction.page import Page
+from scrapai.extraction.page import Page
 
 logger = logging.getLogger(__name__)
 
 
-def read_content(page: "Page", order: Sequence[str], title: str | None) -> str | None:
+def read_content(page: Page, order: Sequence[str], title: str | None) -> str | None:
     """The first text that an extractor finds, a block to a line, without the headline."""
     for name in [name for name in order if _available(name)] or ["trafilatura"]:
         try:
@@ -44,12 +42,18 @@ def _available(name: str) -> bool:
     return False
 
 
-def _trafilatura(page: "Page") -> str:
-    from trafilatura import extract
+@cache
+def _load_trafilatura() -> Callable[..., str | None]:
+    # Its downloader, which we never use, warns on import that it has no SOCKS support.
+    with warnings.catch_warnings(action="ignore"):
+        from trafilatura import extract
+    return extract
 
+
+def _trafilatura(page: Page) -> str:
     def text_of(markup: str) -> str:
         document = f"<html><body>{markup}</body></html>"
-        return extract(document, fast=True, include_comments=False) or ""
+        return _load_trafilatura()(document, fast=True, include_comments=False) or ""
 
     body = pruned_body(page.html, page.url)
     region = article_region(body)
@@ -58,7 +62,7 @@ def _trafilatura(page: "Page") -> str:
     return found or text_of(body.inner_html)
 
 
-def _newspaper(page: "Page") -> str:
+def _newspaper(page: Page) -> str:
     from newspaper import Article
 
     class TextOnly(Article):  # type: ignore[misc]
@@ -70,7 +74,7 @@ def _newspaper(page: "Page") -> str:
     return str(article.parse().text)
 
 
-_EXTRACTORS: dict[str, Callable[["Page"], str]] = {
+_EXTRACTORS: dict[str, Callable[[Page], str]] = {
     "trafilatura": _trafilatura,
     "newspaper": _newspaper,
 }

@@ -2,19 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from turbohtml import Element
 
 from scrapai.extraction.articles.declared import Declared
 from scrapai.extraction.articles.text import squish
 from scrapai.extraction.chain import compile_chain
+from scrapai.extraction.page import Page
 from scrapai.processors import Context
-
-if TYPE_CHECKING:
-    from scrapai.extraction.page import Page
 
 _PARSE = compile_chain([{"type": "parse_datetime"}], "published_date")
 _META = (
@@ -55,8 +51,8 @@ _PLACEHOLDERS = ("0001-", "1900-01-01", "1969-12-31", "1970-01-01")
 _LONGEST_DATE = 80
 
 
-def read_published(page: "Page", declared: Declared) -> str | None:
-    context = Context(page.url, page.lang, datetime.now(UTC))
+def read_published(page: Page, declared: Declared) -> str | None:
+    context = Context(page.url, page.lang, page.fetched_at)
 
     def dates(texts: Iterator[str]) -> Iterator[str]:
         for text in texts:
@@ -97,7 +93,7 @@ def _value(element: Element) -> str:
 
 def _is_revision(element: Element) -> bool:
     before = element.previous_sibling
-    names = [element.attr("class"), element.attr("itemprop"), before and before.text[-30:]]
+    names = [element.attr("class"), element.attr("itemprop"), before.text[-30:] if before else ""]
     if isinstance(element.parent, Element):
         names.append(element.parent.attr("class"))
     label = " ".join(filter(None, [*names, element.text[:30]]))

@@ -2,18 +2,15 @@
 
 import re
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from scrapai.extraction.articles.declared import Declared
 from scrapai.extraction.articles.text import letters, site, squish, words
-
-if TYPE_CHECKING:
-    from scrapai.extraction.page import Page
+from scrapai.extraction.page import Page
 
 _SEPARATOR = re.compile(r"(\s[-–—·•»:]{1,2}\s|\s?[|｜]\s?)")
 
 
-def read_title(page: "Page", declared: Declared) -> str | None:
+def read_title(page: Page, declared: Declared) -> str | None:
     """The heading that readers see, told from logos and section names by the declared titles."""
     host = site(page.url)
     named = chain(declared.meta("og:site_name"), [[host, *host.split(".")]])
