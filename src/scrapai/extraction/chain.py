@@ -7,6 +7,7 @@ from scrapai.errors import ConfigError
 from scrapai.extraction.results import Problem
 from scrapai.patterns import TIME_LIMIT
 from scrapai.processors import Blocks, Context, MissError, Step, find
+from scrapai.processors.phrases import with_phrase_tests
 from scrapai.processors.values import json_ready
 
 __all__ = ["Blocks", "CompiledChain", "compile_chain"]
@@ -65,7 +66,7 @@ class CompiledChain:
 def compile_chain(steps: Sequence[Mapping[str, Any]], field_name: str) -> CompiledChain:
     """Compile steps that `config.processors.Chain` has validated."""
     links = []
-    for step in steps:
+    for step in with_phrase_tests(steps):
         arguments = dict(step)
         name = arguments.pop("type")
         if not (found := find(name)):
@@ -77,6 +78,8 @@ def compile_chain(steps: Sequence[Mapping[str, Any]], field_name: str) -> Compil
 def _reason(error: BaseException) -> str:
     if isinstance(error, TimeoutError):
         return f"took more than {TIME_LIMIT:g} s on one value"
+    if isinstance(error, RecursionError):
+        return "the value is nested too deeply"
     text = str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
     return _shorten(text, 2 * SAMPLE_LENGTH)
 

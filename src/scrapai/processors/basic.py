@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any, Literal
 
-from scrapai.processors.definition import Context, Step, checking, processor
-from scrapai.processors.values import as_text, json_ready, text_to_parse
+from scrapai.processors.characters import plain
+from scrapai.processors.definition import ArgumentError, Context, Step, processor
+from scrapai.processors.values import as_text, text_to_parse
 
 TRUE_WORDS = frozenset({"true", "1", "yes", "on"})
+_NEWLINES = re.compile(r"[\r\n]+")
 _PLAIN_NUMBER = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d{1,3})?")
 
 
@@ -26,13 +28,31 @@ def strip() -> Step:
 @processor()
 def squish(spaces: bool = True, newlines: bool = True) -> Step:
     """Trim, and turn each run of whitespace into one space."""
-    return on_text(lambda text: " ".join(text.split()))
+    if spaces and newlines:
+        return on_text(lambda text: " ".join(text.split()))
+    if spaces:
+        return on_text(
+            lambda t: "\n".join(" ".join(line.split()) for line in t.strip().splitlines())
+        )
+    return on_text(lambda text: _NEWLINES.sub(" ", text) if newlines else text)
 
 
 @processor()
 def lowercase() -> Step:
     """Turn text to lower case."""
     return on_text(str.lower)
+
+
+@processor()
+def append(text: str) -> Step:
+    """Add `text` after a value that is not empty."""
+    return lambda value, _: value if value == "" else as_text(value) + text
+
+
+@processor()
+def prepend(text: str) -> Step:
+    """Add `text` before a value that is not empty."""
+    return lambda value, _: value if value == "" else text + as_text(value)
 
 
 @processor()
@@ -49,7 +69,7 @@ def cast(to: Literal["int", "float", "bool", "str"]) -> Step:
 
 def _plain_number(value: Any) -> str:
     """Python's own readers also take `1_000`, `nan` and `infinity`."""
-    text = text_to_parse(int(value) if isinstance(value, bool) else value).replace("−", "-")
+    text = plain(text_to_parse(int(value) if isinstance(value, bool) else value)).replace("−", "-")
     if not _PLAIN_NUMBER.fullmatch(text):
         raise ValueError("not a plain number (parse_int and parse_float read formatted ones)")
     return text
@@ -59,7 +79,18 @@ def _to_int(value: Any, _: Context) -> int:
     number = Decimal(_plain_number(value))
     if number != number.to_integral_value():
         raise ValueError("not a whole number")
+    # Turning a million digits into an int takes quadratic time.
+    if number.adjusted() > 18:
+        raise ValueError("the integer does not fit in 64 bits")
     return int(number)
+
+
+@processor()
+def split(separator: str | None = None) -> Step:
+    """Split text at `separator`, or at whitespace, into its trimmed, non-empty parts."""
+    if separator == "":
+        raise ArgumentError("separator", "cannot be empty")
+    return on_text(lambda text: list(filter(None, map(str.strip, text.split(separator)))))
 
 
 @processor(maps=False)
@@ -79,6 +110,4 @@ def _texts(values: list[Any]) -> Iterator[str]:
 @processor(maps=False, reads_null=True)
 def default(default: Any) -> Step:
     """Replace null, an empty text or an empty list."""
-    with checking("default"):
-        json_ready(default)
     return lambda value, _: default if value in (None, "", []) else value

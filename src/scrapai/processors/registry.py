@@ -2,14 +2,36 @@
 
 from importlib.metadata import entry_points
 
-from scrapai.processors import basic, dates, matching, structured
+from scrapai.processors import (
+    basic,
+    coordinates,
+    dates,
+    ldjson,
+    matching,
+    numbers,
+    phrases,
+    prices,
+    structured,
+    web,
+)
 from scrapai.processors.definition import Processor
 
 GROUP = "scrapai.processors"
 
 BUILT_IN: dict[str, Processor] = {
     name: found
-    for module in (basic, matching, dates, structured)
+    for module in (
+        basic,
+        matching,
+        phrases,
+        web,
+        numbers,
+        prices,
+        dates,
+        structured,
+        ldjson,
+        coordinates,
+    )
     for name, found in vars(module).items()
     if isinstance(found, Processor)
 }

@@ -1,20 +1,84 @@
-"""Processors for data that pages embed."""
+"""JSON as pages embed it, which is often not quite JSON."""
 
+import html
 import json
+import math
+import re
 from typing import Any
 
-from scrapai.jsonpath import compile_path
-from scrapai.processors.definition import Blocks, Context, Step, checking, processor
+from scrapai.processors.definition import Step, processor
+from scrapai.processors.values import INTEGERS, text_to_parse
+
+_STRING_OR_NOISE = re.compile(
+    r"""(?P<string> "(?:[^"\\]++|\\.)*+"? )
+      | //[ ]*<!\[CDATA\[ | //[^\n]* | /\*.*?(?:\*/|\Z)
+      | <!\[CDATA\[ | \]\]>(?=[\s*/]*+\Z) | <!-- | --> | ,(?=\s*+[}\]])""",
+    re.VERBOSE | re.DOTALL,
+)
+_ESCAPE = re.compile(r"""\\(?:(["\\/bfnrt]|u[0-9a-fA-F]{4})|(')|)""")
+_BETWEEN = re.compile(r"[\s;,\ufeff]*")
+
+
+def _integer(digits: str) -> int | str:
+    # As a float, a long id would lose its last digits.
+    return int(digits) if len(digits) <= 20 and int(digits) in INTEGERS else digits
+
+
+_DECODER = json.JSONDecoder(
+    strict=False,
+    parse_int=_integer,
+    parse_float=lambda digits: number if math.isfinite(number := float(digits)) else digits,
+    parse_constant=lambda _: None,
+)
 
 
 @processor()
-def parse_ldjson(path: str = "") -> Step:
-    """Read JSON-LD."""
-    with checking("path"):
-        read = compile_path(path)
+def parse_json() -> Step:
+    """Read JSON, or a JavaScript object literal."""
+    return lambda value, _: _only(documents(text_to_parse(value))) if type(value) is str else value
 
-    def step(value: Any, _: Context) -> Any:
-        found = (read(json.loads(text)) for text in (value if type(value) is Blocks else [value]))
-        return next((item for item in found if item is not None), None)
 
-    return step
+def _only(found: list[Any]) -> Any:
+    if len(found) != 1:
+        raise ValueError("not one JSON value")
+    return found[0]
+
+
+def documents(text: str) -> list[Any]:
+    """The values that stand one after another in `text`, which is mended only if it must be."""
+    for read in (_in_turn, _mended, _unescaped, _json5):
+        try:
+            return read(text)
+        except ValueError:
+            continue
+    raise ValueError("not JSON")
+
+
+def _in_turn(text: str) -> list[Any]:
+    found = []
+    position = 0
+    while (gap := _BETWEEN.match(text, position)) and gap.end() < len(text):
+        value, position = _DECODER.raw_decode(text, gap.end())
+        found.append(value)
+    return found
+
+
+def _mended(text: str) -> list[Any]:
+    """Without comments, wrappers, trailing commas and escapes that JSON lacks."""
+    # The second pass finds the commas that stood before a comment.
+    for _ in range(2):
+        text = _STRING_OR_NOISE.sub(lambda match: match["string"] or " ", text)
+    return _in_turn(_ESCAPE.sub(lambda match: match[0] if match[1] else match[2] or r"\\", text))
+
+
+def _unescaped(text: str) -> list[Any]:
+    return _mended(html.unescape(text))
+
+
+def _json5(text: str) -> list[Any]:
+    import pyjson5
+
+    try:
+        return [pyjson5.decode(text.rstrip("; \t\r\n"))]
+    except pyjson5.Json5Exception as error:
+        raise ValueError from error

@@ -18,6 +18,10 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def is_number(value: Any) -> bool:
+    return type(value) in (int, float)
+
+
 def text_to_parse(value: Any) -> str:
     """The trimmed text of a single value. A blank is a miss, not a failure."""
     if isinstance(value, dict | bool):

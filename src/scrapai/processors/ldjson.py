@@ -1,0 +1,152 @@
+"""JSON-LD: the things that a page describes, across its blocks and `@id` references."""
+
+import html
+import re
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from html.entities import html5
+from typing import Any
+
+from scrapai.jsonpath import Keys, as_index, follow, parse_path
+from scrapai.processors.definition import Blocks, Context, MissError, Step, checking, processor
+from scrapai.processors.structured import documents
+
+Node = dict[str, Any]
+
+# These describe the site around the page's subject. They have a `name` too, and often come first.
+_SURROUNDINGS = {
+    **dict.fromkeys(("WebPage", "ItemPage", "CollectionPage", "ProfilePage"), 1),
+    **dict.fromkeys(("Person", "Organization", "Corporation", "NewsMediaOrganization"), 2),
+    **dict.fromkeys(("OnlineStore", "WebSite", "BreadcrumbList", "ImageObject"), 3),
+    **dict.fromkeys(("SiteNavigationElement", "WPHeader", "WPFooter"), 3),
+}
+# Only with its semicolon: a URL may hold "&copy=1".
+_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|\w{2,32});")
+
+
+@processor()
+def parse_ldjson(path: str = "") -> Step:
+    """Read the first thing that JSON-LD describes, or the value at `path`."""
+    with checking("path"):
+        keys = parse_path(path)
+
+    def step(value: Any, _: Context) -> Any:
+        blocks = value if isinstance(value, Blocks) else [value]
+        graph = _read(tuple(blocks)) if all(type(b) is str for b in blocks) else Graph(blocks)
+        found = graph.find(keys) if keys else next(iter(graph.nodes), None)
+        if found is not None:
+            return _decoded(found)
+        if graph.is_damaged:
+            raise ValueError("a block is not JSON")
+        raise MissError(f"nothing at '{path}'" if keys else "it describes nothing")
+
+    return step
+
+
+class Graph:
+    def __init__(self, blocks: list[Any]) -> None:
+        self.is_damaged = False
+        self.roots: list[Any] = []
+        for block in blocks:
+            try:
+                self.roots += documents(block) if isinstance(block, str) else [block]
+            except (ValueError, RecursionError):
+                self.is_damaged = True
+        self.nodes = list(_top_nodes(self.roots))
+
+    def find(self, keys: Keys) -> Any:
+        """The first value at a path, which may start with a type: `Product.name`."""
+        if keys[0] is None or as_index(keys[0]) is not None:
+            return follow(self.nodes, keys, self._view)
+        tries = [(node, keys) for node in sorted(self.nodes, key=_rank) + self.roots]
+        if keys[0][:1].isupper():
+            tries += [
+                (node, keys[1:]) for node in _all_nodes(self.roots) if keys[0] in _types(node)
+            ]
+        blank = None
+        for node, path in tries:
+            found = follow(node, path, self._view)
+            if found not in (None, "", []):
+                return found
+            blank = found if blank is None else blank
+        return blank
+
+    def _view(self, value: Any, keys: Keys) -> Any:
+        """Follow a reference, and treat one thing and a list of things alike."""
+        if not keys:
+            return [*map(self._whole, value)] if isinstance(value, list) else self._whole(value)
+        if keys[0] is None or as_index(keys[0]) is not None:
+            return value if isinstance(value, list) or value is None else [value]
+        nodes = map(self._resolved, value if isinstance(value, list) else [value])
+        return next((n for n in nodes if isinstance(n, dict) and n.get(keys[0]) is not None), None)
+
+    def _whole(self, value: Any) -> Any:
+        # References within the result stay as they are, so that a cycle ends.
+        value = self._resolved(value)
+        return value.get("@value", value) if isinstance(value, dict) else value
+
+    def _resolved(self, value: Any) -> Any:
+        if isinstance(value, dict) and isinstance(name := value.get("@id"), str):
+            return self._by_id[name] | value
+        return value
+
+    @cached_property
+    def _by_id(self) -> dict[str, Node]:
+        merged: dict[str, Node] = {}
+        for node in _all_nodes(self.roots):
+            if isinstance(name := node.get("@id"), str):
+                known = merged.setdefault(name, {})
+                known.update({key: value for key, value in node.items() if key not in known})
+        return merged
+
+
+@lru_cache(maxsize=4)
+def _read(texts: tuple[str, ...]) -> Graph:
+    """Several fields of a page usually read the same blocks."""
+    return Graph(list(texts))
+
+
+def _top_nodes(value: Any) -> Iterator[Node]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _top_nodes(item)
+    elif isinstance(value, dict):
+        yield from _top_nodes(value.get("@graph"))
+        if value.keys() - {"@context", "@graph"}:
+            yield value
+
+
+def _all_nodes(value: Any) -> Iterator[Node]:
+    """Level by level, so that a page's own product comes before a related one."""
+    queue = [value]
+    for item in queue:
+        if isinstance(item, dict):
+            yield item
+            queue.extend(item.values())
+        elif isinstance(item, list):
+            queue.extend(item)
+
+
+def _types(node: Node) -> list[str]:
+    written = node.get("@type", [])
+    names = written if isinstance(written, list) else [written]
+    return [re.split("[/:]", name)[-1] for name in names if isinstance(name, str)]
+
+
+def _rank(node: Node) -> int:
+    return min((_SURROUNDINGS.get(name, 0) for name in _types(node)), default=0)
+
+
+def _decoded(value: Any) -> Any:
+    """Templates escape text for HTML, though nothing inside a script is ever unescaped."""
+    if isinstance(value, str):
+        return _ENTITY.sub(lambda match: _entity(match[0]), value)
+    if isinstance(value, list):
+        return [_decoded(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _decoded(item) for key, item in value.items()}
+    return value
+
+
+def _entity(written: str) -> str:
+    return html.unescape(written) if written[1] == "#" or written[1:] in html5 else written
