@@ -105,6 +105,11 @@ def test_longer_text_after_the_story_does_not_replace_it(box):
     assert read(page(after=f"<{box}>{other}"))["content"] == "\n".join(STORY)
 
 
+def test_a_page_that_scripts_fill_in_gives_the_text_in_its_json_ld():
+    data = ld({"@type": "NewsArticle", "articleBody": " ".join(STORY)})
+    assert read(raw(f"{data}<div id=app>Loading</div>"))["content"] == " ".join(STORY)
+
+
 def test_a_story_swallowed_by_an_unclosed_tag_is_found():
     assert STORY[2] in read(page(before="<aside>"))["content"]
 

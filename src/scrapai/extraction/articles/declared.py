@@ -1,7 +1,6 @@
 """What a page says about itself: JSON-LD, <meta> tags and marked-up elements."""
 
 import html
-import json
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,8 +11,10 @@ from turbohtml import Document, Element
 
 from scrapai.extraction.articles.pruning import COMMENTS
 from scrapai.extraction.articles.text import squish
+from scrapai.processors.structured import documents
 from scrapai.processors.values import json_ready
 
+JSON_LD = "script[type*='ld+json' i]"
 _ARTICLE_TYPES = ("Article", "Posting", "Report", "Review", "Recipe")
 _ELSEWHERE = (
     f"nav, aside, {COMMENTS}, .comment, [itemprop=comment], [itemtype$=Comment],"
@@ -98,10 +99,9 @@ def _is(node: dict[str, Any], kinds: tuple[str, ...]) -> bool:
 def _nodes(document: Document) -> Iterator[dict[str, Any]]:
     """The page's own subjects; the entries of its lists describe other pages."""
     waiting: deque[Any] = deque()
-    for script in document.select("script[type*='ld+json' i]"):
+    for script in document.select(JSON_LD):
         with suppress(ValueError, RecursionError):
-            # Sites leave raw line breaks in their strings.
-            waiting.append(json.loads(script.text, strict=False))
+            waiting.extend(documents(script.text))
     while waiting:
         value = waiting.popleft()
         if isinstance(value, list):

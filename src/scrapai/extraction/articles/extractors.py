@@ -6,12 +6,15 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from scrapai import extras
+from scrapai.extraction.articles.declared import JSON_LD
 from scrapai.extraction.articles.pruning import pruned_body
 from scrapai.extraction.articles.region import article_region
 from scrapai.extraction.articles.text import letters
 from scrapai.extraction.page import Page
 
 logger = logging.getLogger(__name__)
+
+_SHORT_TEXT = 250
 
 
 def read_content(page: Page, order: Sequence[str], title: str | None) -> str | None:
@@ -59,7 +62,12 @@ def _trafilatura(page: Page) -> str:
     region = article_region(body)
     # The label makes trafilatura take the whole region, and not search for a part of it.
     found = region and text_of(f'<article itemprop="articleBody">{region.inner_html}</article>')
-    return found or text_of(body.inner_html)
+    found = found or text_of(body.inner_html)
+    if len(found) < _SHORT_TEXT and '"articleBody"' in page.text:
+        # A page that scripts fill in may hold its text in JSON-LD, which pruning removed.
+        scripts = "".join(script.html for script in page.html.select(JSON_LD))
+        found = max(found, text_of(scripts), key=len)
+    return found
 
 
 def _newspaper(page: Page) -> str:
