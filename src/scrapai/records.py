@@ -22,6 +22,18 @@ def digest(*parts: Any) -> bytes:
     return blake2b(orjson.dumps(parts, option=orjson.OPT_SORT_KEYS), digest_size=16).digest()
 
 
+@dataclass(frozen=True, slots=True)
+class Paging:
+    """How a chain of pages has gone so far."""
+
+    first: str
+    previous: str
+    """Digests of what those two pages listed."""
+    barren: int
+    """How many pages in a row have listed nothing new."""
+    pages: int
+
+
 @dataclass(slots=True)
 class Task:
     """A page to fetch, and what to do with it."""
@@ -43,15 +55,17 @@ class Task:
     """The listing row that led here."""
     variant: str = ""
     """Tells that row from others that lead to the same page."""
-    paging: list[Any] | None = None
-    """In a chain of pages: a digest of the page before, and how many in a row had nothing new."""
+    optional: bool = True
+    """Whether a 404 hides nothing else: a dead link does not, but a missing start page does."""
+    paging: Paging | None = None
 
     def to_json(self) -> str:
         return orjson.dumps(self).decode()
 
     @classmethod
     def from_json(cls, text: str) -> "Task":
-        return cls(**orjson.loads(text))
+        fields = orjson.loads(text)
+        return cls(**{**fields, "paging": fields["paging"] and Paging(**fields["paging"])})
 
 
 @dataclass(slots=True)

@@ -91,7 +91,7 @@ def test_a_reader_that_leaves_gets_no_complaint(shelf, kind):
     shelf.add(*({"noise": os.urandom(1000).hex()} for _ in range(50)))
     reader, writer = os.pipe()
     os.close(reader)
-    assert shelf.run("export", "books", "--format", kind, stdout=writer, status=None).stderr == b""
+    assert shelf.run("export", "books", "--format", kind, stdout=writer).stderr == b""
     os.close(writer)
 
 

@@ -41,6 +41,16 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"scrapai.cli.{cmd_name}").command
         return command
 
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            status = super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # The reader has all that it wants; keep the flush at exit from complaining again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return 0
+        return status
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(COMMANDS.items())
@@ -60,16 +70,11 @@ def main() -> None:
         status = click.version_option(package_name="scrapai")(group).main(
             prog_name="scrapai", standalone_mode=False
         )
-        sys.stdout.flush()
     except click.ClickException as error:
         error.show()
         status = error.exit_code
     except click.Abort:
         status = 130
-    except BrokenPipeError:
-        # The reader has all that it wants; keep the flush at exit from complaining again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 0
     except (ScrapaiError, OSError) as error:
         click.echo(f"❌ {printable(str(error))}", err=True)
         status = 1

@@ -12,7 +12,9 @@ from scrapai.cli.output import out, remark
 from scrapai.terminal import printable, shorten
 
 if TYPE_CHECKING:
+    from scrapai.store.database import Database
     from scrapai.store.items import StoredItem
+    from scrapai.store.spiders import Spider
 
 LONGEST_NAME = 30
 LONGEST_VALUE = 240
@@ -38,24 +40,38 @@ def command(
     spider: str, project: str | None, limit: int, url: str, text: str, as_json: bool
 ) -> None:
     """Read a spider's items, the newest first. Searches ignore case."""
-    from scrapai.export.text import json_text
-    from scrapai.store.items import search_items
     from scrapai.store.spiders import find_spider
 
     db = database()
     found = find_spider(db, spider, project)
-    with db.read() as connection, closing(search_items(connection, found.id, url, text)) as items:
+    if print_items(db, found, limit, url, text, as_json=as_json):
+        remark(f"\nThese are the newest {limit:,}. Raise --limit to see more.")
+
+
+def print_items(
+    db: "Database",
+    spider: "Spider",
+    limit: int,
+    url: str = "",
+    text: str = "",
+    *,
+    as_json: bool = False,
+) -> bool:
+    """Tells whether a reader should hear that there are more."""
+    from scrapai.export.text import json_text
+    from scrapai.store.items import search_items
+
+    with db.read() as connection, closing(search_items(connection, spider.id, url, text)) as items:
         if as_json:
             for chunk in json_text(islice(items, limit)):
                 click.echo(printable(chunk), nl=False)
-            return
+            return False
         shown = 0
         for shown, item in enumerate(islice(items, limit), 1):
             out(("\n" if shown > 1 else "") + _describe(item))
         if not shown:
-            remark("No item matches." if url or text else f"'{found.name}' has no items yet.")
-        elif next(items, None):
-            remark(f"\nThese are the newest {shown:,}. Raise --limit to see more.")
+            remark("No item matches." if url or text else f"'{spider.name}' has no items yet.")
+        return next(items, None) is not None
 
 
 def _describe(item: "StoredItem") -> str:

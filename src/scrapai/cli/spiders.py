@@ -1,5 +1,6 @@
 """`scrapai spiders`: manage configs."""
 
+import sys
 from dataclasses import asdict
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -114,7 +115,7 @@ def delete(name: str, project: str | None, force: bool) -> None:
     subject = f"'{spider.name}' in project '{spider.project}'"
     if not force:
         click.echo(f"Are you sure you want to delete spider {subject}? (y/N): ", nl=False)
-        answer = click.get_text_stream("stdin").readline()
+        answer = sys.stdin.readline()
         if not answer:
             out()
             raise ScrapaiError("No answer, so nothing was deleted. Use --force in scripts.")

@@ -1,6 +1,5 @@
 """The settings that a config may give. No other reaches Scrapy."""
 
-import codecs
 import re
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any, Literal
@@ -8,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from scrapai.config.base import Leniency, Model, OneOrMany, between, suggest
+from scrapai.markup.parsing import is_encoding
 
 _AGE = re.compile(r"(\d{1,4}) ?([hdwmy])")
 _HOURS = {"h": 1, "d": 24, "w": 24 * 7, "m": 24 * 31, "y": 24 * 366}
@@ -37,10 +37,8 @@ def _check_since(text: str) -> str:
 
 
 def _check_encoding(name: str) -> str:
-    try:
-        b"a".decode(codecs.lookup(name).name, "ignore")
-    except (LookupError, ValueError):
-        raise ValueError(f"unknown encoding '{name}'") from None
+    if not is_encoding(name):
+        raise ValueError(f"unknown encoding '{name}'; name it as a page would, such as shift_jis")
     return name
 
 

@@ -124,6 +124,11 @@ class SpiderConfig(Model):
             yield ("callbacks",), f"nothing leads to {', '.join(entries)}; {advice}"
         followed = {target for callback in self.callbacks.values() for target in callback.targets()}
         for name, callback in self.callbacks.items():
+            paginate = callback.paginate
+            counts = paginate is not None and paginate.param is not None and not paginate.next
+            if counts and not (callback.lists_rows or callback.targets()):
+                why = "counting pages needs 'iterate' or 'links', to tell when they have run out"
+                yield ("callbacks", name, "paginate"), why
             for field in sorted(() if name in followed else callback.unresolved()):
                 hint = suggest(field, callback.extract)
                 yield ("callbacks", name), f"there is no field '{field}'{hint}"

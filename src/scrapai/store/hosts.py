@@ -1,4 +1,4 @@
-"""When each host may next be asked, for all workers and across restarts."""
+"""What all workers must know of a host: when it may next be asked, and its robots.txt."""
 
 import time
 from collections.abc import Mapping
@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from sqlalchemy import Connection, case, select
 
 from scrapai.store.database import upsert
-from scrapai.store.tables import hosts
+from scrapai.store.tables import hosts, robots
+
+_ROBOTS_SHARED_FOR = 600
 
 
 def resting_hosts(connection: Connection, spider_id: int) -> dict[str, float]:
@@ -43,3 +45,22 @@ def take_turn(connection: Connection, spider_id: int, host: str, delay: float) -
         .returning(hosts.c.host)
     )
     return None if granted else resting_hosts(connection, spider_id).get(host, now)
+
+
+def share_robots(connection: Connection, run_id: int, texts: Mapping[str, str]) -> None:
+    for origin, text in texts.items():
+        row = {"body": text.encode(), "fetched_at": time.time()}
+        statement = upsert(connection, robots).values(run_id=run_id, origin=origin, **row)
+        connection.execute(
+            statement.on_conflict_do_update(index_elements=["run_id", "origin"], set_=row)
+        )
+
+
+def shared_robots(connection: Connection, run_id: int, origin: str) -> str | None:
+    query = select(robots.c.body).where(
+        robots.c.run_id == run_id,
+        robots.c.origin == origin,
+        robots.c.fetched_at > time.time() - _ROBOTS_SHARED_FOR,
+    )
+    body: bytes | None = connection.scalar(query)
+    return None if body is None else body.decode()

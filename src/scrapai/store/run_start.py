@@ -9,7 +9,7 @@ from scrapai.errors import ScrapaiError
 from scrapai.store import frontier as entries
 from scrapai.store.runs import Run
 from scrapai.store.stats import GIVEN_UP, Stats
-from scrapai.store.tables import frontier, runs
+from scrapai.store.tables import frontier, robots, runs
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +89,8 @@ def _choose(candidates: list[Run], options: RunOptions) -> Run | None:
 def _retire(connection: Connection, others: list[Run], *, limited: bool) -> None:
     """Drop their frontiers. A trial with `--limit` leaves a full crawl's place alone."""
     if ids := [run.id for run in others if run.item_limit or not limited]:
-        connection.execute(delete(frontier).where(frontier.c.run_id.in_(ids)))
+        for table in (frontier, robots):
+            connection.execute(delete(table).where(table.c.run_id.in_(ids)))
         connection.execute(
             update(runs)
             .where(runs.c.id.in_(ids), runs.c.state == "running")

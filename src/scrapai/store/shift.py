@@ -44,6 +44,8 @@ class Handover:
     outcomes: Sequence[Outcome] = ()
     rests: Mapping[str, float] = field(default_factory=dict)
     """Hosts that asked not to be called until some time."""
+    robots: Mapping[str, str] = field(default_factory=dict)
+    """By origin: robots.txt files that the other workers need not fetch."""
     room: Callable[[str], int] = lambda host: 0
     most: int = 0
     idle: bool = False
@@ -89,6 +91,11 @@ class Shift:
 
     def take_turn(self, host: str, delay: float) -> float | None:
         return self.db.write(lambda c: hosts.take_turn(c, self.spider.id, host, delay))
+
+    def shared_robots(self, origin: str) -> str | None:
+        if self.run.seats == 1:
+            return None
+        return self.db.write(lambda c: hosts.shared_robots(c, self.run.id, origin))
 
     def leave(self, note: str | None = None) -> None:
         """Give back the seat and any leases. Safe to skip: the next worker would do it."""
@@ -139,6 +146,7 @@ class Shift:
         if handover.rests:
             hosts.rest_hosts(connection, self.spider.id, handover.rests)
         if run.seats > 1:
+            hosts.share_robots(connection, run.id, handover.robots)
             self.resting = hosts.resting_hosts(connection, self.spider.id)
         if handover.idle:
             # A commit whose reply was lost may have leased pages that this worker never saw.
@@ -242,5 +250,5 @@ class Shift:
 def _saw_everything(run: Run) -> bool:
     """Only then does an item's absence mean that the site dropped it."""
     counts = run.stats.counts
-    partial = run.item_limit or run.only_new or run.stats.lost_pages or counts["windows"]
+    partial = run.item_limit or run.only_new or run.stats.lost_pages or counts["partial"]
     return not partial and counts["items"] > 0

@@ -62,7 +62,7 @@ class Stats:
             types = fields.setdefault(name, {})
             # Zero and false are values.
             if value or isinstance(value, int | float):
-                kind = _TYPES[type(value)]
+                kind = _TYPES.get(type(value), "text")
                 types[kind] = types.get(kind, 0) + 1
 
     def count_problems(

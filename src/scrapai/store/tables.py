@@ -176,6 +176,15 @@ hosts = Table(
     _column("not_before", Double),
 )
 
+robots = Table(
+    "robots",
+    metadata,
+    _owner("run_id", "runs", primary_key=True),
+    Column("origin", Text, primary_key=True),
+    _column("fetched_at", Double),
+    _column("body", LargeBinary),
+)
+
 pages = Table(
     "pages",
     metadata,

@@ -1,0 +1,93 @@
+"""A run, as a person reads it."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from scrapai.cli.output import table
+from scrapai.terminal import shorten
+
+if TYPE_CHECKING:
+    from scrapai.store.runs import Run
+    from scrapai.store.stats import Stats
+
+_PAGES = {
+    "done": "read",
+    "not_modified": "not modified",
+    "known": "passed over",
+    "failed": "failed",
+    "blocked": "blocked",
+    "missing": "not found",
+    "skipped": "skipped",
+    "retry": "retries",
+    "dropped_links": "links past a limit",
+}
+_ITEMS = {
+    "items": "stored",
+    "added": "new",
+    "changed": "changed",
+    "gone": "gone",
+    "duplicates": "met again",
+    "rejected": "rejected",
+}
+_ALWAYS = ("done", "failed", "items")
+_PROBLEMS = {"miss": "missed", "failure": "failed", "rejected": "rejected"}
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    minutes, whole = divmod(round(seconds), 60)
+    return f"{minutes // 60} h {minutes % 60} min" if minutes >= 60 else f"{minutes} min {whole} s"
+
+
+def percent(share: float) -> str:
+    """Never 100% for nearly all, nor 0% for a few."""
+    return f"{share:.0%}" if share in (0, 1) else f"{min(max(share, 0.001), 0.999):.1%}"
+
+
+def run_summary(name: str, run: "Run") -> str:
+    note = f" ({run.note})" if run.note else ""
+    heading = f"{name}: run {run.id} {run.state}{note}, {duration(run.seconds)}"
+    return "\n".join([heading, *(f"  {line}".rstrip() for line in _details(run.stats))])
+
+
+def _details(stats: "Stats") -> Iterator[str]:
+    for title, labels in (("Pages", _PAGES), ("Items", _ITEMS)):
+        shown = [key for key in labels if stats.counts[key] or key in _ALWAYS]
+        yield f"{title}: " + ", ".join(f"{stats.counts[key]:,} {labels[key]}" for key in shown)
+    for verdict, reasons in stats.reasons.items():
+        for reason, count in reasons.items() if verdict != "retry" else ():
+            yield f"{_PAGES[verdict].capitalize()}: {count:,} × {reason}"
+    rates = stats.fill_rates()
+    for callback in {**rates, **stats.problems}:
+        filled, problems = rates.get(callback, {}), stats.problems.get(callback, {})
+        rows = [
+            [field or "(row)", percent(filled[field]) if field in filled else "", note]
+            if not index
+            else ["", "", note]
+            for field in {**filled, **problems}
+            for index, note in enumerate(_notes(problems.get(field, {})) or [""])
+        ]
+        yield ""
+        yield from table([callback, "filled", "problems" if problems else ""], rows).splitlines()
+
+
+def _notes(kinds: dict[str, dict[str, Any]]) -> list[str]:
+    notes = []
+    for kind, found in kinds.items():
+        sample = "" if found["value"] is None else f" {shorten(repr(found['value']), 60)}"
+        what = f"{found['count']:,} {_PROBLEMS[kind]}: {found['reason']}"
+        notes.append(f"{what}; e.g.{sample} at {found['url']}")
+    return notes
+
+
+def run_as_json(run: "Run") -> dict[str, Any]:
+    stats = run.stats
+    plain = ("id", "kind", "state", "note", "started_at", "finished_at", "seconds", "workers")
+    return {
+        **{name: getattr(run, name) for name in plain},
+        "counts": {key: stats.counts[key] for key in ("queued", *_PAGES, *_ITEMS)},
+        "reasons": stats.reasons,
+        "fill_rates": stats.fill_rates(),
+        "problems": stats.problems,
+    }

@@ -1,0 +1,45 @@
+"""Scrapy's redirects, kept within the spider's domains and limits."""
+
+from scrapy import Request, Spider
+from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
+from scrapy.exceptions import IgnoreRequest
+from scrapy.http import Response
+
+from scrapai.crawling.components import spider_of
+from scrapai.crawling.jobs import Job
+from scrapai.crawling.verdicts import FetchError
+from scrapai.urls import host_of
+
+
+class Redirects(RedirectMiddleware):
+    def process_response(
+        self, request: Request, response: Response, spider: Spider | None = None
+    ) -> Request | Response:
+        if not 300 <= response.status < 400:
+            return response
+        job: Job | None = request.meta.get("job")
+        try:
+            result: Request | Response = super().process_response(request, response)
+        except IgnoreRequest:
+            if job is None:
+                # RFC 9309 counts a robots.txt behind endless redirects as not there.
+                return response
+            raise FetchError(f"more than {self.max_redirect_times} redirects", "failed") from None
+        except ValueError:
+            raise FetchError("redirects to an invalid URL", "failed") from None
+        if isinstance(result, Response):
+            return result
+
+        reader = spider_of(self.crawler).reader
+        url = reader.router.resolve(result.url)
+        if url is None or len(url) > reader.config.settings.URLLENGTH_LIMIT:
+            raise FetchError("redirects to an invalid or overlong URL", "failed")
+        # robots.txt and sitemaps may live anywhere, such as on a CDN.
+        kind = job.lease.entry.task.kind if job else "robots"
+        if kind not in ("robots", "sitemap") and not reader.router.on_site(url):
+            reason = f"redirects to {host_of(url)}, outside allowed_domains"
+            raise FetchError(reason, "skipped" if kind == "link" else "failed")
+        return result.replace(url=url)
+
+    def handle_referer(self, request: Request, response: Response) -> None:
+        """No Referer is made up, so there is none to correct."""

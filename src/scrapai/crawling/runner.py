@@ -1,0 +1,72 @@
+"""Running Scrapy on a run, in this process, until the run ends or something stops it."""
+
+import asyncio
+import gc
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import uvloop
+from scrapy.crawler import Crawler
+
+from scrapai.addresses import AddressGuard
+from scrapai.config.loading import check_addresses
+from scrapai.crawling.settings import scrapy_settings
+from scrapai.crawling.spider import DatabaseSpider
+from scrapai.crawling.work import Work
+from scrapai.errors import ScrapaiError
+from scrapai.navigation.router import Router
+from scrapai.store.database import StoreError
+from scrapai.store.run_start import RunOptions
+from scrapai.store.shift import Shift
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def begin(shift: Shift, guard: AddressGuard, options: RunOptions) -> str | None:
+    """Start or resume the spider's run. Returns what the user should be told about that."""
+    check_addresses(shift.config, guard)
+    return shift.begin(options, Router(shift.config).starts)
+
+
+def run(work: Work) -> None:
+    """Work on the run that the shift has begun or joined, and then leave it."""
+    # What is loaded by now stays to the end, so the collector need not walk it again and again.
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 10)
+    try:
+        with _stopping_on_signal(lambda name: work.stop("signal", f"stopped by {name}")):
+            uvloop.run(_crawl(work))
+        if isinstance(work.error, StoreError):
+            raise ScrapaiError(
+                f"{work.error}\nNothing is lost: once that is mended, the same command resumes."
+            )
+        if work.error:
+            raise work.error
+        work.shift.leave(work.note)
+    finally:
+        work.shift.abandon()
+
+
+async def _crawl(work: Work) -> None:
+    if work.timeout:
+        note = f"stopped after {work.timeout:g} s"
+        asyncio.get_running_loop().call_later(work.timeout, work.stop, "timeout", note)
+    crawler = Crawler(DatabaseSpider, scrapy_settings(work.shift.config.settings))
+    await crawler.crawl_async(work)
+
+
+@contextmanager
+def _stopping_on_signal(stop: Callable[[str], None]) -> Iterator[None]:
+    def handle(number: int, frame: object) -> None:
+        stop(signal.Signals(number).name)
+        if number == signal.SIGINT:
+            # A second Ctrl-C ends the process on the spot, which loses nothing either.
+            signal.signal(number, signal.SIG_DFL)
+
+    before = [signal.signal(number, handle) for number in _SIGNALS]
+    try:
+        yield
+    finally:
+        for number, handler in zip(_SIGNALS, before, strict=True):
+            signal.signal(number, handler)

@@ -1,0 +1,193 @@
+"""Scrapy's scheduler, over the frontier table."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Coroutine
+from datetime import datetime
+from typing import Any, Self
+
+from scrapy import Request, Spider
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from scrapai.crawling.components import spider_of
+from scrapai.crawling.dispatch import Dispatcher
+from scrapai.crawling.jobs import Job
+from scrapai.crawling.robots import Robots, read_robots
+from scrapai.records import Outcome
+from scrapai.store.shift import Handover
+from scrapai.urls import host_of
+
+log = logging.getLogger(__name__)
+
+# With the requests in flight, a batch is the most that a crash makes the next run fetch again.
+_BATCH = 56
+_COMMIT_SECONDS = 0.25
+_POLL_SECONDS = 0.05
+
+
+class FrontierScheduler(BaseScheduler):
+    """Leases pages, and commits their outcomes in batches.
+
+    Every request ends in the spider's callback or its errback, which call `finish`, or comes
+    back here as a redirect. So no page needs a signal from Scrapy to be acknowledged.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._spider = spider_of(crawler)
+        self._work = self._spider.work
+        self._shift = self._work.shift
+        self.dispatcher = Dispatcher(self._shift, lambda origin: self._spawn(self._robots(origin)))
+        self._loop = asyncio.get_running_loop()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._alarm: asyncio.TimerHandle | None = None
+        self._outcomes: list[Outcome] = []
+        self._robots_read: dict[str, str] = {}
+        self._items = 0
+        self._worth_asking = True
+        self._exchanged_at = 0.0
+        self._closing = False
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    def open(self, spider: Spider) -> None:
+        self._spawn(self._tick())
+
+    def close(self, reason: str) -> None:
+        for task in self._tasks:
+            task.cancel()
+        if self._outcomes and self._work.error is None:
+            self._guarded(lambda: self._exchange(lease=False))
+
+    def has_pending_requests(self) -> bool:
+        """The run's state in the store ends the crawl, not Scrapy's sense of being idle."""
+        return True
+
+    def enqueue_request(self, request: Request) -> bool:
+        job: Job = request.meta["job"]
+        self.dispatcher.release(job, succeeded=True)
+        job.url, job.host, job.redirect = request.url, host_of(request.url), request
+        self.dispatcher.add(job)
+        return True
+
+    def next_request(self) -> Request | None:
+        return None if self._work.stopped or self._closing else self._guarded(self._next)
+
+    def finish(self, job: Job, outcome: Outcome) -> None:
+        self.dispatcher.release(job, succeeded=outcome.verdict == "done")
+        if outcome.reason:
+            log.info("%s: %s (%s)", outcome.verdict.capitalize(), job.url, outcome.reason)
+        self._outcomes.append(outcome)
+        self._items += len(outcome.reading.items)
+        self._worth_asking |= bool(outcome.reading.entries) or not self.dispatcher.active
+        if self.dispatcher.rests and self._work.error is None:
+            self._guarded(self._exchange)
+
+    def _next(self) -> Request | None:
+        dispatcher, run = self.dispatcher, self._shift.run
+        starved = self._worth_asking and not dispatcher.waiting and dispatcher.has_capacity
+        enough = run.item_limit and run.stats.counts["items"] + self._items >= run.item_limit
+        if starved or enough or len(self._outcomes) >= _BATCH:
+            self._exchange()
+        job = None if self._closing else dispatcher.take()
+        if dispatcher.refused:
+            self._outcomes += dispatcher.refused
+            dispatcher.refused.clear()
+            self._worth_asking = True
+            self._wake()
+        if job:
+            request, job.redirect = job.redirect or self._spider.request(job), None
+            return request
+        if dispatcher.next_due:
+            if self._alarm:
+                self._alarm.cancel()
+            self._alarm = self._loop.call_later(dispatcher.next_due - time.time(), self._wake)
+        return None
+
+    def _exchange(self, *, lease: bool = True) -> None:
+        dispatcher = self.dispatcher
+        leases = self._shift.exchange(
+            Handover(
+                self._outcomes,
+                dispatcher.rests,
+                self._robots_read,
+                dispatcher.room,
+                most=dispatcher.most_wanted if lease else 0,
+                idle=not dispatcher.active and not dispatcher.waiting,
+            )
+        )
+        self._outcomes, dispatcher.rests, self._robots_read, self._items = [], {}, {}, 0
+        self._worth_asking, self._exchanged_at = bool(leases), time.monotonic()
+        dispatcher.reseat()
+        for taken in leases:
+            dispatcher.add(self._spider.job(taken))
+        self._work.on_progress(self._shift.run)
+        if self._shift.run.state != "running":
+            self._close()
+
+    async def _tick(self) -> None:
+        """Commits a slow crawl's work, and finds retries that fell due and other workers' links."""
+        while not self._work.stopped:
+            await asyncio.sleep(_POLL_SECONDS)
+            dispatcher = self.dispatcher
+            idle = not dispatcher.active and not dispatcher.waiting
+            quiet = time.monotonic() - self._exchanged_at
+            if quiet >= (_COMMIT_SECONDS if self._outcomes else 0.1 if idle else 1.0):
+                self._guarded(self._exchange)
+                self._wake()
+                if not self._worth_asking and not dispatcher.active:
+                    self._stop_for_long_rest()
+        self._close()
+
+    def _stop_for_long_rest(self) -> None:
+        if not self._closing and (host := self.dispatcher.long_rest()):
+            until = datetime.fromtimestamp(host.not_before).astimezone()
+            self._work.stop("wait", f"{host.name} asks for no requests until {until:%F %T}")
+
+    async def _robots(self, origin: str) -> None:
+        async def download(url: str) -> Response:
+            return await self._crawler.engine.download_async(self._spider.robots_request(url))
+
+        agent = self._crawler.settings["ROBOTSTXT_USER_AGENT"]
+        if (text := self._guarded(lambda: self._shift.shared_robots(origin))) is not None:
+            robots = Robots(text, agent)
+        else:
+            retries = self._shift.config.settings.RETRY_TIMES
+            robots = await read_robots(download, origin, agent, retries)
+            if robots.problem is None:
+                self._robots_read[origin] = robots.text
+        self.dispatcher.learn(origin, host_of(f"{origin}/"), robots)
+        self._wake()
+
+    def _guarded(self, action: Callable[[], Any]) -> Any:
+        """Scrapy would log an error here and carry on; the crawl must stop and report it."""
+        try:
+            return action()
+        except Exception as error:
+            self._work.fail(error)
+            return None
+
+    def _spawn(self, coroutine: Coroutine[Any, Any, None]) -> None:
+        def done(task: asyncio.Task[None]) -> None:
+            self._tasks.discard(task)
+            if not task.cancelled():
+                self._guarded(task.result)
+
+        task = self._loop.create_task(coroutine)
+        self._tasks.add(task)
+        task.add_done_callback(done)
+
+    def _close(self) -> None:
+        if not self._closing:
+            self._closing = True
+            self._stopping = self._loop.create_task(self._crawler.engine.stop_async(mode="fast"))
+
+    def _wake(self) -> None:
+        # Private, and pinned by a test: left alone, an idle engine looks only every five seconds.
+        if slot := self._crawler.engine._slot:
+            slot.nextcall.schedule()

@@ -1,0 +1,1 @@
+"""The sample site that `scrapai demo` crawls, and its config."""

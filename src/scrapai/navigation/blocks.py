@@ -1,0 +1,43 @@
+"""Telling a challenge or block page from content, whatever its status."""
+
+import re
+
+from scrapai.extraction.page import Page
+from scrapai.markup.selectors import compile_xpath
+
+# Such a page has next to no links or text, which keeps an article about one from matching.
+_MANY_LINKS = "(//a)[13]"
+_MOST_TEXT = 1500
+_TITLE = re.compile(
+    r"just a moment\W*|attention required!? \| cloudflare|access denied(?: \|.*cloudflare)?"
+    r"|access to this page has been denied\W*|pardon our interruption\W*|robot check"
+    r"|(?:are you a )(?:robot|human)\??|human verification|security check(?:point)?\W*"
+    r"|(?:403 )?forbidden|request (?:rejected|blocked)|(?:429 )?too many requests|ddos-guard"
+    r"|captcha(?: challenge)?|checking your browser.*|making sure you.re not a bot!?"
+    r"|you have been blocked|vercel security checkpoint|sucuri website firewall.*",
+    re.IGNORECASE,
+)
+_PHRASE = re.compile(
+    r"verif\w+ (?:that )?you(?: are|.re) (?:a )?human|checking your browser before"
+    r"|(?:prove|confirm|sure) (?:that )?you(?: are|.re) not a (?:ro)?bot|you have been blocked"
+    r"|enable javascript and cookies to continue|unusual traffic from your|incapsula incident"
+    r"|complete the (?:security check|captcha) to (?:access|continue)",
+    re.IGNORECASE,
+)
+# Only those that a vendor puts on its challenge, not on every page that it protects.
+_MARKERS = ("_cf_chl_opt", "captcha-delivery.com", "px-captcha", "gokuProps", "anubis_challenge")
+_TEXT = "//body//text()[not(ancestor::script or ancestor::style)]"
+
+
+def block_reason(page: Page) -> str | None:
+    if page.kind != "html":
+        return None
+    if compile_xpath(_MANY_LINKS).first(page.html):
+        return None
+    text = " ".join("".join(map(str, compile_xpath(_TEXT).all(page.html))).split())
+    if len(text) > _MOST_TEXT:
+        return None
+    title = str(compile_xpath("normalize-space(//title)").first(page.html))
+    if _TITLE.fullmatch(title) or _PHRASE.search(text) or any(m in page.text for m in _MARKERS):
+        return f"challenge or block page ({title[:60]})" if title else "challenge or block page"
+    return None

@@ -1,0 +1,102 @@
+"""Sitemaps and feeds, known by their content: servers label them anyhow."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from io import BytesIO
+from typing import Any, NamedTuple
+
+from scrapai.errors import ScrapaiError
+
+_ROOT = re.compile(
+    rb"(?:\xef\xbb\xbf|\s)*+(?:(?:<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)\s*+)*+"
+    rb"<(?:\w+:)?(urlset|sitemapindex|rss|feed|RDF)[\s>/]",
+    re.DOTALL,
+)
+# Left as it is, the parser's recovery would drop it along with the query parameter's name.
+_BARE_AMPERSAND = re.compile(
+    rb"(<!\[CDATA\[.*?\]\]>)|&(?!(?:amp|lt|gt|quot|apos|#\w+);)", re.DOTALL
+)
+_DATES = ("lastmod", "updated", "pubDate", "published", "date")
+
+
+class Listed(NamedTuple):
+    url: str
+    is_sitemap: bool
+    modified: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class UrlList:
+    is_feed: bool
+    entries: Iterator[Listed]
+
+
+def sitemaps_in_robots(text: str) -> list[str]:
+    return re.findall(r"^\W*sitemap\s*:[ \t]*(\S+)", text, re.IGNORECASE | re.MULTILINE)
+
+
+def read_url_list(body: bytes, max_size: int, *, expected: bool) -> UrlList | None:
+    """None for any other page. Where a sitemap is `expected`, a URL on each line is one too."""
+    if body.startswith(b"\x1f\x8b"):
+        body = _gunzip(body, max_size)
+    if root := _ROOT.match(body[:4096]):
+        return UrlList(root[1] not in (b"urlset", b"sitemapindex"), _entries(body))
+    if expected and (text := body.decode("utf-8-sig", "replace").strip()).startswith("http"):
+        return UrlList(False, (Listed(line.strip(), False) for line in text.splitlines()))
+    return None
+
+
+def _gunzip(body: bytes, max_size: int) -> bytes:
+    from gzip import GzipFile
+
+    try:
+        plain = GzipFile(fileobj=BytesIO(body)).read(max_size + 1)
+    except (OSError, EOFError, zlib.error):
+        raise ScrapaiError("damaged gzip data") from None
+    if len(plain) > max_size:
+        raise ScrapaiError(f"larger than DOWNLOAD_MAXSIZE ({max_size:,} bytes) when unpacked")
+    return plain
+
+
+def _entries(body: bytes) -> Iterator[Listed]:
+    from lxml import etree
+
+    mended = _BARE_AMPERSAND.sub(lambda m: m[1] or b"&amp;", body[body.index(b"<") :])
+    tags = ("{*}url", "{*}sitemap", "{*}item", "{*}entry")
+    elements = etree.iterparse(BytesIO(mended), tag=tags, recover=True, resolve_entities=False)
+    for _, element in elements:
+        if url := _location(element):
+            dates = (element.findtext(f"{{*}}{name}") for name in _DATES)
+            modified = _moment(next(filter(None, dates), "").strip())
+            yield Listed(url.strip(), element.tag.endswith("sitemap"), modified)
+        element.clear()
+    if any(error.type_name == "ERR_TAG_NOT_FINISHED" for error in elements.error_log):
+        raise ScrapaiError("the XML is cut off")
+
+
+def _location(element: Any) -> str | None:
+    from urllib.parse import urljoin
+
+    for child in element.iterchildren("{*}loc", "{*}link"):
+        if (child.text or "").strip():
+            return str(child.text)
+        if child.get("href") and child.get("rel", "alternate") == "alternate":
+            return str(urljoin(child.base or "", child.get("href")))
+    guid = element.find("guid")
+    return guid.text if guid is not None and guid.get("isPermaLink") != "false" else None
+
+
+def _moment(text: str) -> datetime | None:
+    for parse in (datetime.fromisoformat, parsedate_to_datetime) if text else ():
+        try:
+            moment = parse(text)
+            # A date alone could mean any time that day.
+            moment += timedelta(days=1, seconds=-1) if len(text) == 10 else timedelta()
+        except (ValueError, OverflowError):
+            continue
+        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return None
