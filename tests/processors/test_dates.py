@@ -79,6 +79,11 @@ ngày 9 tháng 7 năm 2021 | - | 2021-07-09
 3 days ago | - | 2025-06-15T12:30:00+00:00
 Posted 2 hours ago by Ann | - | 2025-06-18T10:30:00+00:00
 5h | - | 2025-06-18T07:30:00+00:00
+Posted 5h | - | 2025-06-18T07:30:00+00:00
+Updated yesterday | - | 2025-06-17T12:30:00+00:00
+hier à 14h | fr | 2025-06-17T14:00:00
+12:30 am 9. Juli 2021 | de | 2021-07-09T12:30:00
+At 2021-07-09T08:05-05:00 | - | 2021-07-09T08:05:00-05:00
 5h ago | - | 2025-06-18T07:30:00+00:00
 Ends in 2 days | - | 2025-06-20T12:30:00+00:00
 Yesterday at 9:15 pm | - | 2025-06-17T21:15:00
@@ -116,6 +121,8 @@ July 9 - August 2, 2021 | - | no year
 Friday | - | no date
 10:30 | - | no date
 May | - | no date
+Buy now | - | no date
+half an hour ago | - | no date
 3 days | - | no date
 1,000 days ago | - | no date
 2-3 days ago | - | no date

@@ -31,6 +31,7 @@ def swap(new):
         (swap(r"\d"), r"1 -> new: unknown escape '\d'"),
         ({"type": "replace", "old": "", "new": "x"}, "1 -> old: cannot be empty"),
         ({"type": "contains", "text": []}, "1 -> text: needs"),
+        ({"type": "default", "default": 2**70}, "1 -> default: the integer does not fit"),
         ({"type": "parse_price", "locale": "german"}, "1 -> locale: unknown locale"),
         ({"type": "unix_timestamp", "timezone": "Europe/Olso"}, "did you mean 'Europe/Oslo'"),
         ({"type": "unix_timestamp", "timezone": "../x"}, "1 -> timezone: unknown time zone"),
@@ -106,18 +107,8 @@ def odd(name):
 
 
 @pytest.fixture
-def installed(tmp_path, monkeypatch):
-    (tmp_path / "acme.py").write_text(PACKAGE)
-    info = tmp_path / "acme-1.0.dist-info"
-    info.mkdir()
-    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: acme\nVersion: 1.0\n")
-    (info / "entry_points.txt").write_text(
-        "[scrapai.processors]\ntimes = acme:times\nodd = acme:odd\n"
-        "strip = acme:odd\nlost = acme:lost\n"
-    )
-    monkeypatch.syspath_prepend(tmp_path)
-    yield
-    sys.modules.pop("acme", None)
+def installed(install):
+    install("acme", PACKAGE, "times=acme:times", "odd=acme:odd", "strip=acme:odd", "lost=acme:lost")
 
 
 def test_an_installed_processor_is_validated_and_run(installed):

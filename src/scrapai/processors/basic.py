@@ -6,8 +6,8 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from scrapai.processors.characters import plain
-from scrapai.processors.definition import ArgumentError, Context, Step, processor
-from scrapai.processors.values import as_text, text_to_parse
+from scrapai.processors.definition import ArgumentError, Context, Step, checking, processor
+from scrapai.processors.values import as_text, json_ready, text_to_parse
 
 TRUE_WORDS = frozenset({"true", "1", "yes", "on"})
 _NEWLINES = re.compile(r"[\r\n]+")
@@ -110,4 +110,6 @@ def _texts(values: list[Any]) -> Iterator[str]:
 @processor(maps=False, reads_null=True)
 def default(default: Any) -> Step:
     """Replace null, an empty text or an empty list."""
+    with checking("default"):
+        json_ready(default)
     return lambda value, _: default if value in (None, "", []) else value

@@ -33,6 +33,10 @@ _NEAR = re.compile(r"[^\d$€£]{0,16}")
 
 def time_beside(before: str, after: str, tag: str | None) -> time | None:
     """The time just after a date, else just before it. Both texts are folded."""
+    # After an ISO "T", a hyphen starts an offset and never a span.
+    after = re.sub(r"^(t\d\d:\d\d)-", r"\1 -", after)
+    if tag and tag.startswith("de"):
+        before = before.removesuffix("am ")
     if (match := _CLOCK.search(after)) and _NEAR.fullmatch(after, 0, match.start()):
         return _time(match, after[match.end() :], tag)
     if (match := _CLOCK.search(before)) and len(before) - match.end() < 30:
@@ -43,7 +47,7 @@ def time_beside(before: str, after: str, tag: str | None) -> time | None:
 def split_time(folded: str, tag: str | None) -> tuple[str, time | None]:
     """The text before a time of day, and that time."""
     match = _CLOCK.search(folded)
-    if not match or not re.search(r"[^\W\d]", folded[: match.start()]) or match[0].endswith("h"):
+    if not match or not re.search(r"[^\W\d]", folded[: match.start()]):
         return folded, None
     words = re.sub(r"(?: (?:at|um|à|a las?|às|alle|om|в|o))?[ ,]*$", "", folded[: match.start()])
     return words, _time(match, folded[match.end() :], tag)

@@ -30,21 +30,25 @@ def magnitude(text: str, at: int, digits: str, tag: str | None, money: bool) -> 
     if not (match := pattern.match(text, at)):
         return 1, at
     word = match[1]
-    if not money and len(word) == 1 and word.isascii() and _is_unit(match, digits, factors):
+    is_short = word == "mn" or (len(word) == 1 and word.isascii())
+    if is_short and not money and _is_unit(match, digits, factors):
         return 1, at
     return factors.get(word.lower(), 1), match.end()
 
 
 def _is_unit(match: re.Match[str], digits: str, factors: dict[str, int]) -> bool:
-    """Whether a lone letter is sooner metres, litres, bytes, kelvins or a door number."""
+    """Whether it is sooner metres, minutes, bytes, kelvins, a size or a door number."""
     letter, spaced = match[1], match[0][0] == " "
     if _AUDIENCE.match(match.string, match.end()):
         return False
     if letter in "kK":
         return digits.isdigit() and len(digits) > 3
+    if letter == "mn":
+        return digits.isdigit()
+    is_labelled = digits.isdigit() and match.start() > len(digits)  # "Room 12B", "Size 10 M"
     if letter == "B" and factors["b"] == _WORDS["b"]:
-        return spaced or (digits.isdigit() and len(digits) > 2)
-    return letter not in "MB"
+        return spaced or is_labelled or (digits.isdigit() and len(digits) > 2)
+    return letter not in "MB" or (spaced and is_labelled)
 
 
 @lru_cache(maxsize=256)
@@ -59,5 +63,5 @@ def _vocabulary(tag: str | None) -> tuple[re.Pattern[str], dict[str, int]]:
                         factors[word] = int(size) // 10 ** (len(match[1]) - 1)
     words = "|".join(map(re.escape, sorted(factors, key=len, reverse=True)))
     # CJK has no spaces to end a word; 千 before a unit is its prefix, as in 千克, kilogram.
-    ending = rf"(?:(?<=[{_CJK}])(?!(?<=千)[克米瓦卡])|(?!\w|-[^\W\d]))"
+    ending = rf"(?:(?<=[{_CJK}])(?!(?<=千)[克米瓦卡])|(?!\w|-[^\W\d]|[&/]\w\b))"
     return re.compile(rf" ?({words}){ending}", re.I), factors

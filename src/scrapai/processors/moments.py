@@ -44,6 +44,8 @@ def read_moment(text: str, tag: str | None, dayfirst: bool | None, now: datetime
 
         return parse(text, yearfirst=True)
     words, clock = split_time(text.lower(), tag)
-    if not re.search(r"[^\W\d]", words) or not (moment := relative_date(words, tag, now)):
-        raise ValueError("no date in the text")
-    return moment if clock is None else datetime.combine(moment.date(), clock)
+    if clock is not None and (moment := relative_date(words, tag, now)):
+        return datetime.combine(moment.date(), clock)
+    if re.search(r"[^\W\d]", text) and (moment := relative_date(text.lower(), tag, now)):
+        return moment
+    raise ValueError("no date in the text")

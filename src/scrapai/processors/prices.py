@@ -4,6 +4,7 @@ import re
 from decimal import Decimal
 from itertools import pairwise
 from typing import Any
+from unicodedata import normalize
 
 from scrapai.processors.amounts import Amount, amounts
 from scrapai.processors.characters import plain
@@ -16,6 +17,8 @@ from scrapai.processors.values import as_text, is_number, text_to_parse
 # Cents set in their own element come apart from the amount: "119. 95", "35€ 99".
 _LOOSE_CENTS = re.compile(r"(?<=\d)(?<![.,]\d\d)\s?([.,])\s{1,20}(?=\d\d(?! ?%|\d|[.,]\d| \d{3}))")
 _EURO_CENTS = re.compile(r"(?<=\d)(?<![.,]\d\d) ?€\s{0,20}(\d\d)(?=\Z| ?(?:/|TTC|HT))")
+_RAISED_CENTS = re.compile(r"(?<=\d)[.,]?([⁰¹²³⁴-⁹]{2})")
+_DOLLARS_THEN_COMMA = re.compile(r"[$£]\d++, \d\d \w")
 _DATE_OR_TELEPHONE = re.compile(r"(?<![\d.,])\d++(?:(?:[-/]\d++){2,}|:\d\d)")
 _FREE = re.compile(
     r"(?:\w+: ?)?(?:free|gr[aá]tis|gratuit[eo]?|kostenlos|бесплатно|無料|免费)[.!*]*", re.I
@@ -46,7 +49,7 @@ def parse_price(locale: str | None = None) -> Step:
 def _read(text: str, tag: str | None, given_mark: str | None) -> tuple[Decimal, str | None]:
     if _FREE.fullmatch(text):
         return Decimal(0), None
-    text = _EURO_CENTS.sub(r",\1 €", _LOOSE_CENTS.sub(r"\1", _DATE_OR_TELEPHONE.sub("…", text)))
+    text = _with_cents(_DATE_OR_TELEPHONE.sub("…", text))
     if not (found := amounts(text, tag)):
         raise ValueError("no amount in the text")
     amount = min(found, key=_doubt)
@@ -64,7 +67,14 @@ def _read(text: str, tag: str | None, given_mark: str | None) -> tuple[Decimal, 
     return -value if _is_negative(amount) else value, code
 
 
-def _doubt(amount: Amount) -> tuple[bool, bool, bool]:
+def _with_cents(text: str) -> str:
+    text = _RAISED_CENTS.sub(lambda match: "." + normalize("NFKC", match[1]), text)
+    if not _DOLLARS_THEN_COMMA.search(text):
+        text = _LOOSE_CENTS.sub(r"\1", text)
+    return _EURO_CENTS.sub(r",\1 €", text)
+
+
+def _doubt(amount: Amount) -> tuple[bool, ...]:
     """Lowest for the number most likely to be the price; of equals, the first wins."""
     text = amount.numeral.text
     is_former = _FORMER.search(text, max(amount.start - 12, 0), amount.start)
@@ -72,6 +82,7 @@ def _doubt(amount: Amount) -> tuple[bool, bool, bool]:
         not amount.sign,
         bool(amount.sign and amount.sign.is_word),
         bool(is_former or _DISCOUNT.match(text, amount.end)),
+        not amount.sign and amount.numeral.digits[-3:-2] not in (".", ","),
     )
 
 

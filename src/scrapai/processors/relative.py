@@ -9,9 +9,10 @@ from scrapai.processors.locales import find_locale
 
 MAX_WORDS = 10
 
-_COMMON: tuple[str, ...] = ("en", "de", "fr", "es", "pt", "it", "nl", "ru", "pl", "ja", "zh")
+_COMMON = ("en", "de", "fr", "es", "pt", "it", "nl", "ru", "pl", "ja", "zh")
 # Feeds write "3h" and "2d" for the past.
 _TERSE = re.compile(r"\d+ ?(?:[smhdw]|min|hr|mo|yr)")
+_LABEL = re.compile(r"(?::|ed|ends|starts|expires|seen|about|publié|publicado|aktualisiert)$")
 _ANY_DAY = datetime(2001, 7, 15, 12)  # noqa: DTZ001
 
 
@@ -28,19 +29,23 @@ def _phrase(text: str, language: str | None) -> tuple[str, tuple[str, ...]] | No
     """The words that tell the date, without a label such as `Posted`, and their languages."""
     from dateparser.data.languages_info import language_order
 
-    languages = (language, "en") if language and language in language_order else _COMMON
+    own = (language,) if language and language in language_order else ()
+    languages = tuple(dict.fromkeys(own + _COMMON))
     words = re.split(r" by | [|·•] |[()]", text.strip("() "))[0].split()
     if len(words) > MAX_WORDS or re.search(r"\d[,.]\d{3}|\d-\d", text):
         return None
     for start in range(len(words)):
         phrase = " ".join(words[start:])
+        # "Buy now" and "not today" are no dates.
+        if start and not re.search(r"\d", phrase) and not _LABEL.search(words[start - 1]):
+            continue
         past = _parse(phrase, languages, _ANY_DAY, "past")
         # A bare "3 days" points neither way.
         if past and (
             _TERSE.fullmatch(phrase) or past == _parse(phrase, languages, _ANY_DAY, "future")
         ):
             return phrase, languages
-        if any(character.isdigit() for character in words[start]):
+        if re.search(r"\d", words[start]):
             break
     return None
 
