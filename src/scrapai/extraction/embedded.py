@@ -1,11 +1,11 @@
 """JSON inside a script: the whole of it, `window.state = {...};` or `JSON.parse("...")`."""
 
-import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-import pyjson5
+from scrapai.processors.structured import documents
 
 MAX_PASSES = 20
 """How often, in all, the text may be scanned in the search for values that parse."""
@@ -19,20 +19,19 @@ _CONSTANTS = {"undefined": "null", "void 0": "null", "!0": "true", "!1": "false"
 
 def embedded_values(text: str) -> Iterator[tuple[int, Any]]:
     """Each outermost object or array written in `text`, after its length there."""
-    text = text.strip().removeprefix("<!--")
-    if (whole := _parse(text)) is not None:
-        yield len(text), whole
+    if whole := _parse(text):
+        yield from ((len(text), value) for value in whole)
         return
-    position, budget = 0, MAX_PASSES * len(text)
+    position, budget = 0, MAX_PASSES * (len(text))
     while budget > 0 and (start := _START.search(text, position)):
         position = max(start.end(), position + 1)
         if start[1]:
-            source, end = _parse(start[1]) or "", start.end()
+            source, end = "".join(_parse(start[1])), start.end()
         else:
             end = _end(text, start.end())
             source = text[start.end() : end]
         budget -= len(source)
-        if isinstance(value := _parse(source), dict | list):
+        for value in _parse(source):
             position = end
             yield len(source), value
 
@@ -48,15 +47,9 @@ def _end(text: str, start: int) -> int:
     return len(text)
 
 
-def _parse(source: str) -> Any:
-    try:
-        return json.loads(source, strict=False, parse_constant=lambda _: None)
-    except (ValueError, RecursionError):
-        pass
-    if not source.startswith(("{", "[", '"', "'")) or not source.endswith(("}", "]", '"', "'")):
-        return None
-    try:
-        literal = _SCRIPT_ONLY.sub(lambda found: _CONSTANTS.get(found[0], found[0]), source)
-        return pyjson5.decode(literal, maxdepth=100)
-    except pyjson5.Json5Exception:
-        return None
+def _parse(source: str) -> list[Any]:
+    """The values that make up the whole of `source`, if it holds nothing else."""
+    with suppress(ValueError, RecursionError):
+        return documents(source)
+    plain = _SCRIPT_ONLY.sub(lambda found: _CONSTANTS.get(found[0], found[0]), source)
+    return [] if plain == source else _parse(plain)

@@ -32,24 +32,23 @@ class CompiledField:
         self.reads_page = not (field.page or field.references())
         self._many = field.get_all
         self._chain = compile_chain(field.processors, name)
+        self._processes = bool(field.processors)
         self._records = CompiledMap(field.extract, f"{name}.") if field.extract else None
         self._find, self._miss = self._finder(field)
 
     def read(self, scope: Scope) -> tuple[Any, Any]:
         """The raw value, and the processed one."""
         try:
-            found = self._find(scope)
-            raw = json_ready(found)
+            raw = self._find(scope)
         except Exception as error:
             scope.problems.append(failure(self.name, error))
-            found = raw = [] if self._many else None
+            raw = [] if self._many else None
         else:
             if raw is None or (self._many and not raw):
                 scope.problems.append(Problem(self.name, "miss", self._miss))
-        given = Blocks(raw) if type(found) is Blocks else raw
         if scope.traces is not None:
-            scope.traces.append(Trace(self.name, raw, self._chain.trace(given, scope.context)))
-        return raw, self._chain(given, scope.context, scope.problems)
+            scope.traces.append(Trace(self.name, raw, self._chain.trace(raw, scope.context)))
+        return raw, self._chain(raw, scope.context, scope.problems) if self._processes else raw
 
     def _finder(self, field: Field) -> tuple[Find, str]:
         """How to find the raw value, and what to say when there is none."""
@@ -82,11 +81,13 @@ class CompiledField:
             return [v for match in selector.all(scope.node()) if (v := output(match)) is not None]
 
         def first(scope: Scope) -> Any:
-            found = selector.first(scope.node())
+            found = selector.first(scope.element or scope.node())
             return None if found is None else output(found)
 
         if self._many:
             return every
+        if selector.gives_text and not field.get and not blocks:
+            return lambda scope: selector.first(scope.element or scope.node())
         return (lambda scope: Blocks(every(scope)) or None) if blocks else first
 
     def _in_json(self, field: Field, selector: Selector | None) -> Find:
@@ -111,7 +112,7 @@ class CompiledField:
             else:
                 found = next(hits, [] if spreads else None)
             if not self._records or found is None:
-                return found
+                return json_ready(found)
             scopes = (scope.inside(scope.element, item) for item in as_list(found))
             return self._nested(self._records, scopes, many=isinstance(found, list))
 

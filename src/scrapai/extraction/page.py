@@ -1,10 +1,12 @@
 """A fetched or saved page. Each reading of it is made once, when first asked for."""
 
-import json
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Literal
+
+import orjson
 
 from scrapai.markup import Document
 from scrapai.markup.parsing import (
@@ -15,15 +17,19 @@ from scrapai.markup.parsing import (
     to_text,
     xml_encoding,
 )
+from scrapai.processors.structured import documents
+from scrapai.processors.values import json_ready
+from scrapai.urls import resolve
 
 Kind = Literal["html", "json", "xml", "other"]
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _HTML = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
 _XML = re.compile(r"<(?:\?xml|rss|feed|urlset|sitemapindex|rdf:RDF)[\s>]")
-_JSON = re.compile(r"""\{\s*["}]|\[\s*(?:[\[\]{"]|(?:-?[\d.]+|true|false|null)\s*[,\]])""")
+_JSON = re.compile(r"""\{\s*["}]|\[\s*(?:[\[\]{"]|(?:-?[\d.]+|true|false|null)\s*(?:,|\]\s*$))""")
 # Some APIs start with a line that keeps their JSON from running as a script.
 _JSON_GUARD = re.compile(r"\)\]\}',?|while ?\(1\);|for ?\(;;\);")
+_LONG_NUMBER = re.compile(r"[0-9]{19}")
 _BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
@@ -70,28 +76,34 @@ class Page:
         """The tree, of XML too. It is shared: never change it."""
         if self.kind == "xml":
             return parse_xml(self.text)
-        if isinstance(self.body, str):
+        if isinstance(self.body, str) or self._python_encoding():
             return parse_html(self.text)
         return parse_html(self.body, self._declared_encoding())
 
     @cached_property
     def text(self) -> str:
         if isinstance(self.body, str):
-            return self.body.removeprefix("\ufeff")
+            return str(json_ready(self.body)).removeprefix("\ufeff")
+        if encoding := self._python_encoding():
+            return str(json_ready(self.body.decode(encoding, "replace")))
         return to_text(self.body, self._declared_encoding())
 
     @cached_property
     def json(self) -> Any:
-        """The parsed body, or None where it is not JSON."""
+        """The parsed body, or None where it is not JSON. JSON Lines give a list."""
         guard = _JSON_GUARD.match(self.text)
+        text = self.text[guard.end() if guard else 0 :]
+        # orjson would round an integer beyond 64 bits.
+        if not _LONG_NUMBER.search(text):
+            with suppress(orjson.JSONDecodeError):
+                return orjson.loads(text)
         try:
-            return json.loads(
-                self.text[guard.end() if guard else 0 :],
-                strict=False,
-                parse_constant=lambda _: None,
-            )
+            found = documents(text)
         except (ValueError, RecursionError):
             return None
+        if not found or not all(isinstance(one, dict | list) for one in found):
+            return None
+        return found[0] if len(found) == 1 else found
 
     @cached_property
     def lang(self) -> str | None:
@@ -107,7 +119,11 @@ class Page:
     def base_url(self) -> str | None:
         """What relative URLs in the page start from."""
         base = self.html.select_one("base[href]") if self.kind == "html" else None
-        return (base and absolute_url(base.attr("href") or "", self.url)) or self.url
+        return (base and resolve(base.attr("href") or "", self.url)) or self.url
+
+    def _python_encoding(self) -> str | None:
+        """An override that Python knows and browsers do not, such as `cp932`."""
+        return self.encoding if self.encoding and not is_encoding(self.encoding) else None
 
     def _declared_encoding(self) -> str | None:
         charset = _CHARSET.search(self.content_type)
@@ -117,14 +133,3 @@ class Page:
         if self.kind == "xml" and isinstance(self.body, bytes):
             return xml_encoding(self.body)
         return "utf-8" if self.kind == "json" else None
-
-
-def absolute_url(reference: str, base: str | None) -> str | None:
-    """The HTTP URL that `reference` names, as a browser resolves it; else None."""
-    from ada_url import URL
-
-    try:
-        url = URL(reference, base=base)
-    except ValueError:
-        return None
-    return url.href if url.protocol in ("http:", "https:") else None

@@ -43,9 +43,7 @@ class Plan:
         self._reads_json = any(map(_reads_json, [source] if source else fields + others)) or (
             not source and any(one.iterate and one.iterate.json_path is not None for one in scopes)
         )
-        self._gives_items = callback.article or any(
-            scope.names() or scope.keeps_objects for scope in scopes
-        )
+        self._gives_items = callback.article or bool(callback.names())
         hidden = {name for one in scopes for name, field in one.extract.items() if field.hidden}
         names = [*(ARTICLE_FIELDS * callback.article), *(n for one in scopes for n in one.names())]
         self.columns = [name for name in dict.fromkeys(names) if name not in hidden]
@@ -58,6 +56,7 @@ class Plan:
         harvest = Harvest()
         scope = self._open(page, carried, harvest.problems, None)
         if scope is None:
+            harvest.rows = [dict(carried)] if carried else []
             return harvest
         for row in self._rows(scope, carried):
             if row.lacking:

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from scrapai.config.callbacks import Branch, Iterate, Link
-from scrapai.config.fields import Field
+from scrapai.config.fields import RESERVED, Field
 from scrapai.extraction.fields import CompiledField, CompiledMap, as_list, failure
-from scrapai.extraction.page import absolute_url
 from scrapai.extraction.results import Problem, Values
 from scrapai.extraction.scope import Scope, Trace, is_empty
 from scrapai.jsonpath import compile_path
 from scrapai.markup import Element
 from scrapai.processors.values import as_text, json_ready
+from scrapai.urls import resolve
 
 
 class Row(NamedTuple):
@@ -36,8 +36,9 @@ class CompiledLink:
         """Each HTTP URL that the field gives, with the callback."""
         _, value = self._field.read(scope)
         written = (as_text(one).strip() for one in as_list(value) if type(one) in (str, int))
-        # A bare fragment is a button, not a page.
-        urls = (absolute_url(one, scope.context.url) for one in written if one and one != "#")
+        # A bare fragment is a button, unless it is a route of a single-page application.
+        leading = (one for one in written if one.startswith(("#/", "#!")) or one[:1] not in "#")
+        urls = (resolve(one, scope.context.url, routes=True) for one in leading)
         return [(url, self._callback) for url in dict.fromkeys(urls) if url]
 
 
@@ -62,8 +63,10 @@ class CompiledBranch:
     def rows(self, parent: Scope, first: list[str]) -> list[Row]:
         """`first` names the values that lead each row, such as those carried into the page."""
         rows: list[Row] = []
-        matched = 0
+        matched = skipped = 0
         for scope in self._scopes(parent):
+            if matched - skipped == self._iterate.limit:
+                break
             matched += 1
             mark = len(scope.problems)
             found = self._read(scope)
@@ -76,6 +79,7 @@ class CompiledBranch:
                 rows.append(self._row(scope, first, follows))
             else:
                 # A header row or a spacer: its misses say nothing about the selectors.
+                skipped += 1
                 problems = scope.problems[mark:]
                 kept = [one for one in problems if one.kind != "miss" or not self._repeats]
                 scope.problems[mark:] = kept
@@ -95,7 +99,7 @@ class CompiledBranch:
             except (TimeoutError, TypeError, ValueError) as error:
                 parent.problems.append(failure("iterate", error))
                 places = []
-        for element, data in places[: self._iterate.limit]:
+        for element, data in places:
             scope = parent.inside(element, data)
             scope.values, scope.raw = dict(parent.values), dict(parent.raw)
             scope.traces = None if parent.traces is None else list(parent.traces)
@@ -107,14 +111,15 @@ class CompiledBranch:
         if not self._keeps_objects:
             return found or (bool(self._fields.names) and not self._fields.reads_page)
         whole = scope.data if isinstance(scope.data, dict) else {"value": scope.data}
-        for name, value in whole.items():
+        for key, value in whole.items():
+            name = f"{key}_2" if key in RESERVED else json_ready(key)
             try:
                 value = json_ready(value)
             except ValueError as error:
                 scope.problems.append(failure(name, error))
                 value = None
             if value is not None or name not in scope.values:
-                scope.values[json_ready(name)] = scope.raw[name] = value
+                scope.values[name] = scope.raw[name] = value
             if scope.traces is not None:
                 scope.traces.append(Trace(name, value, []))
         return not is_empty(whole)

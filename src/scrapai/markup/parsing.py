@@ -1,21 +1,23 @@
 """Bytes to text and trees."""
 
 import re
+from functools import lru_cache
 from html.entities import html5
 
 import turbohtml
+import turbohtml.detect  # Registers the `whatwg-` codecs, which decode as a browser does.
 from turbohtml import Document, Element, Node
-from turbohtml._html import decode
 
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 # CDATA is matched only to pass over it.
 _AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!#\d+;|#x[\da-fA-F]+;)(\w+;)?", re.DOTALL)
 
 
+@lru_cache(maxsize=256)
 def is_encoding(label: str) -> bool:
     """Whether a browser knows an encoding by this name."""
     try:
-        decode(b"", label)
+        turbohtml.parse(b"", encoding=label)
     except (LookupError, ValueError):
         return False
     return True
@@ -31,7 +33,9 @@ def parse_html(body: bytes | str, encoding: str | None = None) -> Document:
 
 def to_text(body: bytes, encoding: str | None) -> str:
     """Decode `body` as `parse_html` would."""
-    return decode(body, parse_html(body, encoding).encoding or "utf-8").removeprefix("\ufeff")
+    # Only a byte order mark can overrule a given encoding.
+    chosen = parse_html(body[:4] if encoding else body, encoding).encoding
+    return body.decode(f"whatwg-{chosen}", "replace").removeprefix("\ufeff")
 
 
 def xml_encoding(body: bytes) -> str | None:
@@ -43,13 +47,16 @@ def xml_encoding(body: bytes) -> str | None:
 
 def parse_xml(text: str) -> Document:
     """XML as feeds really write it. Names lose their default namespace, and keep their prefix."""
-    from lxml import etree
+    from lxml import etree  # type: ignore[import-untyped,unused-ignore]
 
-    parser = etree.XMLParser(recover=True, resolve_entities=False, encoding="utf-8")
+    parser = etree.XMLParser(recover=True, resolve_entities=False, huge_tree=True, encoding="utf-8")
     try:
         source = _AMPERSAND.sub(_escape, text.lstrip()).encode(errors="replace")
         root = etree.fromstring(source, parser)
-        if root is None:
+        # Past one of its limits the parser gives up on the rest of the text.
+        if root is None or any(
+            error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log
+        ):
             return parse_html(text)
         for element in root.iter(etree.Element):
             if element.prefix is None:

@@ -1,14 +1,15 @@
 """Compiled CSS and XPath selectors, which match what parsel's match."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from cssselect import SelectorError
-from turbohtml import Document, Element, Node, XPath, XPathString
+from turbohtml import Document, Element, Node, Text, XPath, XPathString
 
 from scrapai.markup import css, xpath
 from scrapai.markup.parsing import is_xml, root_of
+from scrapai.markup.shortcut import shortcut_for
 from scrapai.terminal import shorten
 
 Match = Node | str
@@ -23,9 +24,12 @@ _ENDS_IN_TEXT = re.compile(r"(?:text\(\)|@[\w*-]+)\s*$")
 class Selector:
     """Running one raises TimeoutError where a regex in it is too slow."""
 
-    def __init__(self, text: str, translate: Callable[[bool], str]) -> None:
+    def __init__(self, text: str, *, is_css: bool) -> None:
         self.text = text
-        self._html, self._xml = translate(False), translate(True)
+        self._shortcut = shortcut_for(text) if is_css else None
+        self._html, self._xml = (
+            (css.to_xpath(text), css.to_xpath(text, xml=True)) if is_css else (text, text)
+        )
         self._in_html = xpath.build(self._html)
         self._in_xml = xpath.build(self._xml, xml=True)
         self._differs = self._in_html.path != self._in_xml.path
@@ -36,26 +40,38 @@ class Selector:
         """The matches in page order. Relative paths start at `node`, or at a document's root."""
         if type(node) is Document:
             node = root_of(node)
+        if self._shortcut and type(node) is Element:
+            certain = self._shortcut.all(node)
+            if certain is not None:
+                return certain
         found = (self._in_xml if self._differs and is_xml(node) else self._in_html)(node)
         if isinstance(found, list):
             return found
         return [str(int(found) if isinstance(found, bool) else found)]
 
     def first(self, node: Node) -> Match | None:
+        if self._shortcut and type(node) is Element:
+            certain = self._shortcut.first(node)
+            if certain is not None:
+                return certain
         found = self.all(node)
         return found[0] if found else None
 
     def elements(self, node: Node) -> list[Element]:
         return [match for match in self.all(node) if isinstance(match, Element)]
 
-    def located(self, node: Element) -> list[tuple[Element, Match]]:
-        """Each match, after the element that it is or that it came from."""
-        found = self._locating[is_xml(node)](node)
-        return [
-            (match, match) if isinstance(match, Element) else (match.getparent(), str(match))
-            for match in (found if isinstance(found, list) else [])
-            if isinstance(match, Element | XPathString)
-        ]
+    def located(self, scope: Element) -> Iterator[tuple[Node, Match]]:
+        """Each match, after its node; for an attribute, after its element."""
+        found = self._locating[is_xml(scope)](scope)
+        unread: dict[Element, Iterator[Node]] = {}
+        for match in found if isinstance(found, list) else []:
+            if isinstance(match, XPathString):
+                parent = match.getparent()
+                children = unread.setdefault(parent, iter(parent)) if match.is_text else ()
+                texts = (one for one in children if isinstance(one, Text) and one.data == match)
+                yield next(texts, parent), str(match)
+            elif isinstance(match, Element):
+                yield match, match
 
     @cached_property
     def _locating(self) -> list[XPath]:
@@ -65,28 +81,31 @@ class Selector:
         ]
 
 
-def _compile(language: str, text: str, translate: Callable[[bool], str]) -> Selector:
+def _compile(text: str, *, is_css: bool) -> Selector:
     try:
         if not text.strip():
             raise ValueError("it is empty")
         if len(text) > MAX_LENGTH:
             raise ValueError(f"it is over {MAX_LENGTH:,} characters long")
-        return Selector(text, translate)
+        return Selector(text, is_css=is_css)
     except RecursionError:
         reason = "it has too many parts"
     except (SelectorError, ValueError) as error:
         reason = str(error).removeprefix("xpath: ")
+    if is_css and looks_like_xpath(text):
+        reason = "it is XPath, which goes under the key 'xpath'"
+    language = "CSS selector" if is_css else "XPath"
     raise ValueError(f"invalid {language} '{shorten(text, 120)}': {reason}")
 
 
 @lru_cache(maxsize=4096)
 def compile_css(text: str) -> Selector:
-    return _compile("CSS selector", text, lambda xml: css.to_xpath(text, xml=xml))
+    return _compile(text, is_css=True)
 
 
 @lru_cache(maxsize=4096)
 def compile_xpath(text: str) -> Selector:
-    return _compile("XPath", text, lambda _: text)
+    return _compile(text, is_css=False)
 
 
 def looks_like_xpath(text: str) -> bool:

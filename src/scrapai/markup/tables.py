@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from itertools import pairwise
 from typing import NamedTuple
 
 from turbohtml import Element, Node
@@ -34,6 +34,14 @@ class _Row(NamedTuple):
 
     def texts(self) -> list[str]:
         return [cell.text if cell else "" for cell in self.cells]
+
+    @property
+    def in_head(self) -> bool:
+        return self.section.tag == "thead"
+
+    def is_filter(self) -> bool:
+        """A row of the head that holds controls, or nothing."""
+        return self.in_head and (not any(self.texts()) or bool(self.element.select_one("select")))
 
     def is_banner(self) -> bool:
         """One cell from edge to edge: a title or a group's heading, not the columns' names."""
@@ -94,26 +102,30 @@ def _read(match: Node | str) -> tuple[list[str], list[list[str]]] | None:
     repeats = {tuple(row.texts()) for row in header}
     if is_part and match != table:
         body = [row for row in body if match in (row.section, row.element)]
-    return distinct(names), [texts for row in body if tuple(texts := row.texts()) not in repeats]
+    return distinct(names), [
+        texts
+        for row in body
+        # In a single column, a plain cell may equal the header by chance.
+        if tuple(texts := row.texts()) not in repeats
+        or not (len(texts) > 1 or row.looks_like_header())
+    ]
 
 
 def _split(rows: list[_Row]) -> tuple[list[_Row], list[_Row]]:
     """The header rows, and the rest but for a title above the header."""
     start = next((index for index, row in enumerate(rows) if not row.is_banner()), 0)
     below = rows[start:]
-    header = list(takewhile(lambda row: row.section.tag == "thead", below))
-    if header and len(header) < len(rows):
-        # A thead may also hold a row of filters or totals.
-        named = [row for row in header if row.looks_like_header() and not row.is_banner()]
-        return named or header[:1], below[len(header) :]
-    header = list(takewhile(lambda row: row.looks_like_header() and not row.is_banner(), below))
-    if not header:
+    if not below or not (below[0].in_head or below[0].looks_like_header()):
         return [], rows
-    # Further rows belong to the header only while a span ties them to the row above.
+    has_body = not below[-1].in_head
     count = 1
-    while count < len(header) and (len(header) < len(below) or _has_spans(header[count - 1])):
+    for above, row in pairwise(below):
+        declared, styled = row.in_head and has_body, row.looks_like_header()
+        tied = _has_spans(above) and (declared or styled)
+        if row.is_banner() or not (tied or (declared and styled)):
+            break
         count += 1
-    return header[:count], below[count:]
+    return below[:count], [row for row in below[count:] if not row.is_filter()]
 
 
 def _has_spans(row: _Row) -> bool:

@@ -1,0 +1,139 @@
+"""`scrapai analyze`: look at a page, and try selectors on it."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+
+from scrapai.cli.options import NEEDS_ATTENTION, common_options, json_option
+from scrapai.cli.output import out, print_json, remark, table
+from scrapai.cli.page_source import last_page, load_page, page_options, remember
+from scrapai.errors import ScrapaiError
+from scrapai.terminal import shorten
+
+_WIDTH = 70
+
+
+@click.command("analyze")
+@click.argument("source", metavar="[PAGE]", required=False)
+@click.option("--test", "selector", metavar="SELECTOR", help="Show what CSS or XPath matches.")
+@click.option("--find-text", "text", metavar="TEXT", help="Give selectors for a text.")
+@click.option(
+    "--limit", type=click.IntRange(1), default=10, show_default=True, help="Matches to show."
+)
+@json_option
+@page_options
+@common_options
+def command(
+    source: str | None,
+    selector: str | None,
+    text: str | None,
+    limit: int,
+    as_json: bool,
+    url: str | None,
+    encoding: str | None,
+) -> int:
+    """Show a page's outline, repeated blocks, link patterns and structured data.
+
+    PAGE is a URL, a file, or - for standard input. Without it, the page last analyzed.
+    """
+    from scrapai.analysis.overview import overview
+    from scrapai.analysis.queries import fields_giving, matches
+
+    if selector is not None and text is not None:
+        raise click.UsageError("Give --test or --find-text, not both.")
+    if text is not None and not text.strip():
+        raise click.BadParameter("is empty", param_hint="--find-text")
+    page = last_page(url, encoding) if source is None else load_page(source, url, encoding)
+    if page.kind == "json" and page.json is None:
+        raise ScrapaiError("The page looks like JSON, but does not parse.")
+    if source is not None:
+        try:
+            remember(page)
+        except OSError as error:
+            remark(f"⚠️  Could not keep the page for next time: {error}")
+
+    if selector is not None:
+        count, found = matches(page, selector, limit)
+        report, show = {"selector": selector, "count": count, "matches": found}, _show_matches
+    elif text is not None:
+        found = fields_giving(page, text, limit)
+        report, show = {"text": text, "matches": found}, _show_fields
+    else:
+        report, show = overview(page), _show_overview
+    (print_json if as_json else show)(report)
+    return NEEDS_ATTENTION if report.get("matches") == [] else 0
+
+
+def _brief(value: Any, width: int = _WIDTH) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return shorten(" ".join(text.split()), width)
+
+
+def _show_matches(report: dict[str, Any]) -> None:
+    count, found = report["count"], report["matches"]
+    out(f"{count} match{'' if count == 1 else 'es'} for {report['selector']}")
+    for number, match in enumerate(found, 1):
+        # Quoted, because the spacing around a value decides whether it needs `strip`.
+        out(f"{number:3}. {shorten(json.dumps(match['value'], ensure_ascii=False), 200)}")
+        if "html" in match:
+            out(f"     {_brief(match['html'], 200)}")
+    if count > len(found):
+        out(f"     … and {count - len(found)} more")
+
+
+def _show_fields(report: dict[str, Any]) -> None:
+    if not report["matches"]:
+        out(f"'{report['text']}' is not in the page. A script may add it in the browser.")
+    for number, match in enumerate(report["matches"], 1):
+        out(f"{number:3}. {_brief(match['value'], 200)}")
+        for field in match["fields"]:
+            written = field if isinstance(field, str) else json.dumps(field, ensure_ascii=False)
+            out(f"       {written}")
+
+
+def _section(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    listed = list(rows)
+    out(f"\n{title}")
+    for line in table(header, listed).splitlines() if listed else ["none"]:
+        out(f"  {line}")
+
+
+def _show_overview(report: dict[str, Any]) -> None:
+    for key in ("url", "kind", "title", "lang"):
+        if report.get(key):
+            out(f"{'URL' if key == 'url' else key.title()}: {shorten(report[key], 200)}")
+    if "paths" in report:
+        paths = ((path, _brief(value)) for path, value in report["paths"].items())
+        _section("Paths", ("json_path", "first value"), paths)
+        return
+    _section(
+        "Outline",
+        ("tag", "alike", "selector", "text"),
+        ((e["tag"], e["alike"], e["selector"], _brief(e["text"])) for e in report["outline"]),
+    )
+    _section(
+        "Repeated blocks",
+        ("count", "selector", "sample"),
+        (
+            row
+            for block in report["blocks"]
+            for row in (
+                (block["count"], block["selector"], ""),
+                *(("", f"· {css}", _brief(value)) for css, value in block["fields"].items()),
+            )
+        ),
+    )
+    _section(
+        "Link patterns",
+        ("links", "allow", "example"),
+        ((e["count"], json.dumps(e["allow"]), _brief(e["example"])) for e in report["links"]),
+    )
+    for entry in report["structured_data"]:
+        values = ((_brief(name), _brief(value)) for name, value in entry["values"].items())
+        _section(
+            f"Structured data: {entry['kind']} in {entry['selector']}", ("name", "value"), values
+        )
+    if not report["structured_data"]:
+        _section("Structured data", (), ())

@@ -1,0 +1,124 @@
+"""The page that a command line names: a URL, a file or standard input."""
+
+import json
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from scrapai.cli.options import F, address_guard
+from scrapai.errors import ScrapaiError
+
+if TYPE_CHECKING:
+    from scrapai.extraction.page import Page
+
+MAX_BYTES = 100 * 2**20
+
+_TYPES = {".json": "application/json", ".xml": "application/xml", ".html": "text/html"}
+
+
+def _checked(is_valid: Callable[[str], object], problem: str) -> Any:
+    def check(ctx: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+        if value is not None and not is_valid(value):
+            raise click.BadParameter(f"'{value}' {problem}")
+        return value
+
+    return check
+
+
+def _is_url(text: str) -> object:
+    from scrapai.urls import resolve
+
+    return resolve(text)
+
+
+def _is_encoding(name: str) -> bool:
+    from scrapai.markup.parsing import is_encoding
+
+    return is_encoding(name)
+
+
+def page_options(command: F) -> F:
+    return click.option(
+        "--url",
+        metavar="URL",
+        callback=_checked(_is_url, "is not an http or https URL"),
+        help="Where a saved page came from, for its relative links.",
+    )(
+        click.option(
+            "--encoding",
+            metavar="NAME",
+            callback=_checked(_is_encoding, "is not an encoding that browsers know"),
+            help="The page's encoding, where it declares a wrong one.",
+        )(command)
+    )
+
+
+def load_page(source: str, url: str | None = None, encoding: str | None = None) -> "Page":
+    from scrapai.extraction.page import Page
+
+    if scheme := re.match(r"([a-zA-Z][\w+.-]*)://", source):
+        if scheme[1].lower() not in ("http", "https"):
+            raise ScrapaiError(
+                f"Cannot read {source}: give an http or https URL, or a file's path."
+            )
+        from scrapai.crawling.fetch import fetch_pages
+
+        (page,) = fetch_pages([source], address_guard())
+        body, url, content_type = page.body, url or page.url, page.content_type
+    else:
+        body, content_type = _read(source), _TYPES.get(Path(source).suffix.lower(), "")
+    page = Page(body, url, content_type=content_type, encoding=encoding)
+    name = "Standard input" if source == "-" else source
+    if not body.strip():
+        raise ScrapaiError(f"{name} is empty.")
+    if page.kind == "other" and not content_type.startswith("text/"):
+        raise ScrapaiError(f"{name} is not HTML, XML or JSON.")
+    return page
+
+
+def _read(source: str) -> bytes:
+    try:
+        with sys.stdin.buffer if source == "-" else Path(source).open("rb") as file:
+            body = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        bare_host = re.match(r"www\.|[\w-]+(\.[\w-]+)+(:\d+)?/|[\w.-]+\.(com|org|net)$", source)
+        hint = f" For a web page, write https://{source}" if bare_host else ""
+        raise ScrapaiError(f"Cannot read {source}: {error.strerror}.{hint}") from None
+    if len(body) > MAX_BYTES:
+        raise ScrapaiError(f"{source} is larger than {MAX_BYTES >> 20} MB, the limit for a page.")
+    return body
+
+
+def _last_page_file() -> Path:
+    from platformdirs import user_cache_path
+
+    return user_cache_path("scrapai") / "last-page"
+
+
+def remember(page: "Page") -> None:
+    """Keep `page` for `last_page`, readable by its owner alone."""
+    from tempfile import NamedTemporaryFile
+
+    path = _last_page_file()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    facts = {"url": page.url, "content_type": page.content_type, "encoding": page.encoding}
+    body = page.body.encode() if isinstance(page.body, str) else page.body
+    with NamedTemporaryFile(dir=path.parent, delete=False) as file:
+        file.write(json.dumps(facts).encode() + b"\n" + body)
+    Path(file.name).replace(path)
+
+
+def last_page(url: str | None = None, encoding: str | None = None) -> "Page":
+    from scrapai.extraction.page import Page
+
+    try:
+        line, _, body = _last_page_file().read_bytes().partition(b"\n")
+        facts = json.loads(line)
+        kind, encoding = facts["content_type"], encoding or facts["encoding"]
+        return Page(body, url or facts["url"], content_type=kind, encoding=encoding)
+    except (OSError, ValueError, LookupError, TypeError):
+        raise ScrapaiError("No page has been analyzed yet. Name one: scrapai analyze URL") from None
