@@ -9,6 +9,7 @@ from pydantic import AfterValidator, Field, ValidationError, model_validator
 from scrapai.config.base import Model, OneOrMany, suggest
 from scrapai.config.callbacks import Callback
 from scrapai.config.rules import Rule
+from scrapai.config.schedule import Schedule
 from scrapai.config.settings import Settings
 from scrapai.config.start_urls import (
     MAX_START_URLS,
@@ -78,6 +79,7 @@ class SpiderConfig(Model):
     start_urls: Annotated[list[Start], OneOrMany] = Field(min_length=1)
     source_url: Url | None = None
     locale: Annotated[str, AfterValidator(_check_locale)] | None = None
+    schedule: Schedule | None = None
     rules: list[Rule] = Field([], max_length=1000)
     settings: Settings = Field(default_factory=Settings)
     callbacks: dict[Annotated[str, AfterValidator(_check_callback_name)], Callback] = {}

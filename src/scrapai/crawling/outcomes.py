@@ -14,8 +14,8 @@ from scrapai.navigation.blocks import block_reason
 from scrapai.navigation.reader import Reader
 from scrapai.records import Outcome, Reading, StoredPage, Verdict
 
-_KEPT_HEADERS = {b"Content-Type", b"Etag", b"Last-Modified", b"Link"}
-_CHALLENGE_HEADERS = {b"Cf-Mitigated", b"X-Amzn-Waf-Action"}
+_KEPT_HEADERS = ("content-type", "etag", "last-modified", "link")
+_CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action")
 
 
 class Judge:
@@ -38,7 +38,7 @@ class Judge:
 
         headers = _kept_headers(response)
         page = self._reader.page(response.body, job.url, headers, now)
-        if not _CHALLENGE_HEADERS.isdisjoint(response.headers):
+        if any(name in response.headers for name in _CHALLENGE_HEADERS):
             return Outcome(job.lease, "blocked", f"challenge page ({describe(status)})")
         if not 200 <= status < 300:
             return self._refusal(job, response, page)
@@ -89,8 +89,9 @@ class Judge:
 
 def _kept_headers(response: Response) -> dict[str, str]:
     headers = {
-        name.decode().lower(): b", ".join(response.headers.getlist(name)).decode("utf-8", "replace")
-        for name in _KEPT_HEADERS.intersection(response.headers)
+        name: b", ".join(values).decode("utf-8", "replace")
+        for name in _KEPT_HEADERS
+        if (values := response.headers.getlist(name))
     }
     # A page can change again within the second that it was sent in (RFC 9110, section 8.8.2.2).
     if "last-modified" in headers and headers["last-modified"].encode() == response.headers.get(
