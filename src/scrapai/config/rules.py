@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from scrapai.config.base import Model, OneOrMany
+from scrapai.config.browser import BrowserChoice
 from scrapai.markup.selectors import compile_css, compile_xpath
 from scrapai.patterns import compile_pattern
 
@@ -34,3 +35,4 @@ class Rule(Model):
     callback: str | None = None
     follow: bool = Field(True, description="Whether to apply the rules to the page's own links.")
     priority: int = Field(0, ge=-1_000_000, le=1_000_000)
+    browser: BrowserChoice = None

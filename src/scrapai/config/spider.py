@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from scrapai.config.base import Model, OneOrMany, suggest
+from scrapai.config.browser import BrowserChoice
 from scrapai.config.callbacks import Callback
 from scrapai.config.rules import Rule
 from scrapai.config.schedule import Schedule
@@ -65,6 +66,12 @@ def _check_locale(name: str) -> str:
     return name
 
 
+class PageCallback(Callback):
+    """What to read from a page, and how to fetch it."""
+
+    browser: BrowserChoice = None
+
+
 class SpiderConfig(Model):
     """A site, and what to take from it."""
 
@@ -80,12 +87,13 @@ class SpiderConfig(Model):
     source_url: Url | None = None
     locale: Annotated[str, AfterValidator(_check_locale)] | None = None
     schedule: Schedule | None = None
+    browser: BrowserChoice = None
     rules: list[Rule] = Field([], max_length=1000)
     settings: Settings = Field(default_factory=Settings)
-    callbacks: dict[Annotated[str, AfterValidator(_check_callback_name)], Callback] = {}
+    callbacks: dict[Annotated[str, AfterValidator(_check_callback_name)], PageCallback] = {}
 
-    def callback(self, name: str) -> Callback:
-        return self.callbacks[name] if name in self.callbacks else Callback(article=True)
+    def callback(self, name: str) -> PageCallback:
+        return self.callbacks[name] if name in self.callbacks else PageCallback(article=True)
 
     def callback_names(self) -> set[str]:
         """Those defined, and the article reader where the config uses it."""
@@ -99,7 +107,7 @@ class SpiderConfig(Model):
 
     def digest(self) -> bytes:
         """Equal for two configs if a run begun with one may go on with the other."""
-        shaping = {"allowed_domains", "start_urls", "locale", "rules", "callbacks"}
+        shaping = {"allowed_domains", "start_urls", "locale", "browser", "rules", "callbacks"}
         dumped = self.model_dump_json(include=shaping, exclude_defaults=True)
         return digest(dumped, self.settings.shaping())
 
