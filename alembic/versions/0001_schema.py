@@ -1,7 +1,6 @@
 """Create the schema."""
 
 import sqlalchemy as sa
-
 from alembic import op
 
 revision = "0001"
@@ -96,6 +95,7 @@ def upgrade() -> None:
         sa.Column("item_limit", sa.BigInteger(), nullable=True),
         sa.Column("only_new", sa.Boolean(), nullable=False),
         sa.Column("seats", sa.Integer(), nullable=False),
+        sa.Column("in_queue", sa.Boolean(), nullable=False),
         sa.Column("stats", sa.JSON(), nullable=False),
         sa.Column("note", sa.Text(), nullable=True),
         sa.Column("seconds", sa.Double(), nullable=False),

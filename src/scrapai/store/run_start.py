@@ -19,6 +19,7 @@ class RunOptions:
     fresh: bool = False
     retry_failed: bool = False
     workers: int = 1
+    queue: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +71,7 @@ def start_run(
         update(runs)
         .where(runs.c.id == chosen.id)
         .values(state="running", seats=options.workers, stats=chosen.stats.dump(), note=None)
-        .values(updated_at=datetime.now(UTC), finished_at=None)
+        .values(in_queue=options.queue, updated_at=datetime.now(UTC), finished_at=None)
     )
     left = chosen.stats.counts["queued"] - chosen.stats.settled
     return Start(chosen.id, False, f"Resuming run {chosen.id}, with {left:,} pages waiting.")
@@ -110,6 +111,7 @@ def add_run(
         item_limit=options.limit,
         only_new=options.only_new,
         seats=options.workers,
+        in_queue=options.queue,
         stats=Stats().dump(),
         seconds=0,
         started_at=now,

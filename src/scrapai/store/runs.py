@@ -19,11 +19,12 @@ class Run:
     kind: str
     """`crawl` or `reparse`."""
     state: str
-    """`running` or `interrupted` while it can go on; then `complete`, `limited` or `abandoned`."""
+    """`queued`, `running` or `interrupted`; in the end `complete`, `limited` or `abandoned`."""
     config_digest: bytes
     item_limit: int | None
     only_new: bool
     seats: int
+    in_queue: bool
     stats: Stats
     note: str | None
     """Why it stopped early."""
@@ -68,5 +69,6 @@ def _observed(db: Database, connection: Connection, row: Any) -> Run:
     run = Run.from_row(row)
     if run.state == "running":
         run.workers = [worker.name for worker in live_workers(db, connection, runs.c.id == run.id)]
-        run.state = "running" if run.workers else "interrupted"
+        if not run.workers:
+            run.state = "queued" if run.in_queue else "interrupted"
     return run

@@ -110,6 +110,8 @@ runs = Table(
     Column("item_limit", BigInteger),
     _column("only_new", Boolean),
     _column("seats", Integer),
+    # Whether Celery's workers are to carry it on.
+    _column("in_queue", Boolean),
     _column("stats", JSON),
     Column("note", Text),
     _column("seconds", Double),
