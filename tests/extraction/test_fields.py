@@ -128,6 +128,19 @@ def test_labels_keep_their_own_values(html, keys, values, wanted):
     assert extract(html, {"v": {"keys": keys, "values": values}}) == {"v": wanted}
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        r'self.a = {"k": "\x3cb\x3e\\x"};',
+        r"""f(JSON.parse('{\x22k\x22: \x22<b>\\\\x\x22}'))""",
+        r"""(function () { if (x) { y = [z]; } /* { */ return {k: '<b>\\x', j: void 0}; })()""",
+    ],
+)
+def test_json_in_a_script_reads_as_javascript_would(script):
+    rules = {"v": {"css": "script", "json_path": "k"}}
+    assert extract(f"<script>{script}</script>", rules) == {"v": r"<b>\x"}
+
+
 def test_all_text_reads_as_the_page_looks():
     html = """<div>a<span>b</span>\n c<ul><li>d<li>e&nbsp; f</ul><table><tr><td>g<td>h</table>
     <pre>i\n  j</pre><noscript>k</noscript><template>l</template><!-- m -->n</div>"""

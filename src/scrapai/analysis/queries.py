@@ -51,7 +51,7 @@ def fields_giving(page: Page, text: str, limit: int) -> list[dict[str, Any]]:
 
 
 def _described(place: Place, root: Element, text: str) -> dict[str, Any]:
-    element, attribute, value = place
+    element, attribute, value = place.element, place.attribute, place.value
     selectors = selectors_for(element, root)
     if attribute:
         return {"value": value, "fields": [f"{css}@{attribute}" for css in selectors]}

@@ -4,14 +4,19 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from scrapai.markup import Element, Node
-from scrapai.markup.text import UNSEEN, all_text, squish
+from scrapai.markup.text import UNSEEN, all_text
 
 
 class Place(NamedTuple):
     element: Element
     attribute: str | None
     """None where it is in the element's text."""
-    value: str
+
+    @property
+    def value(self) -> str:
+        return (
+            (self.element.attr(self.attribute) or "") if self.attribute else all_text(self.element)
+        )
 
 
 def find_text(root: Element, text: str) -> list[Place]:
@@ -22,16 +27,18 @@ def find_text(root: Element, text: str) -> list[Place]:
     wanted = _fold(text)
     if not wanted:
         return []
-    places = [Place(element, None, all_text(element)) for element in _holders(root, wanted)]
+    places = [Place(element, None) for element in _holders(root, wanted)]
     for element in root.iter_elements(include_self=True):
         for name in element.attrs:
             value = element.attr(name) or ""
             if name not in ("class", "style") and wanted in _fold(value):
-                places.append(Place(element, name, value))
-    return sorted(
-        places,
-        key=lambda one: (one.element.tag in UNSEEN, bool(one.attribute), len(squish(one.value))),
-    )
+                places.append(Place(element, name))
+    return sorted(places, key=_rank)
+
+
+def _rank(place: Place) -> tuple[bool, bool, int]:
+    text = place.value if place.attribute else place.element.text
+    return place.element.tag in UNSEEN, bool(place.attribute), len(_fold(text))
 
 
 def _fold(text: str) -> str:
@@ -43,8 +50,8 @@ def _holders(root: Element, wanted: str) -> Iterator[Element]:
     waiting: list[Node] = [root] if wanted in _fold(root.text) else []
     while waiting:
         node = waiting.pop()
-        inner = [child for child in node if len(child) and wanted in _fold(child.text)]
-        waiting += inner[::-1]
+        inner = dict.fromkeys(one for one in node if len(one) and wanted in _fold(one.text))
+        waiting += reversed(inner)
         own = "".join("\0" if child in inner else child.text for child in node) if inner else None
         if isinstance(node, Element) and (own is None or wanted in _fold(own)):
             yield node

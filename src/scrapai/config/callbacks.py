@@ -7,6 +7,7 @@ import pydantic
 from pydantic import BeforeValidator, ValidationError, WrapValidator, model_validator
 
 from scrapai.config.base import Model
+from scrapai.config.checks import checked_by, one_level_down, refusal
 from scrapai.config.fields import (
     RESERVED,
     CssOrXPath,
@@ -15,11 +16,8 @@ from scrapai.config.fields import (
     JsonPath,
     Names,
     XPath,
-    checked_by,
-    one_level_down,
-    referent,
-    refusal,
 )
+from scrapai.config.references import referent
 from scrapai.markup.selectors import Selector, compile_selector, compile_xpath
 from scrapai.patterns import compile_pattern
 

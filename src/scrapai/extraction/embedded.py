@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from scrapai.processors.structured import documents
@@ -14,6 +13,7 @@ _STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
 _START = re.compile(rf"(?:^|[=(,:]|\breturn)\s*(?=[{{\[])|JSON\.parse\(\s*({_STRING})", re.DOTALL)
 _TOKEN = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)|[{{}}\[\]\"']", re.DOTALL)
 _SCRIPT_ONLY = re.compile(rf"{_STRING}|(?<![\w$])(?:undefined|void 0|!0|!1)(?![\w$])", re.DOTALL)
+_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|.)")
 _CONSTANTS = {"undefined": "null", "void 0": "null", "!0": "true", "!1": "false"}
 
 
@@ -26,12 +26,12 @@ def embedded_values(text: str) -> Iterator[tuple[int, Any]]:
     while budget > 0 and (start := _START.search(text, position)):
         position = max(start.end(), position + 1)
         if start[1]:
-            source, end = "".join(_parse(start[1])), start.end()
+            source, end = "".join(_parse_literal(start[1])), start.end()
         else:
             end = _end(text, start.end())
             source = text[start.end() : end]
         budget -= len(source)
-        for value in _parse(source):
+        for value in _parse_literal(source):
             position = end
             yield len(source), value
 
@@ -49,7 +49,16 @@ def _end(text: str, start: int) -> int:
 
 def _parse(source: str) -> list[Any]:
     """The values that make up the whole of `source`, if it holds nothing else."""
-    with suppress(ValueError, RecursionError):
+    try:
         return documents(source)
-    plain = _SCRIPT_ONLY.sub(lambda found: _CONSTANTS.get(found[0], found[0]), source)
-    return [] if plain == source else _parse(plain)
+    except (ValueError, RecursionError):
+        return []
+
+
+def _parse_literal(source: str) -> list[Any]:
+    """As `_parse`, with the escapes and constants that only JavaScript has."""
+    if "\\x" in source:
+        source = _ESCAPE.sub(lambda found: rf"\u00{found[1]}" if found[1] else found[0], source)
+    return _parse(source) or _parse(
+        _SCRIPT_ONLY.sub(lambda found: _CONSTANTS.get(found[0], found[0]), source)
+    )

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from datetime import UTC
 from typing import Any
 
-from scrapai.config.fields import Field, evaluation_order
+from scrapai.config.fields import Field
+from scrapai.config.references import evaluation_order
 from scrapai.extraction.chain import Blocks, compile_chain
 from scrapai.extraction.results import Problem, Values
 from scrapai.extraction.scope import Scope, Trace, is_empty
@@ -155,6 +156,7 @@ class CompiledMap:
         self.reads_page = any(field.reads_page for _, field in self._fields)
         self._required = [name for name, field in fields.items() if field.required]
         self._stored = [name for name, field in fields.items() if not field.hidden]
+        self._stored_as_read = self._stored == [name for name, _ in self._fields]
 
     def read(self, scope: Scope) -> bool:
         """Add the fields to the scope's row, where a null yields to a value already there.
@@ -172,9 +174,14 @@ class CompiledMap:
 
     def lacking(self, scope: Scope) -> str | None:
         """The first required field that has no value."""
-        return next((name for name in self._required if is_empty(scope.values[name])), None)
+        for name in self._required:
+            if is_empty(scope.values[name]):
+                return name
+        return None
 
     def stored(self, scope: Scope) -> Values:
+        if self._stored_as_read:
+            return scope.values
         return {name: scope.values[name] for name in self._stored}
 
 

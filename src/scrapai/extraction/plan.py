@@ -5,12 +5,14 @@ from datetime import UTC
 from typing import Any
 
 from scrapai.config.callbacks import ARTICLE_FIELDS, Branch, Callback
-from scrapai.config.fields import Field, evaluation_order, referent
+from scrapai.config.fields import Field
+from scrapai.config.references import evaluation_order, referent
 from scrapai.extraction.fields import CompiledField, failure
 from scrapai.extraction.page import Page
 from scrapai.extraction.results import Follow, Harvest, Problem, Values
 from scrapai.extraction.rows import CompiledBranch, CompiledLink, Row
 from scrapai.extraction.scope import Scope, Trace, is_empty
+from scrapai.markup.parsing import root_of
 from scrapai.processors import Context
 from scrapai.terminal import shorten
 
@@ -104,6 +106,8 @@ class Plan:
             scope.data = _as_data(self._embedded.read(scope)[1])
             if scope.data is None:
                 problems.append(Problem("json", "failure", "found no JSON in the page"))
+        if page.kind != "json":
+            scope.element = root_of(page.html)
         scope.values.update(carried or {})
         if self._extractors is not None:
             self._read_article(scope, self._extractors)

@@ -9,7 +9,8 @@ from pydantic import ConfigDict, RootModel
 
 from scrapai.config.base import suggest, validate
 from scrapai.config.callbacks import Callback
-from scrapai.config.fields import Field, FieldMap, unknown_references
+from scrapai.config.fields import Field, FieldMap
+from scrapai.config.references import unknown_references
 from scrapai.errors import ConfigError
 from scrapai.extraction.page import Page
 from scrapai.extraction.plan import Plan

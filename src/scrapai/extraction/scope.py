@@ -30,7 +30,7 @@ class Scope:
     traces: list[Trace] | None
     """None unless tracing."""
     element: Element | None = None
-    """Where selectors start; None for the whole page."""
+    """Where selectors start; None for the whole of a JSON page, which is seldom parsed as HTML."""
     data: Any = None
     """Where JSON paths start."""
     values: Values = field(default_factory=dict)

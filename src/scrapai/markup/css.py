@@ -21,6 +21,8 @@ _PIECE = re.compile(
 # A jQuery position counts across everything matched so far: `(path)[2]`. This stands for that
 # closing bracket until the whole path is known.
 _CLOSE = "\ue000"
+# Without the space, parsel would read `self::*/*` before `::text` as "any descendant".
+_SELF = "self:: "
 _POSITIONS = {
     "first": "position() = 1",
     "last": "position() = last()",
@@ -102,14 +104,14 @@ class _Translator(HTMLTranslator):
             elif _CLOSE in str(self.xpath(inner)):
                 raise ExpressionError("a position such as :first must stand alone in :not()")
         if predicate:
-            return XPathExpr(path=f"{self.xpath(tree.selector)}{_CLOSE}[{predicate}]/self::")
+            return XPathExpr(path=f"{self.xpath(tree.selector)}{_CLOSE}[{predicate}]/{_SELF}")
         name = getattr(tree, "ident", "") or getattr(tree, "name", "")
         if name.endswith("-of-type") and (path := self.xpath(tree.selector)).element == "*":
             return path.add_condition(f"matches-css({self.xpath_literal(_of_type(tree))})")
         return super().xpath(tree)
 
     def xpath_direct_adjacent_combinator(self, left: Path, right: Path) -> Path:
-        return left.join("/following-sibling::*[1]/self::", right)
+        return left.join(f"/following-sibling::*[1]/{_SELF}", right)
 
     def xpath_relation_descendant_combinator(self, right: Path) -> str:
         return _bracket(super().xpath_relation_descendant_combinator(right))

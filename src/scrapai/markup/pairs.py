@@ -126,6 +126,6 @@ def _adjoin(label: Node, value: Node) -> bool:
 
 def _without(label: _Part, value: _Part) -> str:
     """In `<li><b>Size:</b> 4</li>` the value's element holds the label too."""
-    if value.node in label.node.ancestors:
+    if value.node in {*label.node.ancestors}:
         return value.text.removeprefix(label.text).lstrip(":： \n")
     return value.text

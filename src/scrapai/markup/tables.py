@@ -15,6 +15,7 @@ MAX_COLSPAN = 1000
 MAX_ADDED_CELLS = 1_000_000
 """Cells that spans and the padding of short rows may add to those written."""
 
+_SECTIONS = ("thead", "tbody", "tfoot")
 _SPAN = re.compile(r"\s*\+?0*([0-9]{1,9})")
 
 
@@ -87,21 +88,23 @@ def distinct(names: Iterable[str]) -> list[str]:
 
 
 def _read(match: Node | str) -> tuple[list[str], list[list[str]]] | None:
-    """`match` is a table, a part of one, or something that holds one."""
+    """`match` is a table, a section of one, or something that holds one."""
     if not isinstance(match, Element):
         return None
-    is_part = match.tag in ("table", "thead", "tbody", "tfoot", "tr")
-    if not (table := match.closest("table") if is_part else match.select_one("table")):
+    part = match if match.tag in _SECTIONS else None
+    table = match.closest("table") if part or match.tag == "table" else match.select_one("table")
+    if not table:
         return None
-    rows = _grid(table)
+    rows = _grid(_sections(table, part))
     header, body = _split(rows)
+    lines = [row.texts() for row in header]
     names = [
-        squish(" ".join(dict.fromkeys(row.texts()[column] for row in header))) or str(column)
+        squish(" ".join(dict.fromkeys(line[column] for line in lines))) or str(column)
         for column in range(len(rows[0].cells) if rows else 0)
     ]
-    repeats = {tuple(row.texts()) for row in header}
-    if is_part and match != table:
-        body = [row for row in body if match in (row.section, row.element)]
+    repeats = set(map(tuple, lines))
+    if part:
+        body = [row for row in body if row.section == part]
     return distinct(names), [
         texts
         for row in body
@@ -136,11 +139,17 @@ def _children(element: Element, *tags: str) -> list[Element]:
     return [child for child in element if isinstance(child, Element) and child.tag in tags]
 
 
-def _grid(table: Element) -> list[_Row]:
-    """Rows of equal width, the head first and the foot last, with spans filled in."""
-    sections = _children(table, "thead", "tbody", "tfoot") or [table]
-    head = _children(table, "thead")[:1]
-    sections.sort(key=lambda section: (section not in head, section.tag == "tfoot"))
+def _sections(table: Element, part: Element | None) -> list[Element]:
+    """The head first and the foot last. Of one `part`, only it and what may hold its header."""
+    head = table.select_one(":scope > thead")
+    if part:
+        return list(dict.fromkeys([head or table.select_one(":scope > tbody") or part, part]))
+    sections = _children(table, *_SECTIONS) or [table]
+    return sorted(sections, key=lambda section: (section != head, section.tag == "tfoot"))
+
+
+def _grid(sections: list[Element]) -> list[_Row]:
+    """Rows of equal width, with spans filled in."""
     rows: list[_Row] = []
     cells: list[_Cell] = []
     added = _Allowance()
