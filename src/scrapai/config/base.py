@@ -14,6 +14,7 @@ from pydantic import (
     ValidationInfo,
     model_validator,
 )
+from pydantic_core import PydanticSerializationError
 
 from scrapai.errors import ConfigError
 
@@ -115,7 +116,12 @@ def _message(error: Mapping[str, Any]) -> str:
 
 def validate(model: type[M], data: Any, context: object = None) -> M:
     try:
-        return model.model_validate(data, context=context)
+        valid = model.model_validate(data, context=context)
+        # JSON can spell half of a surrogate pair, which no text can be stored with.
+        valid.model_dump_json()
+        return valid
+    except PydanticSerializationError:
+        raise ConfigError(["a \\u escape stands for half of a character"]) from None
     except ValidationError as error:
         raise ConfigError(
             [

@@ -80,13 +80,17 @@ class FrontierScheduler(BaseScheduler):
 
     def finish(self, job: Job, outcome: Outcome) -> None:
         self.dispatcher.release(job, succeeded=outcome.verdict == "done")
-        if outcome.reason:
-            log.info("%s: %s (%s)", outcome.verdict.capitalize(), job.url, outcome.reason)
-        self._outcomes.append(outcome)
-        self._items += len(outcome.reading.items)
+        self._note(outcome)
         self._worth_asking |= bool(outcome.reading.entries) or not self.dispatcher.active
         if self.dispatcher.rests and self._work.error is None:
             self._guarded(self._exchange)
+
+    def _note(self, outcome: Outcome) -> None:
+        if outcome.reason:
+            url = outcome.lease.entry.task.url
+            log.info("%s: %s (%s)", outcome.verdict.capitalize(), url, outcome.reason)
+        self._outcomes.append(outcome)
+        self._items += len(outcome.reading.items)
 
     def _next(self) -> Request | None:
         dispatcher, run = self.dispatcher, self._shift.run
@@ -96,7 +100,10 @@ class FrontierScheduler(BaseScheduler):
             self._exchange()
         job = None if self._closing else dispatcher.take()
         if dispatcher.refused:
-            self._outcomes += dispatcher.refused
+            for outcome in dispatcher.refused:
+                if outcome.verdict == "skipped":
+                    outcome.reading = self._spider.reader.missing(outcome.lease.entry.task)
+                self._note(outcome)
             dispatcher.refused.clear()
             self._worth_asking = True
             self._wake()

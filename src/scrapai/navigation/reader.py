@@ -82,12 +82,17 @@ class Reader:
         return reading
 
     def missing(self, task: Task) -> Reading:
-        """What follows from a page not being there."""
+        """What follows from a page that is not there, or that robots.txt bars."""
         reading = Reading()
         if task.kind == "robots":
             self._queue(reading, self._sitemaps(task, []))
         elif not task.optional and not self.may_skip(task):
             reading.counts["partial"] = 1
+        elif task.carried and task.callback and not task.paging:
+            # The listing row that led here is still worth having.
+            blanks = dict.fromkeys(self.plan(task.callback).columns)
+            row = task.carried | blanks | task.carried
+            reading.items = self._identity(task.callback).items([row], task, Page(b"", task.url))
         return reading
 
     def may_skip(self, task: Task) -> bool:
@@ -107,8 +112,6 @@ class Reader:
             if pagination.repeats(task, content):
                 return
         reading.callback, reading.problems = name, [*harvest.problems]
-        reading.items = identity.items(harvest.rows, task, page)
-
         tasks = []
         occurrences: Counter[tuple[str, bytes]] = Counter()
         for url, target, values in harvest.follows:
@@ -123,7 +126,8 @@ class Reader:
             elif values:
                 # The detail page is out of reach, but the row is still worth having.
                 reading.problems.append(("url", "miss", "the link is not followed", url))
-                reading.items += identity.items([values], replace(task, variant=url), page)
+                harvest.rows.append(values)
+        reading.items = identity.items(harvest.rows, task, page)
         self._queue(reading, tasks)
 
     def _content(self, harvest: Harvest, name: str, page: Page) -> str:
