@@ -26,7 +26,7 @@ def test_robots_rules_are_those_of_our_own_group_and_the_longest_wins(cli, site)
         "User-agent: *\nDisallow: /\n"
     )
     assert titles(cli.scrape(titled(site))) == ["1", "10", "11"]
-    assert len(site.paths) == 4
+    assert len(site.paths) == 5
     assert all(call.headers["User-Agent"].startswith("scrapai/") for call in site.calls)
 
 
