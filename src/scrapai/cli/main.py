@@ -1,11 +1,13 @@
 """The `scrapai` command: finds subcommands, and turns errors into messages and exit codes."""
 
+import gc
 import os
 import sys
 from importlib import import_module
 
 import click
 
+from scrapai.cli.options import common_options
 from scrapai.errors import ScrapaiError
 from scrapai.terminal import printable
 
@@ -57,8 +59,8 @@ class _Commands(click.Group):
 
 
 def main() -> None:
-    from scrapai.cli.options import common_options
-
+    # At the default pace, the collector spends a fifth of start-up walking imported modules.
+    gc.set_threshold(100_000, 10, 10)
     group = common_options(
         _Commands(
             "scrapai",
@@ -78,4 +80,6 @@ def main() -> None:
     except (ScrapaiError, OSError) as error:
         click.echo(f"❌ {printable(str(error))}", err=True)
         status = 1
+    # Spares the interpreter one more such walk as it ends.
+    gc.freeze()
     sys.exit(status or 0)
