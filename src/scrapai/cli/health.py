@@ -1,0 +1,81 @@
+"""`scrapai health`: which spiders are broken, and why."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from scrapai.cli.options import (
+    NEEDS_ATTENTION,
+    common_options,
+    database,
+    json_option,
+    project_option,
+)
+from scrapai.cli.output import out, print_json, remark, table
+from scrapai.cli.summary import percent
+
+if TYPE_CHECKING:
+    from scrapai.upkeep.health import Health, Trend
+
+
+@click.command("health")
+@click.argument("spider", required=False)
+@project_option
+@json_option
+@common_options
+def command(spider: str | None, project: str | None, as_json: bool) -> int:
+    """Judge SPIDER, or all spiders, from past runs. Exits with 3 if one is broken."""
+    from scrapai.errors import ScrapaiError
+    from scrapai.store.spiders import find_spider, list_spiders
+    from scrapai.upkeep.health import assess
+
+    db = database()
+    spiders = list_spiders(db, project) if spider is None else [find_spider(db, spider, project)]
+    if project is not None and not spiders:
+        # A misspelt project must not pass for a healthy one.
+        raise ScrapaiError(f"Project '{project}' has no spiders.")
+    reports = [assess(db, one) for one in spiders]
+    if as_json:
+        print_json([_as_json(health) for health in reports])
+    elif not reports:
+        remark("No spiders yet.")
+    else:
+        for health in reports:
+            _print(health, trends=spider is not None or health.broken)
+    return NEEDS_ATTENTION if any(health.broken for health in reports) else 0
+
+
+def _as_json(health: "Health") -> dict[str, Any]:
+    run = health.last_run
+    return {
+        "spider": health.spider.name,
+        "project": health.spider.project,
+        "status": health.status,
+        "last_run": run and run.id,
+        "last_run_at": run and run.updated_at,
+        "findings": [asdict(finding) for finding in health.findings],
+        "fields": [asdict(trend) for trend in health.trends],
+    }
+
+
+def _print(health: "Health", trends: bool) -> None:
+    spider, run = health.spider, health.last_run
+    name = spider.name if spider.project == "default" else f"{spider.name} [{spider.project}]"
+    when = f" (run {run.id}, {run.updated_at.astimezone():%Y-%m-%d %H:%M})" if run else ""
+    out(f"{name}: {health.status}{when}")
+    for finding in health.findings:
+        out(f"  {'❌' if finding.broken else '⚠️ '} {' '.join(finding.message.split())}")
+    for callback in dict.fromkeys(trend.callback for trend in health.trends if trends):
+        rows = [_row(trend) for trend in health.trends if trend.callback == callback]
+        out()
+        for line in table((callback, "type", "baseline", "filled, run by run"), rows).splitlines():
+            out(f"  {line}")
+    if trends and health.trends:
+        out()
+
+
+def _row(trend: "Trend") -> list[str]:
+    kind = next((point.type for point in reversed(trend.runs) if point.type), "")
+    rates = " → ".join(percent(point.fill_rate) for point in trend.runs)
+    return [trend.field, kind, percent(trend.baseline), rates + " ❌" * trend.broken]

@@ -1,0 +1,53 @@
+"""Whether a spider works, judged from its runs alone."""
+
+from dataclasses import dataclass
+
+from scrapai.store.database import Database
+from scrapai.store.runs import Run, list_runs
+from scrapai.store.spiders import Spider, load_config
+from scrapai.upkeep.health.fields import FieldWatch, Trend
+from scrapai.upkeep.health.findings import Finding
+from scrapai.upkeep.health.site import site_findings
+
+__all__ = ["Finding", "Health", "Trend", "assess"]
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    spider: Spider
+    last_run: Run | None
+    findings: list[Finding]
+    trends: list[Trend]
+
+    @property
+    def broken(self) -> bool:
+        return any(finding.broken for finding in self.findings)
+
+    @property
+    def status(self) -> str:
+        return "broken" if self.broken else "ok" if self.last_run else "never run"
+
+    @property
+    def broken_fields(self) -> list[tuple[str, str]]:
+        """Each with the callback that defines it. A nested field's name is dotted."""
+        named = ((f.callback, f.field) for f in self.findings if f.broken)
+        return list(dict.fromkeys((one, field) for one, field in named if one and field))
+
+
+def assess(db: Database, spider: Spider) -> Health:
+    config = load_config(db, spider.id)
+    # Not by id: a run that is resumed or retried has news later than those after it.
+    history = sorted(list_runs(db, spider_id=spider.id), key=lambda run: run.updated_at)
+    telling: list[Run] = []
+    for run in history:
+        # With the same config, a reparse knows nothing new, and may read older, better pages.
+        if run.kind == "crawl" or not telling or run.config_digest != telling[-1].config_digest:
+            telling.append(run)
+    watch = FieldWatch(config)
+    for run in telling:
+        watch.observe(run)
+    of_fields = list(watch.findings())
+    lacking = any(finding.broken for finding in of_fields)
+    findings = [*site_findings(config, telling, lacking), *of_fields]
+    findings.sort(key=lambda finding: not finding.broken)
+    return Health(spider, history[-1] if history else None, findings, watch.trends())
