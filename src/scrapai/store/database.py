@@ -1,6 +1,8 @@
 """Opening the database, and its transactions."""
 
 import logging
+import re
+import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -32,10 +34,14 @@ class Database:
         self.url = _resolve(location)
         self.path = Path(str(self.url.database)) if self.url.drivername == "sqlite" else None
         self.engine = _sqlite(self.url) if self.path else _postgresql(self.url)
-        with self.read() as connection:
-            current = is_current(connection)
-        if not current:
-            self.write(migrate)
+        try:
+            with self.read() as connection:
+                current = is_current(connection)
+            if not current:
+                self.write(migrate)
+        except BaseException:
+            self.close()
+            raise
 
     def __str__(self) -> str:
         return str(self.path or self.url.set(query={}).render_as_string(hide_password=True))
@@ -72,9 +78,16 @@ class Database:
                     log.info("Waiting for the database: %s", error.orig)
                     time.sleep(0.2)
 
+    def maintain(self, statement: str) -> None:
+        """Run a statement that cannot be part of a transaction."""
+        with self.explained(), self.engine.connect() as connection:
+            if not self.path:
+                connection.execution_options(isolation_level="AUTOCOMMIT")
+            connection.exec_driver_sql(statement).close()
+
     def _may_pass(self, error: OperationalError) -> bool:
         if self.path:
-            return getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+            return _is_busy(error.orig)
         # No state, or classes 08 and 57: the server is away. Class 40: a deadlock.
         return (getattr(error.orig, "sqlstate", None) or "08").startswith(("08", "57", "40"))
 
@@ -106,6 +119,8 @@ def _resolve(location: str | None) -> URL:
         from platformdirs import user_data_path
 
         location = str(user_data_path("scrapai") / "scrapai.db")
+    if "://" not in location and re.search(r"^postgres(ql)?:|\b(dbname|password)=", location):
+        raise StoreError("Write a PostgreSQL URL as postgresql://user:password@host/database")
     try:
         url = make_url(location) if "://" in location else URL.create("sqlite", database=location)
     except (ArgumentError, ValueError):
@@ -114,6 +129,9 @@ def _resolve(location: str | None) -> URL:
     backend = url.drivername.partition("+")[0]
     if backend in ("postgres", "postgresql"):
         extras.require("postgres", "PostgreSQL")
+        if "@" in f"{url.host}{url.database}{url.query}" and location.count("@") > 1:
+            # The rest of the password was read as the host, which errors would show.
+            raise StoreError("In the database URL, write an @ in the password as %40.")
         return url.set(drivername="postgresql+psycopg")
     if backend != "sqlite":
         raise StoreError(f"The database must be SQLite or PostgreSQL, not '{backend}'.")
@@ -130,20 +148,46 @@ def _sqlite(url: URL) -> Engine:
 
     @event.listens_for(engine, "connect")
     def prepare(connection: Any, record: Any) -> None:
+        if connection.execute("PRAGMA journal_mode").fetchone()[0] != "wal":
+            _format(connection)
         # With WAL and NORMAL a power cut can undo the last commits, but never part of one.
         connection.executescript(
-            "PRAGMA page_size=16384; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-            "PRAGMA foreign_keys=ON; PRAGMA cache_size=-16000; PRAGMA journal_size_limit=67108864"
+            "PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON; PRAGMA cache_size=-16000;"
+            "PRAGMA journal_size_limit=67108864"
         )
 
     return engine
 
 
+def _format(connection: sqlite3.Connection) -> None:
+    """Set up a new file. SQLite does not wait its turn to do this, as it does for a write."""
+    deadline = time.monotonic() + LOCK_PATIENCE
+    while True:
+        try:
+            connection.executescript(
+                "PRAGMA page_size=16384; PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL"
+            )
+            return
+        except sqlite3.OperationalError as error:
+            if not _is_busy(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.05)
+
+
+def _is_busy(error: BaseException | None) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+
+
 def _postgresql(url: URL) -> Engine:
     keepalive = {"keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3}
+    defaults = {"connect_timeout": 5, "tcp_user_timeout": 60_000, "application_name": "scrapai"}
     engine = create_engine(
         url,
-        connect_args={"connect_timeout": 10, "client_encoding": "utf8", **keepalive},
+        connect_args={
+            **{name: value for name, value in defaults.items() if name not in url.query},
+            **keepalive,
+            "client_encoding": "utf8",
+        },
         pool_pre_ping=True,
     )
 
@@ -151,6 +195,8 @@ def _postgresql(url: URL) -> Engine:
     def prepare(connection: Any, record: Any) -> None:
         # So that the server drops the locks of a machine that vanished, within 30 seconds.
         connection.execute("".join(f"SET tcp_{name}={value};" for name, value in keepalive.items()))
+        # A crawl looks up batches of keys in indexes that it has just written, so they are cached.
+        connection.execute("SET random_page_cost=1.1; SET jit=off")
         connection.commit()
 
     return engine

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, bindparam, exists, func, select, update
 
 from scrapai.records import Entry, Lease, Outcome, Task
 from scrapai.store.database import upsert
+from scrapai.store.hosts import LONGEST_NAME
 from scrapai.store.stats import GIVEN_UP
 from scrapai.store.tables import LEASED, PENDING, frontier
 from scrapai.terminal import printable, shorten
@@ -70,7 +71,7 @@ def _row(run_id: int, entry: Entry) -> dict[str, object]:
         "run_id": run_id,
         "key": entry.key,
         "page_key": entry.page_key,
-        "host": entry.host,
+        "host": entry.host[:LONGEST_NAME],
         "priority": entry.task.priority,
         "depth": entry.task.depth,
         "task": entry.task.to_json(),

@@ -9,6 +9,8 @@ from scrapai.store.database import upsert
 from scrapai.store.tables import hosts, robots
 
 _ROBOTS_SHARED_FOR = 600
+# No longer name can be looked up; but a link may hold one, and PostgreSQL could not index it.
+LONGEST_NAME = 255
 
 
 def resting_hosts(connection: Connection, spider_id: int) -> dict[str, float]:
@@ -27,13 +29,13 @@ def rest_hosts(connection: Connection, spider_id: int, until: Mapping[str, float
             index_elements=["spider_id", "host"],
             set_={"not_before": case((old > new, old), else_=new)},
         ),
-        [{"host": host, "not_before": moment} for host, moment in until.items()],
+        [{"host": host[:LONGEST_NAME], "not_before": moment} for host, moment in until.items()],
     )
 
 
 def take_turn(connection: Connection, spider_id: int, host: str, delay: float) -> float | None:
     """Claim the next request to a host. None if granted; else the time to ask again."""
-    now = time.time()
+    now, host = time.time(), host[:LONGEST_NAME]
     granted = connection.scalar(
         upsert(connection, hosts)
         .values(spider_id=spider_id, host=host, not_before=now + delay)

@@ -39,6 +39,12 @@ def migrate(connection: Connection) -> None:
 
     if connection.dialect.name == "postgresql":
         connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+        encoding = connection.exec_driver_sql("SHOW server_encoding").scalar()
+        if encoding != "UTF8":
+            raise ScrapaiError(
+                f"The database is encoded in {encoding}, and scraped text needs UTF8. "
+                "Create it with: createdb -E UTF8 -T template0"
+            )
     config = alembic_config(connection)
     known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
     if (found := _revision(connection)) and found not in known:

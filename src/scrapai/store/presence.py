@@ -5,15 +5,23 @@ Each holds a lock that the system drops when it dies, so a crawl can resume at o
 """
 
 import fcntl
+from collections.abc import Collection
 from pathlib import Path
 from typing import IO, Protocol
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select, text
 from sqlalchemy.exc import DBAPIError
 
 from scrapai.store.database import Database
 
-_WORKER_LOCKS = 0x5C4A
+# Keyed by the table too, since each schema of a database numbers its own workers.
+_LOCK = text("SELECT pg_advisory_lock('workers'::regclass::oid::int, :worker)")
+# Looked up, not tried: a worker that takes its lock again must never wait for a passer-by.
+_HELD = text(
+    "SELECT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND granted "
+    "AND classid = 'workers'::regclass "
+    "AND database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+)
 
 
 class Presence(Protocol):
@@ -22,7 +30,8 @@ class Presence(Protocol):
 
     def release(self) -> None: ...
 
-    def is_held(self, connection: Connection, worker_id: int) -> bool: ...
+    def held(self, connection: Connection, worker_ids: Collection[int]) -> set[int]:
+        """Those of the workers that are alive."""
 
 
 def presence(db: Database) -> Presence:
@@ -48,12 +57,15 @@ class _FileLock:
             self._file.close()
             self._file = None
 
-    def is_held(self, connection: Connection, worker_id: int) -> bool:
+    def held(self, connection: Connection, worker_ids: Collection[int]) -> set[int]:
+        return set(filter(self._is_held, worker_ids))
+
+    def _is_held(self, worker_id: int) -> bool:
         path = self._folder / str(worker_id)
         try:
             with path.open("rb") as file:
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                path.unlink()
+                path.unlink(missing_ok=True)
         except BlockingIOError:
             return True
         except FileNotFoundError:
@@ -75,7 +87,7 @@ class _AdvisoryLock:
                 pass  # The server restarted, and the lock went with the session.
         self.release()
         session = self._db.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
-        session.execute(select(func.pg_advisory_lock(_WORKER_LOCKS, worker_id)))
+        session.execute(_LOCK, {"worker": worker_id})
         self._held = worker_id, session
 
     def release(self) -> None:
@@ -85,6 +97,5 @@ class _AdvisoryLock:
             self._held[1].close()
             self._held = None
 
-    def is_held(self, connection: Connection, worker_id: int) -> bool:
-        probe = func.pg_try_advisory_xact_lock_shared(_WORKER_LOCKS, worker_id)
-        return not connection.scalar(select(probe))
+    def held(self, connection: Connection, worker_ids: Collection[int]) -> set[int]:
+        return set(connection.scalars(_HELD)).intersection(worker_ids)

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, select
 
+from scrapai.errors import ScrapaiError
 from scrapai.store.database import Database
 from scrapai.store.stats import Stats
 from scrapai.store.tables import runs, spiders
@@ -60,7 +61,9 @@ def list_runs(
 
 def get_run(db: Database, run_id: int) -> Run:
     with db.read() as connection:
-        row = connection.execute(select(runs).where(runs.c.id == run_id)).one()
+        row = connection.execute(select(runs).where(runs.c.id == run_id)).first()
+        if row is None:
+            raise ScrapaiError(f"There is no run {run_id} in {db}. Was its spider deleted?")
         return _observed(db, connection, row)
 
 

@@ -5,6 +5,7 @@ run's row. Exact resumption, an exact limit and several workers all follow from 
 """
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -15,7 +16,7 @@ from sqlalchemy import Connection, bindparam, delete, select, update
 
 from scrapai.errors import ScrapaiError
 from scrapai.records import Entry, Lease, Outcome
-from scrapai.store import frontier, hosts, pages, tables, workers
+from scrapai.store import frontier, hosts, pages, planner, tables, workers
 from scrapai.store.database import Database
 from scrapai.store.item_writer import ItemWriter
 from scrapai.store.presence import presence
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
     from scrapai.config.spider import SpiderConfig
 
 _ROLL_CALL_SECONDS = 1.0
+# With no page finished in between. The queue would otherwise bring a fatal page back for ever.
+_MOST_DEATHS = 3
 _LOCK_RUN = select(runs).where(runs.c.id == bindparam("run")).with_for_update(key_share=True)
 _SAVE_RUN = update(runs).where(runs.c.id == bindparam("run"))
 
@@ -64,17 +67,29 @@ class Shift:
         self._worker_id = 0
         self._roll_call_at = 0.0
         self._last_host = ""
+        self._outgrown: list[str] = []
 
     def begin(self, options: RunOptions, starts: Callable[[], Iterable[Entry]]) -> str | None:
-        """Start or resume a run, as its first worker. Returns what the user should be told."""
+        """Start or resume a run, as its first worker unless it is for the queue.
+
+        Returns what the user should be told.
+        """
 
         def begin(connection: Connection) -> str | None:
             workers.lock_idle_spider(self.db, connection, self.spider)
             start = start_run(connection, self.spider.id, self.config.digest(), options)
-            self._sit(connection, self._lock(connection, start.run_id))
+            self.run = self._lock(connection, start.run_id)
+            del self.run.stats.counts["deaths"]
+            if options.queue:
+                workers.dismiss_dead(self.db, connection, self.run.id)
+            else:
+                self._sit(connection, self.run)
             entries = iter(starts() if start.is_new else ())
-            while chunk := list(islice(entries, 10_000)):
+            while chunk := list(islice(entries, 1000)):
+                before = self.run.stats.counts.copy()
                 self._queue(connection, self.run, chunk)
+                if outgrown := self._growth(before, self.run):
+                    planner.analyze(connection, outgrown)
             self._save(connection, self.run)
             return start.remark
 
@@ -82,11 +97,28 @@ class Shift:
 
     def join(self, run_id: int) -> None:
         """Take a free seat in a run that another worker began."""
-        self.db.write(lambda connection: self._sit(connection, self._lock(connection, run_id)))
+
+        def join(connection: Connection) -> None:
+            workers.lock_idle_spider(self.db, connection, self.spider, but=run_id)
+            run = self._lock(connection, run_id)
+            self._sit(connection, run)
+            if run.stats.counts["deaths"] >= _MOST_DEATHS + run.seats and run.in_queue:
+                raise ScrapaiError("its process keeps dying, perhaps for want of memory")
+            self._save(connection, run, worked=False)
+
+        try:
+            self.db.write(join)
+        except BaseException:
+            self.abandon()
+            raise
 
     def exchange(self, handover: Handover) -> list[Lease]:
         """Commit finished work and take more. Ends the run when nothing is left."""
         self.run, leases = self.db.write(lambda connection: self._exchange(connection, handover))
+        if self._outgrown:
+            # Outside the run's lock, which the other workers wait for.
+            self.db.write(lambda connection: planner.analyze(connection, self._outgrown))
+            self._outgrown = []
         return leases
 
     def take_turn(self, host: str, delay: float) -> float | None:
@@ -104,7 +136,8 @@ class Shift:
             self.run = self._lock(connection, self.run.id)
             self._return_own_leases(connection)
             connection.execute(delete(tables.workers).where(tables.workers.c.id == self._worker_id))
-            if note and self.run.state == "running":
+            # The first to stop knows why; the others are stopped because it did.
+            if note and self.run.state == "running" and not (self.run.note or self.run.in_queue):
                 self.run.note = printable(note)
                 self._save(connection, self.run)
 
@@ -127,7 +160,7 @@ class Shift:
         if run.state != "running" or run.config_digest != self.config.digest():
             raise NoSeatError(f"Run {run.id} has ended, or has another config.")
         self._presence.release()
-        free = set(range(run.seats)) - workers.dismiss_dead(self.db, connection, run.id)
+        free = set(range(run.seats)) - self._dismiss_dead(connection, run)
         if not free:
             raise NoSeatError(f"Run {run.id} has all its workers.")
         self.run, self.seat = run, min(free)
@@ -142,7 +175,10 @@ class Shift:
         self._call_roll(connection, run)
         writer = ItemWriter(self.spider.id, run.id, self.config.callback_names(), run.item_limit)
         if handover.outcomes:
+            before = run.stats.counts.copy()
             self._record(connection, run, writer, handover.outcomes)
+            self._outgrown = self._growth(before, run)
+            del run.stats.counts["deaths"]
         if handover.rests:
             hosts.rest_hosts(connection, self.spider.id, handover.rests)
         if run.seats > 1:
@@ -174,7 +210,16 @@ class Shift:
             self._sit(connection, run)
         else:
             self._presence.hold(self._worker_id)
-            workers.dismiss_dead(self.db, connection, run.id)
+            self._dismiss_dead(connection, run)
+
+    def _dismiss_dead(self, connection: Connection, run: Run) -> set[int]:
+        taken, dead = workers.dismiss_dead(self.db, connection, run.id)
+        if dead:
+            run.stats.counts["deaths"] += dead
+        return taken
+
+    def _growth(self, before: Counter[str], run: Run) -> list[str]:
+        return [] if self.db.path else planner.outgrown(before, run.stats.counts)
 
     def _record(
         self, connection: Connection, run: Run, writer: ItemWriter, outcomes: Sequence[Outcome]
@@ -237,9 +282,10 @@ class Shift:
             or (pages_allowed and pages_allowed <= run.stats.settled < run.stats.counts["queued"])
         )
 
-    def _save(self, connection: Connection, run: Run) -> None:
+    def _save(self, connection: Connection, run: Run, *, worked: bool = True) -> None:
         now = datetime.now(UTC)
-        run.seconds += max(0.0, (now - run.updated_at).total_seconds())
+        if worked:
+            run.seconds += max(0.0, (now - run.updated_at).total_seconds())
         run.updated_at = now
         run.finished_at = None if run.state == "running" else now
         changing = ("state", "note", "seconds", "updated_at", "finished_at")

@@ -48,11 +48,17 @@ _LISTED = select(*(spiders.c[name] for name in Spider.__slots__))
 
 
 def list_spiders(db: Database, project: str | None = None) -> list[Spider]:
-    query = _LISTED.order_by(spiders.c.project, spiders.c.name)
-    if project is not None:
-        query = query.where(spiders.c.project == project)
     with db.read() as connection:
-        return [Spider(*row) for row in connection.execute(query)]
+        found = [Spider(*row) for row in connection.execute(_LISTED)]
+    # Sorted here, since the databases collate differently.
+    found.sort(key=lambda spider: (spider.project, spider.name))
+    return [spider for spider in found if project in (None, spider.project)]
+
+
+def get_spider(db: Database, spider_id: int) -> Spider | None:
+    with db.read() as connection:
+        row = connection.execute(_LISTED.where(spiders.c.id == spider_id)).first()
+    return Spider(*row) if row else None
 
 
 def find_spider(db: Database, reference: str, project: str | None = None) -> Spider:
@@ -148,5 +154,7 @@ def _from_row(row: Any, columns: dict[str, tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _setting_row(key: str, value: Any) -> dict[str, str]:
-    kind = type(value).__name__ if isinstance(value, str | int) else "json"
+    # PostgreSQL's text cannot hold NUL, which JSON spells out.
+    plain = isinstance(value, int) or (isinstance(value, str) and value.isprintable())
+    kind = type(value).__name__ if plain else "json"
     return {"key": key, "value": value if kind == "str" else json.dumps(value), "type": kind}

@@ -30,27 +30,32 @@ class AlreadyRunningError(ScrapaiError):
 def live_workers(
     db: Database, connection: Connection, which: ColumnElement[bool]
 ) -> Sequence[Row[*tuple[Any, ...]]]:
-    locks = presence(db)
     listed = connection.execute(select(workers).join(runs).where(which)).all()
-    return [worker for worker in listed if locks.is_held(connection, worker.id)]
+    alive = presence(db).held(connection, [worker.id for worker in listed]) if listed else set()
+    return [worker for worker in listed if worker.id in alive]
 
 
-def lock_idle_spider(db: Database, connection: Connection, spider: Spider) -> None:
-    """Keep others from starting the spider until this transaction ends; refuse if one has."""
+def lock_idle_spider(db: Database, connection: Connection, spider: Spider, *, but: int = 0) -> None:
+    """Keep others from starting the spider until this transaction ends; refuse if one has.
+
+    The run numbered `but` may be under way.
+    """
     row = select(spiders.c.id).where(spiders.c.id == spider.id).with_for_update(key_share=True)
     if connection.scalar(row) is None:
         raise ScrapaiError(f"Spider '{spider.name}' was deleted.")
-    for worker in live_workers(db, connection, runs.c.spider_id == spider.id):
+    others = (runs.c.spider_id == spider.id) & (runs.c.id != but)
+    for worker in live_workers(db, connection, others):
         raise AlreadyRunningError(spider, worker)
 
 
-def dismiss_dead(db: Database, connection: Connection, run_id: int) -> set[int]:
-    """Free the seats and leases of the dead. Returns the seats that are still taken."""
+def dismiss_dead(db: Database, connection: Connection, run_id: int) -> tuple[set[int], int]:
+    """Free the seats and leases of the dead. Returns the seats still taken, and how many died."""
     alive = live_workers(db, connection, runs.c.id == run_id)
     ids = [worker.id for worker in alive]
-    connection.execute(delete(workers).where(workers.c.run_id == run_id, workers.c.id.not_in(ids)))
+    dead = delete(workers).where(workers.c.run_id == run_id, workers.c.id.not_in(ids))
+    died = connection.execute(dead).rowcount
     return_leases(connection, run_id, frontier.c.worker_id.not_in(ids))
-    return {worker.seat for worker in alive}
+    return {worker.seat for worker in alive}, died
 
 
 def add_worker(connection: Connection, run_id: int, seat: int) -> int:

@@ -1,0 +1,30 @@
+"""Keeping PostgreSQL's statistics abreast of a growing run.
+
+Until a table is analyzed, the planner takes a new run or spider to have one row, and finds each
+batch of keys by reading all of its rows. Autovacuum waits for a tenth of the whole table to change.
+"""
+
+from collections import Counter
+
+from sqlalchemy import Connection
+
+# The count that tells of a table's growth, and the columns that plans turn on.
+_GROWING = {
+    "queued": "frontier (run_id, key, state, host)",
+    "done": "pages (spider_id, key)",
+    "added": "items (spider_id, key, source)",
+}
+_FEW = 1024
+
+
+def outgrown(before: Counter[str], after: Counter[str]) -> list[str]:
+    """The tables in which the run's rows have passed a power of two."""
+    return [
+        table
+        for count, table in _GROWING.items()
+        if (after[count] // _FEW).bit_length() > (before[count] // _FEW).bit_length()
+    ]
+
+
+def analyze(connection: Connection, tables: list[str]) -> None:
+    connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")

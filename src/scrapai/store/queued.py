@@ -1,0 +1,58 @@
+"""The runs that are meant for Celery's workers."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, func, select, update
+
+from scrapai.store.database import Database
+from scrapai.store.tables import runs, spiders
+from scrapai.terminal import printable
+
+_IN_QUEUE = runs.c.in_queue & (runs.c.state == "running")
+_FULL_CRAWL = (runs.c.kind == "crawl") & runs.c.item_limit.is_(None)
+
+
+class Scheduled(NamedTuple):
+    spider_id: int
+    cron: str
+    since: datetime
+    """When it was last imported or crawled. Only later times on its schedule are due."""
+    workers: int
+    """As many as its last crawl had."""
+
+
+def queued_spiders(db: Database) -> set[int]:
+    with db.read() as connection:
+        return set(connection.scalars(select(runs.c.spider_id).where(_IN_QUEUE)))
+
+
+def _withdraw(db: Database, which: ColumnElement[bool], note: str) -> bool:
+    """Take runs out of the queue, leaving them to be resumed. Tells whether there were any."""
+    change = update(runs).where(_IN_QUEUE, which).values(in_queue=False, note=printable(note))
+    return db.write(lambda connection: connection.execute(change).rowcount > 0)
+
+
+def withdraw_run(db: Database, run_id: int, note: str) -> bool:
+    return _withdraw(db, runs.c.id == run_id, note)
+
+
+def withdraw_spider(db: Database, spider_id: int, note: str) -> bool:
+    return _withdraw(db, runs.c.spider_id == spider_id, note)
+
+
+def scheduled_spiders(db: Database) -> list[Scheduled]:
+    latest = select(func.max(runs.c.id)).where(runs.c.spider_id == spiders.c.id, _FULL_CRAWL)
+    last = runs.alias()
+    query = (
+        select(spiders.c.id, spiders.c.options, spiders.c.updated_at)
+        .add_columns(last.c.updated_at, last.c.seats)
+        .outerjoin(last, last.c.id == latest.correlate(spiders).scalar_subquery())
+        .where(spiders.c.active)
+    )
+    with db.read() as connection:
+        return [
+            Scheduled(number, options["schedule"], max(imported, crawled or imported), seats or 1)
+            for number, options, imported, crawled, seats in connection.execute(query)
+            if options.get("schedule")
+        ]
