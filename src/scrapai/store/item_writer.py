@@ -7,16 +7,20 @@ from datetime import UTC, datetime
 from typing import Any
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, bindparam, insert, literal, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, insert, literal, select, update
 
 from scrapai.records import Item
 from scrapai.store.stats import Stats
-from scrapai.store.tables import Moment, item_history, items
+from scrapai.store.tables import Moment, frontier, item_history, items
 
 _CHUNK = 1000
 _KNOWN = select(
-    *(items.c[name] for name in ("key", "id", "variant", "callback", "digest", "run_id", "gone"))
+    *(items.c[name] for name in ("key", "id", "variant", "callback", "digest", "run_id", "gone")),
+    items.c.source,
 ).where(items.c.spider_id == bindparam("spider"), items.c.key.in_(bindparam("keys")))
+_QUEUED = select(
+    exists().where(frontier.c.run_id == bindparam("run"), frontier.c.key == bindparam("key"))
+)
 _UPDATE = update(items).where(items.c.id == bindparam("item"))
 
 
@@ -30,6 +34,7 @@ class _Place:
     digest: bytes
     run_id: int
     gone: bool
+    source: bytes
 
 
 @dataclass(frozen=True)
@@ -61,10 +66,10 @@ class ItemWriter:
         for source, item in batch:
             if self.limit is not None and stats.counts["items"] >= self.limit:
                 break
-            place = self._place(known[item.key], item)
+            place = self._place(connection, known[item.key], source, item)
             changed = place is not None and (place.digest != item.digest or place.gone)
             if place is None:
-                place = _Place(None, item.variant, item.callback, item.digest, 0, False)
+                place = _Place(None, item.variant, item.callback, item.digest, 0, False, source)
                 known[item.key].append(place)
                 stats.counts["added"] += 1
             if place.run_id == self.run_id:
@@ -85,17 +90,22 @@ class ItemWriter:
         if new := [row | owner for place, row in rows.items() if not place.id]:
             connection.execute(insert(items), new)
 
-    def _place(self, family: list[_Place], item: Item) -> _Place | None:
+    def _place(
+        self, connection: Connection, family: list[_Place], source: bytes, item: Item
+    ) -> _Place | None:
         """Its own row; or else one whose listing row has changed, or whose callback was renamed."""
-        spare = None
         for place in family:
             if place.variant == item.variant:
                 return place
-            if place.run_id < self.run_id and (
-                place.callback == item.callback or place.callback not in self.callbacks
-            ):
-                spare = spare or place
-        return spare
+        for place in sorted(family, key=lambda place: place.gone):
+            akin = place.callback == item.callback or place.callback not in self.callbacks
+            if not akin or place.run_id >= self.run_id:
+                continue
+            # Where this run has queued a row's source, that row is still listed as it was.
+            queued = {"run": self.run_id, "key": place.source}
+            if place.source == source or not connection.scalar(_QUEUED, queued):
+                return place
+        return None
 
     def _row(self, source: bytes, item: Item) -> dict[str, Any]:
         return {
@@ -124,11 +134,18 @@ class ItemWriter:
         return connection.execute(flag).rowcount
 
     def _remember(self, connection: Connection, which: ColumnElement[bool]) -> None:
-        columns = {
-            "item_id": items.c.id,
-            "run_id": literal(self.run_id),
-            "replaced_at": literal(datetime.now(UTC), Moment),
-            **{name: items.c[name] for name in ("spider_id", "digest", "gone", "data")},
-        }
-        earlier = select(*columns.values()).where(which)
-        connection.execute(insert(item_history).from_select(list(columns), earlier))
+        remember(connection, which, literal(self.run_id), datetime.now(UTC))
+
+
+def remember(
+    connection: Connection, which: ColumnElement[bool], run_id: ColumnElement[int], at: datetime
+) -> None:
+    """Copy items into the history, before a run replaces them."""
+    columns = {
+        "item_id": items.c.id,
+        "run_id": run_id,
+        "replaced_at": literal(at, Moment),
+        **{name: items.c[name] for name in ("spider_id", "digest", "gone", "data")},
+    }
+    earlier = select(*columns.values()).where(which)
+    connection.execute(insert(item_history).from_select(list(columns), earlier))

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -38,6 +38,17 @@ def read_items(
     return map(
         StoredItem._make, connection.execute(query.where(~items.c.gone) if current else query)
     )
+
+
+def item_callbacks(connection: Connection, spider_id: int) -> list[str]:
+    query = select(items.c.callback).where(items.c.spider_id == spider_id).distinct()
+    return list(connection.scalars(query))
+
+
+def fruitful_sources(connection: Connection, spider_id: int, keys: Collection[bytes]) -> set[bytes]:
+    """Those of these frontier keys that an item came from."""
+    theirs = (items.c.spider_id == spider_id) & items.c.source.in_(keys)
+    return set(connection.scalars(select(items.c.source).where(theirs)))
 
 
 def search_items(

@@ -1,10 +1,10 @@
 """The latest copy of each page."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, select, update
 
 from scrapai.records import StoredPage
 from scrapai.store.database import upsert
@@ -35,6 +35,26 @@ def read_pages(connection: Connection, spider_id: int) -> Iterator[StoredPage]:
     """All of a spider's pages, streamed."""
     query = _OF_SPIDER.execution_options(yield_per=100)
     return map(_page, connection.execute(query, {"spider": spider_id}))
+
+
+class PageHead(NamedTuple):
+    """A stored page without its content."""
+
+    key: bytes
+    url: str
+    task: str
+    run_id: int
+
+
+def read_heads(
+    connection: Connection, spider_id: int, since_run: int, *which: ColumnElement[bool]
+) -> Iterator[list[PageHead]]:
+    """The pages that this run or a later one fetched, oldest first, in batches."""
+    query = select(*(pages.c[name] for name in PageHead._fields))
+    query = query.where(pages.c.spider_id == spider_id, pages.c.run_id >= since_run, *which)
+    with connection.execute(query.order_by(pages.c.id).execution_options(yield_per=500)) as rows:
+        for batch in rows.partitions():
+            yield list(map(PageHead._make, batch))
 
 
 def save_pages(
