@@ -6,10 +6,11 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, func, select, update
 
 from scrapai.store.database import Database
+from scrapai.store.runs import Run
 from scrapai.store.tables import runs, spiders
 from scrapai.terminal import printable
 
-_IN_QUEUE = runs.c.in_queue & (runs.c.state == "running")
+IN_QUEUE = runs.c.in_queue & (runs.c.state == "running")
 _FULL_CRAWL = (runs.c.kind == "crawl") & runs.c.item_limit.is_(None)
 
 
@@ -22,14 +23,20 @@ class Scheduled(NamedTuple):
     """As many as its last crawl had."""
 
 
+def queued_run(db: Database, run_id: int) -> Run | None:
+    with db.read() as connection:
+        row = connection.execute(select(runs).where(runs.c.id == run_id, IN_QUEUE)).first()
+    return Run.from_row(row) if row else None
+
+
 def queued_spiders(db: Database) -> set[int]:
     with db.read() as connection:
-        return set(connection.scalars(select(runs.c.spider_id).where(_IN_QUEUE)))
+        return set(connection.scalars(select(runs.c.spider_id).where(IN_QUEUE)))
 
 
 def _withdraw(db: Database, which: ColumnElement[bool], note: str) -> bool:
     """Take runs out of the queue, leaving them to be resumed. Tells whether there were any."""
-    change = update(runs).where(_IN_QUEUE, which).values(in_queue=False, note=printable(note))
+    change = update(runs).where(IN_QUEUE, which).values(in_queue=False, note=printable(note))
     return db.write(lambda connection: connection.execute(change).rowcount > 0)
 
 
@@ -41,14 +48,14 @@ def withdraw_spider(db: Database, spider_id: int, note: str) -> bool:
     return _withdraw(db, runs.c.spider_id == spider_id, note)
 
 
-def scheduled_spiders(db: Database) -> list[Scheduled]:
+def scheduled_spiders(db: Database, only: int | None = None) -> list[Scheduled]:
     latest = select(func.max(runs.c.id)).where(runs.c.spider_id == spiders.c.id, _FULL_CRAWL)
     last = runs.alias()
     query = (
         select(spiders.c.id, spiders.c.options, spiders.c.updated_at)
         .add_columns(last.c.updated_at, last.c.seats)
         .outerjoin(last, last.c.id == latest.correlate(spiders).scalar_subquery())
-        .where(spiders.c.active)
+        .where(spiders.c.active, *([] if only is None else [spiders.c.id == only]))
     )
     with db.read() as connection:
         return [

@@ -55,10 +55,12 @@ def list_spiders(db: Database, project: str | None = None) -> list[Spider]:
     return [spider for spider in found if project in (None, spider.project)]
 
 
-def get_spider(db: Database, spider_id: int) -> Spider | None:
+def get_spider(db: Database, spider_id: int) -> Spider:
     with db.read() as connection:
         row = connection.execute(_LISTED.where(spiders.c.id == spider_id)).first()
-    return Spider(*row) if row else None
+    if row is None:
+        raise ScrapaiError(f"Spider {spider_id} was deleted.")
+    return Spider(*row)
 
 
 def find_spider(db: Database, reference: str, project: str | None = None) -> Spider:

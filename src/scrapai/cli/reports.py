@@ -1,0 +1,88 @@
+"""Printing how crawls ended, and the exit status that follows."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from scrapai.cli.options import INTERRUPTED, NEEDS_ATTENTION
+from scrapai.cli.output import out, print_json, remark, table
+from scrapai.cli.summary import duration, run_as_json, run_summary
+from scrapai.terminal import printable
+
+if TYPE_CHECKING:
+    from scrapai.fleet.report import Report
+    from scrapai.store.spiders import Spider
+
+# From best to worst.
+_STATUS = {"done": 0, "attention": NEEDS_ATTENTION, "error": 1, "interrupted": INTERRUPTED}
+_MARKS = {"attention": "⚠️  ", "error": "❌ "}
+_COUNTS = {"done": "Pages", "items": "Items", "added": "New", "changed": "Changed", "gone": "Gone"}
+
+
+def label(spider: "Spider") -> str:
+    return spider.name if spider.project == "default" else f"{spider.name} [{spider.project}]"
+
+
+def print_report(report: "Report", as_json: bool = False) -> int:
+    run = report.run
+    if as_json:
+        print_json(_as_json(report))
+    elif run and run.state == "queued":
+        out(f"{report.spider.name}: run {run.id} queued")
+    elif run:
+        out(run_summary(report.spider.name, run))
+    if run and run.state == "interrupted":
+        remark("Nothing is lost: the same command resumes.")
+    _print_message(report, "")
+    return _STATUS[report.ending]
+
+
+def print_reports(arriving: Iterable["Report"], total: int, as_json: bool) -> int:
+    """A line as each arrives, and then one table."""
+    reports = []
+    for report in arriving:
+        reports.append(report)
+        remark(f"[{len(reports)}/{total}] {label(report.spider)}: {_state(report)}")
+    reports.sort(key=lambda report: (report.spider.project, report.spider.name))
+    if as_json:
+        print_json([_as_json(report) for report in reports])
+    else:
+        header = ("Spider", "Run", "State", "Took", *_COUNTS.values(), "Failed")
+        out(table(header, map(_row, reports)))
+    for report in reports:
+        _print_message(report, f"{label(report.spider)}: ")
+    return _STATUS[max((report.ending for report in reports), key=list(_STATUS).index)]
+
+
+def _print_message(report: "Report", subject: str) -> None:
+    if report.message and report.ending in _MARKS:
+        click.echo(printable(f"{_MARKS[report.ending]}{subject}{report.message}"), err=True)
+    elif report.message:
+        remark(f"{subject}{report.message}")
+
+
+def _state(report: "Report") -> str:
+    if report.ending == "error":
+        return "error"
+    if not report.run:
+        return "skipped" if report.ending == "done" else report.ending
+    return report.run.state + ", needs attention" * (report.ending == "attention")
+
+
+def _row(report: "Report") -> list[object]:
+    if not (run := report.run):
+        return [label(report.spider), "", _state(report), *[""] * (len(_COUNTS) + 2)]
+    counts = [*(run.stats.counts[key] for key in _COUNTS), run.stats.lost_pages]
+    took = duration(run.seconds)
+    return [label(report.spider), run.id, _state(report), took, *(f"{n:,}" for n in counts)]
+
+
+def _as_json(report: "Report") -> dict[str, Any]:
+    return {
+        "spider": report.spider.name,
+        "project": report.spider.project,
+        "exit_status": _STATUS[report.ending],
+        "message": report.message,
+        **(run_as_json(report.run) if report.run else {"id": None, "state": _state(report)}),
+    }

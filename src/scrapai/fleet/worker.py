@@ -1,0 +1,71 @@
+"""A Celery worker, with beat if asked."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from celery import signals
+from celery.exceptions import Reject
+
+from scrapai.addresses import AddressGuard
+from scrapai.fleet import processes
+from scrapai.fleet.beat import Timetable
+from scrapai.fleet.broker import TASK, Broker
+from scrapai.fleet.renewal import Renewal
+from scrapai.fleet.task import Station
+from scrapai.store.database import Database
+
+
+def run_worker(
+    db: Database,
+    broker: Broker,
+    guard: AddressGuard,
+    *,
+    jobs: int,
+    beat: bool,
+    remark: Callable[[str], None],
+) -> int:
+    """Until Ctrl-C or SIGTERM, which put its crawls back in the queue. Returns the exit status."""
+    db.close()  # No connection may cross a fork.
+    app, parent = broker.app, os.getpid()
+    # Shared with the pool. Celery would otherwise wait hours for the crawls to end.
+    stopping = processes.context.RawValue("b", 0)
+    station = Station(db.location, guard, broker, lambda: bool(stopping.value), remark)
+
+    def crawl(task: Any, run_id: int) -> None:
+        if not station.handle(run_id, bool(task.request.delivery_info.get("redelivered"))):
+            raise Reject(requeue=True)
+
+    def stop(**_: Any) -> None:
+        stopping.value = 1
+
+    def tie(**_: Any) -> None:
+        processes.serve(parent)
+
+    def announce(**_: Any) -> None:
+        remark(f"Ready for {jobs} crawl{'s' * (jobs > 1)} at once, from {broker} into {db}.")
+
+    app.station = station
+    app.task(crawl, name=TASK, bind=True)
+    app.steps["consumer"].add(Renewal)
+    for signal, receiver in (
+        (signals.worker_shutting_down, stop),
+        (signals.worker_process_init, tie),
+        (signals.beat_embedded_init, tie),
+        (signals.worker_ready, announce),
+        # Any receiver keeps Celery from replacing the command's logging.
+        (signals.setup_logging, lambda **_: None),
+    ):
+        signal.connect(receiver, weak=False)
+    worker = app.Worker(
+        concurrency=jobs,
+        beat=beat,
+        scheduler=Timetable,
+        quiet=True,
+        redirect_stdouts=False,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    worker.start()
+    return int(worker.exitcode or 0)

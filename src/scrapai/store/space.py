@@ -1,0 +1,110 @@
+"""What takes up space, and getting it back."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Column, ColumnElement, Connection, LargeBinary, Table, delete, func, select
+
+from scrapai.store.database import Database
+from scrapai.store.tables import item_history, items, pages
+
+# A little at a time, so that crawls go on meanwhile and a full disk needs little room.
+_ROWS_AT_ONCE = 1000
+_BLOCKS_AT_ONCE = 1000
+_CONTENTS: dict[str, Column[Any]] = {
+    "items": items.c.data,
+    "pages": pages.c.body,
+    "history": item_history.c.data,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    rows: int = 0
+    bytes: int = 0
+    """Of their content, without indexes."""
+
+
+def usage(db: Database) -> dict[str, dict[int, Usage]]:
+    """For items, pages and history: by spider id."""
+    found = {}
+    with db.read() as connection:
+        for name, content in _CONTENTS.items():
+            owner = content.table.c.spider_id
+            query = select(owner, func.count(), func.sum(_length(db, content))).group_by(owner)
+            found[name] = {row[0]: Usage(*row[1:]) for row in connection.execute(query)}
+    return found
+
+
+def _length(db: Database, column: Column[Any]) -> ColumnElement[int]:
+    if not db.path:
+        return func.octet_length(column)
+    # SQLite knows the length of a plain blob without reading it, but counts text in characters.
+    return func.length(column if isinstance(column.type, LargeBinary) else column.cast(LargeBinary))
+
+
+def bytes_on_disk(db: Database) -> int:
+    if db.path:
+        files = (db.path, Path(f"{db.path}-wal"))
+        return sum(file.stat().st_size for file in files if file.exists())
+    with db.read() as connection:
+        return int(connection.scalar(select(func.pg_database_size(func.current_database()))) or 0)
+
+
+def prune_pages(db: Database, spider_id: int, before: datetime | None) -> int:
+    return _prune(db, pages, pages.c.key, spider_id, pages.c.fetched_at, before)
+
+
+def prune_history(db: Database, spider_id: int, before: datetime | None) -> int:
+    columns = item_history.c
+    return _prune(db, item_history, columns.item_id, spider_id, columns.replaced_at, before)
+
+
+def _prune(
+    db: Database,
+    table: Table,
+    indexed: Column[Any],
+    spider_id: int,
+    dated: Column[datetime],
+    before: datetime | None,
+) -> int:
+    """Walks the index on the spider and `indexed`, so that no row is passed over twice."""
+    which = [table.c.spider_id == spider_id, *([dated < before] if before else [])]
+
+    def step(rest: list[ColumnElement[bool]], connection: Connection) -> tuple[int, Any]:
+        following = select(indexed).where(*which, *rest).order_by(indexed)
+        last = connection.scalar(following.offset(_ROWS_AT_ONCE).limit(1))
+        batch = delete(table).where(*which, *rest, *([] if last is None else [indexed <= last]))
+        return connection.execute(batch).rowcount, last
+
+    total, last = db.write(partial(step, []))
+    while last is not None:
+        deleted, last = db.write(partial(step, [indexed > last]))
+        total += deleted
+    return total
+
+
+def reclaim(db: Database) -> None:
+    """SQLite's file shrinks. PostgreSQL frees the ends of its tables, and reuses the rest."""
+    if not db.path:
+        db.maintain(f"VACUUM (ANALYZE) {pages.name}, {item_history.name}")
+        return
+    while db.write(_release_blocks):
+        pass
+    db.maintain("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _release_blocks(connection: Connection) -> bool:
+    """Tells whether that helped."""
+
+    def free() -> int:
+        return int(connection.exec_driver_sql("PRAGMA freelist_count").scalar_one())
+
+    before = free()
+    # One block a statement: Python's driver does not run this pragma to its end.
+    for _ in range(min(before, _BLOCKS_AT_ONCE)):
+        connection.exec_driver_sql("PRAGMA incremental_vacuum(1)").close()
+    return free() < before
