@@ -201,9 +201,9 @@ def test_reserved_names_are_refused(name):
 
 def test_lenient_validation_skips_unknown_keys():
     leniency = Leniency()
-    callback = validate(Callback, {"extract": {"v": {"selector": "a", "colour": 1}}}, leniency)
+    callback = validate(Callback, {"extract": {"v": {"selector": "a", "tint": 1}}}, leniency)
     assert callback.dump() == {"extract": {"v": {"css": "a", "get": "text"}}}
-    assert leniency.warnings == ["skipped unknown key 'colour'"]
+    assert leniency.warnings == ["skipped unknown key 'tint'"]
 
 
 def test_extract_loads_no_crawler_or_database():

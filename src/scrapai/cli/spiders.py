@@ -3,11 +3,20 @@
 import sys
 from dataclasses import asdict
 from datetime import datetime
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from scrapai.cli.options import address_guard, common_options, database, json_option, project_option
+from scrapai.cli.extract import service_option
+from scrapai.cli.options import (
+    F,
+    address_guard,
+    common_options,
+    database,
+    json_option,
+    project_option,
+)
 from scrapai.cli.output import out, print_json, remark
 from scrapai.errors import ConfigError, ScrapaiError
 from scrapai.terminal import printable
@@ -22,11 +31,32 @@ def command() -> None:
     """Import, list, validate, export and delete configs."""
 
 
-def _load(file: str, *, lenient: bool = False, hint: str = "") -> "SpiderConfig":
+def _dialect_options(command: F) -> F:
+    for option in (
+        click.option(
+            "--allow-dir",
+            "allowed_folder",
+            type=click.Path(exists=True, file_okay=False, path_type=Path),
+            help="A folder, besides its own, in which a Databrew config may name files.",
+        ),
+        service_option,
+        click.option(
+            "--url", "urls", multiple=True, metavar="URL", help="A page to apply extract_rules to."
+        ),
+        click.option("--name", metavar="NAME", help="The spider's name, in place of the file's."),
+    ):
+        command = option(command)
+    return command
+
+
+def _load(
+    file: str, options: dict[str, Any], *, lenient: bool = False, hint: str = ""
+) -> "SpiderConfig":
+    from scrapai.config.dialects import Options
     from scrapai.config.loading import load_file
 
     try:
-        loaded = load_file(file, address_guard(), lenient=lenient)
+        loaded = load_file(file, address_guard(), lenient=lenient, options=Options(**options))
     except ConfigError as error:
         failure = ConfigError(error.problems, "Spider configuration validation failed")
         raise ScrapaiError(f"{failure}{hint}") from None
@@ -41,15 +71,20 @@ def _load(file: str, *, lenient: bool = False, hint: str = "") -> "SpiderConfig"
 @click.option(
     "--skip-validation", is_flag=True, help="Lift bounds, and skip unknown keys and processors."
 )
+@_dialect_options
 @common_options
-def import_(file: str, project: str, skip_validation: bool) -> None:
-    """Store a config from FILE (- for standard input). A spider of that name keeps its items."""
+def import_(file: str, project: str, skip_validation: bool, **options: Any) -> None:
+    """Store a config from FILE (- for standard input). A spider of that name keeps its items.
+
+    FILE is JSON, TOML or YAML: a config of ours, ScrapAI's or Databrew's, a Web Scraper sitemap,
+    or extract_rules, which need --name and --url.
+    """
     from scrapai.store.spiders import save_spider
 
     if not project.strip() or not project.isprintable() or len(project) > 255:
         raise click.BadParameter("must be 1 to 255 printable characters", param_hint="--project")
     hint = "\n\n💡 Use --skip-validation to bypass validation (not recommended)"
-    config = _load(file, lenient=skip_validation, hint="" if skip_validation else hint)
+    config = _load(file, options, lenient=skip_validation, hint="" if skip_validation else hint)
     _, existed = save_spider(database(), config, project)
     if existed:
         out(f"⚠️  Spider '{config.name}' already exists. Updating...")
@@ -64,10 +99,11 @@ def import_(file: str, project: str, skip_validation: bool) -> None:
 
 @command.command()
 @click.argument("file")
+@_dialect_options
 @common_options
-def validate(file: str) -> None:
+def validate(file: str, **options: Any) -> None:
     """Check a config without storing it."""
-    out(f"✅ Spider '{_load(file).name}' is valid.")
+    out(f"✅ Spider '{_load(file, options).name}' is valid.")
 
 
 def _local(moment: datetime) -> str:

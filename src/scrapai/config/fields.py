@@ -26,7 +26,10 @@ from scrapai.markup.selectors import (
 )
 
 RESERVED = ("_url", "_callback", "_scraped_at")
-OUTPUTS = ("text", "all_text", "html", "outer_html", "markdown", "table_json", "table_array")
+OUTPUTS = (
+    *("text", "all_text", "html", "outer_html", "markdown", "text_relevant", "markdown_relevant"),
+    *("table_json", "table_array"),
+)
 
 
 def _check_output(name: str) -> None:
@@ -92,6 +95,8 @@ class Field(Model):
     labels: CssOrXPath | None = pydantic.Field(None, alias="keys")
     values: CssOrXPath | None = None
     units: CssOrXPath | None = None
+    column: str | None = None
+    header: CssOrXPath | None = None
     path: JsonPath | None = None
     sources: Names = pydantic.Field([], alias="from")
     separator: str = " "
@@ -123,7 +128,10 @@ class Field(Model):
         if isinstance(written, cls):
             return written
         if not isinstance(written, str | Mapping):
-            raise ValueError('a field is a selector, or an object such as {"css": "h1::text"}')
+            hint = " (in YAML, quote a selector that starts with [)" * isinstance(written, list)
+            raise ValueError(
+                f'a field is a selector, or an object such as {{"css": "h1::text"}}{hint}'
+            )
         if isinstance(written, str):
             # The user wrote no key for an error to name.
             read_selector(written, None)

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +22,29 @@ _LOOSE = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+_TOML_LINE = re.compile(
+    r"""(?:[\w.\- \t]|"[^"]*"|'[^']*')++= | \[\[?\s*[A-Za-z][^\]]*\]""", re.VERBOSE
+)
 
 
 def read_document(source: str) -> Any:
-    """The data in a file, or on standard input for `-`."""
+    """The JSON, TOML or YAML in a file, or on standard input for `-`."""
     name = "standard input" if source == "-" else source
+    text = read_text(source, name)
+    parse = _BY_SUFFIX.get(Path(source).suffix.lower()) or _by_first_line(text)
+    data = parse(text, name)
+    if data is None or (data == {} and parse is parse_toml):
+        raise ScrapaiError(f"{name} is empty.")
+    return unquoted(data, name)
+
+
+def unquoted(data: Any, name: str) -> Any:
+    """Other tools pass their JSON about as a string, and users paste that."""
+    is_quoted = isinstance(data, str) and data.lstrip().startswith("{")
+    return parse_json(data, name) if is_quoted else data
+
+
+def read_text(source: str, name: str) -> str:
     try:
         with sys.stdin.buffer if source == "-" else Path(source).open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
@@ -34,10 +53,40 @@ def read_document(source: str) -> Any:
     if len(raw) > MAX_BYTES:
         raise ScrapaiError(f"{name} is larger than {MAX_BYTES >> 20} MB, the limit for a config.")
     try:
-        return parse_json(raw.decode(json.detect_encoding(raw)), name)
+        return re.sub(r"\r+\n?", "\n", raw.decode(json.detect_encoding(raw)))
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
         raise ScrapaiError(f"{name}, line {line}: not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _by_first_line(text: str) -> Callable[[str, str], Any]:
+    first = re.search(r"^[^\S\n]*+([^\s#].{0,1000})", text, re.MULTILINE)
+    line = first[1] if first else ""
+    if _TOML_LINE.match(line):
+        return parse_toml
+    return parse_json if re.match(r"""[{\[/]|["']\s*\{""", line) else _parse_yaml
+
+
+def parse_toml(text: str, name: str) -> Any:
+    import tomllib
+
+    try:
+        # Through JSON, so that a bare date becomes the text that it stands for.
+        return json.loads(json.dumps(tomllib.loads(text), default=lambda day: day.isoformat()))
+    except ValueError as error:
+        hint = " (write a regex in 'single quotes')" if "Unescaped" in str(error) else ""
+        raise ScrapaiError(f"{name}: invalid TOML: {error}{hint}") from None
+    except RecursionError:
+        raise ScrapaiError(f"{name} is nested too deeply.") from None
+
+
+def _parse_yaml(text: str, name: str) -> Any:
+    from scrapai.config.yaml_data import parse_yaml
+
+    try:
+        return parse_yaml(text)
+    except ValueError as error:
+        raise ScrapaiError(f"{name}, {error}") from None
 
 
 def parse_json(text: str, name: str) -> Any:
@@ -80,3 +129,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             raise ValueError(f"the key '{key}' is given twice in one object")
         found[key] = value
     return found
+
+
+_BY_SUFFIX = {
+    **dict.fromkeys((".json", ".json5", ".jsonc"), parse_json),
+    **dict.fromkeys((".yaml", ".yml"), _parse_yaml),
+    ".toml": parse_toml,
+}

@@ -1,10 +1,12 @@
 """From a file to a spider that this machine may run."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from scrapai.addresses import AddressGuard, AddressRefusedError
 from scrapai.config.base import Leniency, validate
+from scrapai.config.dialects import Options, translate
 from scrapai.config.files import read_document
 from scrapai.config.spider import SpiderConfig
 from scrapai.config.start_urls import first_url, url_of
@@ -18,15 +20,31 @@ class Loaded:
     warnings: list[str]
 
 
-def load_file(source: str, guard: AddressGuard, *, lenient: bool = False) -> Loaded:
-    return load_data(read_document(source), guard, lenient=lenient)
+def load_file(
+    source: str, guard: AddressGuard, *, lenient: bool = False, options: Options | None = None
+) -> Loaded:
+    file = None if source == "-" else Path(source)
+    return load_data(read_document(source), guard, lenient=lenient, options=options, file=file)
 
 
-def load_data(data: Any, guard: AddressGuard, *, lenient: bool = False) -> Loaded:
+def load_data(
+    data: Any,
+    guard: AddressGuard,
+    *,
+    lenient: bool = False,
+    options: Options | None = None,
+    file: Path | None = None,
+) -> Loaded:
+    """`data` is in any dialect. `file` is where it was read, for the files that it names."""
     leniency = Leniency()
-    config = validate(SpiderConfig, data, leniency if lenient else None)
-    check_addresses(config, guard)
-    return Loaded(config, list(dict.fromkeys(leniency.warnings)))
+    context = leniency if lenient else None
+    translation = translate(data, options or Options(), file, context)
+    try:
+        config = validate(SpiderConfig, translation.data, context)
+        check_addresses(config, guard)
+    except ConfigError as error:
+        raise ConfigError(translation.relocated(error.problems)) from None
+    return Loaded(config, list(dict.fromkeys(translation.notes + leniency.warnings)))
 
 
 def check_addresses(config: SpiderConfig, guard: AddressGuard) -> None:

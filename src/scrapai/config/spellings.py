@@ -95,6 +95,7 @@ def check_keys(field: Field) -> None:
     kinds = {
         "json_path": field.json_path,
         "keys": field.labels,
+        "column": field.column,
         "path": field.path,
         "from": field.sources or None,
         "page": field.page,
@@ -102,16 +103,18 @@ def check_keys(field: Field) -> None:
     kind = _only_one({key: key for key, value in kinds.items() if value is not None})
     if (field.labels is None) != (field.values is None) or (field.units and not field.labels):
         raise refusal("required in a pair field", "keys" if field.labels is None else "values")
+    if (field.column is None) != (field.header is None):
+        raise refusal("required for a table's cell", "header" if kind == "column" else "column")
     if not place and not kind:
         raise ValueError(f"needs one of: css, xpath, selector, {', '.join(kinds)}")
-    if place and kind in ("path", "from", "page"):
+    if place and kind in ("column", "path", "from", "page"):
         raise refusal(f"contradicts '{place}': give only one of them", kind)
     if field.separator != " " and kind != "from":
         raise refusal("goes with 'from'; to join a list, use the join processor", "separator")
-    if field.get_all and kind in ("path", "from", "page"):
+    if field.get_all and kind in ("column", "path", "from", "page"):
         raise refusal(f"does not go with '{kind}'", spelling("get_all", "multiple", "type"))
     output = spelling("get", "extract", "output", "attribute", "to_text", "to_markdown")
-    if field.get and (not place or kind == "keys"):
+    if field.get and kind != "column" and (not place or kind == "keys"):
         raise refusal(f"does not go with '{kind}'", output)
     if field.extract is not None and kind not in (None, "json_path"):
         raise refusal(f"does not go with '{kind}'", output)

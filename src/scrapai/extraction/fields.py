@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from datetime import UTC
+from functools import lru_cache
 from typing import Any
 
 from scrapai.config.fields import Field
@@ -58,6 +59,8 @@ class CompiledField:
             return self._in_json(field, selector), f"nothing at '{field.json_path}'"
         if field.labels is not None:
             return self._pairs(field, selector), f"no label matches '{field.labels}'"
+        if field.column is not None:
+            return _cell(field), f"no cell under the header '{field.column}'"
         if selector:
             what = f" with {field.get}" if (field.get or "").startswith(("@", "table")) else ""
             return self._in_markup(field, selector), f"nothing{what} matches '{selector.text}'"
@@ -206,6 +209,21 @@ def _output(name: str) -> Callable[[Match], Any]:
         return match if isinstance(match, str) else None
 
     return read
+
+
+def _cell(field: Field) -> Find:
+    header, output = compile_selector(field.header or ""), _output(field.get or "text")
+
+    # Looked up once for a table, not for each of its rows.
+    @lru_cache(maxsize=1)
+    def position(table: Element) -> int | None:
+        return tables.position_of(field.column or "", header.elements(table))
+
+    def find(scope: Scope) -> Any:
+        cells, index = tables.cells_of(scope.node()), position(scope.outer or scope.node())
+        return output(cells[index]) if index is not None and index < len(cells) else None
+
+    return find
 
 
 def _lookup(path: str) -> Callable[[Values], Any]:

@@ -9,6 +9,7 @@ from pydantic import ConfigDict, RootModel
 
 from scrapai.config.base import suggest, validate
 from scrapai.config.callbacks import Callback
+from scrapai.config.dialects.extract_rules import field_map, unwrap
 from scrapai.config.fields import Field, FieldMap
 from scrapai.config.references import unknown_references
 from scrapai.errors import ConfigError
@@ -21,12 +22,9 @@ class _Rules(RootModel[FieldMap]):
     model_config = ConfigDict(defer_build=True)
 
 
-def compile_rules(rules: Any) -> Plan:
+def compile_rules(rules: Any, service: str | None = None) -> Plan:
     """Raises ConfigError. `rules` is a field map, perhaps under the key `extract_rules`."""
-    if isinstance(rules, Mapping) and len(rules) == 1:
-        inner = rules.get("extract_rules")
-        if isinstance(inner, Mapping):
-            rules = inner
+    rules = field_map(unwrap(rules)[0], service)
     if not isinstance(rules, Mapping):
         raise ConfigError(['the rules must be an object of fields, such as {"title": "h1"}'])
     fields: dict[str, Field] = validate(_Rules, rules).root

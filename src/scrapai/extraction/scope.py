@@ -33,6 +33,8 @@ class Scope:
     """Where selectors start; None for the whole of a JSON page, which is seldom parsed as HTML."""
     data: Any = None
     """Where JSON paths start."""
+    outer: Element | None = None
+    """Where the selector that found `element` started."""
     values: Values = field(default_factory=dict)
     raw: Values = field(default_factory=dict)
     """The values before their processors."""
@@ -42,7 +44,8 @@ class Scope:
 
     def inside(self, element: Element | None, data: Any) -> "Scope":
         """A scope for a new record, with no values yet."""
-        return Scope(self.page, self.context, self.problems, self.traces, element, data)
+        shared = (self.page, self.context, self.problems, self.traces)
+        return Scope(*shared, element, data, self.element)
 
 
 def is_empty(value: Any) -> bool:

@@ -30,6 +30,14 @@ _POSITIONS = {
     "odd": "position() mod 2 = 0",
 }
 _COMPARISONS = {"eq": "=", "nth": "=", "lt": "<", "gt": ">"}
+_KINDS = {
+    "parent": "node()",
+    "selected": "@selected",
+    "header": " or ".join(f"self::h{level}" for level in range(1, 7)),
+    "input": "self::input or self::select or self::textarea or self::button",
+    "button": "self::button or self::input[@type = 'button']",
+    **{kind: f"self::input[@type = '{kind}']" for kind in ("checkbox", "radio")},
+}
 
 
 def to_xpath(css: str, *, xml: bool = False) -> str:
@@ -39,6 +47,18 @@ def to_xpath(css: str, *, xml: bool = False) -> str:
         _bracket(translator.selector_to_xpath(selector, translate_pseudo_elements=True))
         for selector in parser.parse(_standard(css))
     )
+
+
+def alternatives(css: str) -> list[str]:
+    """The selectors that commas join."""
+    parts, depth = [""], 0
+    for match in _PIECE.finditer(css):
+        depth += (match[0] in ("(", ":not(")) - (match[0] == ")")
+        if match[0] == "," and not depth:
+            parts.append("")
+        else:
+            parts[-1] += match[0]
+    return [part.strip() for part in parts]
 
 
 def _standard(css: str) -> str:
@@ -105,6 +125,8 @@ class _Translator(HTMLTranslator):
                 raise ExpressionError("a position such as :first must stand alone in :not()")
         if predicate:
             return XPathExpr(path=f"{self.xpath(tree.selector)}{_CLOSE}[{predicate}]/{_SELF}")
+        if isinstance(tree, parser.Pseudo) and tree.ident in _KINDS:
+            return self.xpath(tree.selector).add_condition(_KINDS[tree.ident])
         name = getattr(tree, "ident", "") or getattr(tree, "name", "")
         if name.endswith("-of-type") and (path := self.xpath(tree.selector)).element == "*":
             return path.add_condition(f"matches-css({self.xpath_literal(_of_type(tree))})")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from turbohtml import Element, Node
 
-from scrapai.markup.text import all_text, squish
+from scrapai.markup.text import all_text, squish, text
 
 MAX_COLSPAN = 1000
 """A wider span counts as this, as in a browser."""
@@ -68,6 +68,21 @@ def table_json(match: Node | str) -> list[dict[str, str]] | None:
     """The rows below the header, keyed by it; None where there is no table."""
     table = _read(match)
     return [dict(zip(table[0], row, strict=True)) for row in table[1]] if table else None
+
+
+def position_of(name: str, header_rows: Iterable[Element]) -> int | None:
+    """Which cell of its row has that text. Spans do not count."""
+    wanted = squish(name)
+    for row in header_rows:
+        for position, cell in enumerate(cells_of(row)):
+            if wanted in (squish(text(cell)), squish(cell.text)):
+                return position
+    return None
+
+
+def cells_of(row: Element) -> list[Element]:
+    """In a table made of other elements, the cells are all the row's children."""
+    return _children(row, "td", "th") or [child for child in row if isinstance(child, Element)]
 
 
 def distinct(names: Iterable[str]) -> list[str]:

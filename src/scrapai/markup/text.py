@@ -1,6 +1,7 @@
 """What an element says, as text or markup. A match that is already text is only tidied."""
 
 from collections.abc import Callable
+from copy import deepcopy
 
 from turbohtml import Element, Formatter, Html, Node, Text
 
@@ -17,6 +18,11 @@ _BLOCKS = frozenset(
     }
 )
 _SPECIAL = (*UNSEEN, "br")
+# An article's own header holds its title.
+_FURNITURE = (
+    "nav, aside, script, style, noscript, template, :is(header, footer):not(article *, main *),"
+    " [role=navigation], [role=banner], [role=contentinfo], [role=complementary]"
+)
 _AS_WRITTEN = Html(formatter=Formatter.MINIMAL)
 
 
@@ -83,10 +89,22 @@ def markdown(match: Node | str) -> str:
     return (match if isinstance(match, str) else match.to_markdown()).strip()
 
 
+def _relevant(match: Node | str) -> Node | str:
+    """A copy without the site's menus, header, footer and sidebars."""
+    if not isinstance(match, Element):
+        return match
+    copy = deepcopy(match)
+    for part in copy.select(_FURNITURE):
+        part.extract()
+    return copy
+
+
 READERS: dict[str, Reader] = {
     "text": text,
     "all_text": all_text,
     "html": inner_html,
     "outer_html": outer_html,
     "markdown": markdown,
+    "text_relevant": lambda match: all_text(_relevant(match)),
+    "markdown_relevant": lambda match: markdown(_relevant(match)),
 }
