@@ -20,7 +20,7 @@ from scrapai.markup.text import UNSEEN, squish
 
 MIN_REPEATS = 3
 _SAMPLE = 5
-_NOT_BLOCKS = UNSEEN | {"br", "td", "th", "option", "meta", "link", "b", "i", "em", "strong"}
+NOT_BLOCKS = UNSEEN | {"br", "td", "th", "option", "meta", "link", "b", "i", "em", "strong"}
 
 
 class Block(NamedTuple):
@@ -43,7 +43,7 @@ def repeated_blocks(root: Element, limit: int = 8) -> list[Block]:
     for score, members in sorted(scored, key=lambda pair: -pair[0]):
         if len(blocks) == limit or not score:
             break
-        selector = _selector(members, root)
+        selector = selector_for_all(members, root)
         if all(selector != block.selector for block in blocks):
             elements = compile_css(selector).elements(root)
             blocks.append(Block(selector, elements, _fields(members)))
@@ -52,7 +52,7 @@ def repeated_blocks(root: Element, limit: int = 8) -> list[Block]:
 
 def _alike_children(parent: Element) -> Iterator[tuple[str, list[Element]]]:
     """Groups of children, each under a key that unites the rows of one grid."""
-    children = [one for one in parent if isinstance(one, Element) and one.tag not in _NOT_BLOCKS]
+    children = [one for one in parent if isinstance(one, Element) and one.tag not in NOT_BLOCKS]
     if len(children) < 2:
         return
     classes = [meaningful_classes(child) for child in children]
@@ -99,7 +99,8 @@ def _column(part: Element) -> int:
     return sum(1 for _ in part.previous_siblings) if part.tag == "td" else 0
 
 
-def _selector(members: list[Element], root: Element) -> str:
+def selector_for_all(members: list[Element], root: Element) -> str:
+    """For elements of one tag. It may match a few more, or fewer."""
     first, wanted = members[0], set(members)
     shared = [name for name in meaningful_classes(first) if all(m.has_class(name) for m in members)]
     tag = tag_of(first)

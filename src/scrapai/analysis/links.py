@@ -27,7 +27,7 @@ class LinkPattern(NamedTuple):
 
 def link_patterns(page: Page) -> list[LinkPattern]:
     """The links to the page's own site, the commonest shape first."""
-    urls = _own_links(page)
+    urls = own_links(page)
     shapes = {url: _shape(url) for url in urls}
     for index in reversed(range(_MAX_SEGMENTS)):
         merged = _merge(set(shapes.values()), index)
@@ -45,7 +45,7 @@ def link_patterns(page: Page) -> list[LinkPattern]:
     return sorted(patterns, key=lambda found: -len(found.urls))
 
 
-def _own_links(page: Page) -> list[str]:
+def own_links(page: Page) -> list[str]:
     base = resolve(page.base_url or "") or _NOWHERE
     hrefs = dict.fromkeys((link.attr("href") or "").strip() for link in page.html.select("a, area"))
     found = (resolve(href, base) for href in hrefs if href and not href.startswith("#"))
@@ -61,25 +61,25 @@ def _site(url: str) -> str:
     return origin_of(url).partition("//")[2].removeprefix("www.")
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     return re.escape(text).replace(r"\-", "-")
 
 
 def _shape(url: str) -> Shape:
     parts = urlsplit(url)
     name = parts.query.partition("&")[0].partition("=")[0]
-    end = rf"\?{_literal(name)}" if "=" in parts.query else r"\?" if "?" in url else "$"
+    end = rf"\?{literal(name)}" if "=" in parts.query else r"\?" if "?" in url else "$"
     return (*map(_segment, parts.path.split("/")[1:]), end)
 
 
 def _segment(text: str) -> str:
     stem, extension = _split(text)
     if stem.isdigit():
-        return _NUMBER + _literal(extension)
+        return _NUMBER + literal(extension)
     if numbered := re.fullmatch(r"([a-zA-Z]+[-_])\d+", stem):
-        return numbered[1] + _NUMBER + _literal(extension)
+        return numbered[1] + _NUMBER + literal(extension)
     is_slug = len(re.findall("[-_]", stem)) >= 3 or len(re.findall(r"\d", stem)) >= 3
-    return (_ANY if is_slug else _literal(stem)) + _literal(extension)
+    return (_ANY if is_slug else literal(stem)) + literal(extension)
 
 
 def _split(segment: str) -> tuple[str, str]:

@@ -6,7 +6,7 @@ from typing import Any
 from scrapai.analysis.blocks import repeated_blocks
 from scrapai.analysis.links import link_patterns
 from scrapai.analysis.search import json_leaves
-from scrapai.analysis.selectors import selectors_for
+from scrapai.analysis.selectors import LD_JSON, selectors_for
 from scrapai.extraction.embedded import embedded_values
 from scrapai.extraction.page import Page
 from scrapai.markup import Element
@@ -18,7 +18,6 @@ MAX_LINES = 40
 
 _OUTLINED = "h1, h2, h3, main, article, nav, aside, form, table"
 _MIN_SCRIPT_DATA = 200
-_LD = "script[type='application/ld+json']"
 
 
 def overview(page: Page) -> dict[str, Any]:
@@ -72,7 +71,7 @@ def _structured_data(root: Element) -> list[dict[str, Any]]:
         is_data = is_ld or "json" in (script.attr("type") or "").lower()
         for size, data in embedded_values(script.text):
             if is_data or size >= _MIN_SCRIPT_DATA:
-                css = _LD if is_ld else selectors_for(script, root, 1)[0]
+                css = LD_JSON if is_ld else selectors_for(script, root, 1)[0]
                 leaves = dict(islice(json_leaves(data, sample=not is_ld), MAX_LINES // 2))
                 found.append(_entry("JSON-LD" if is_ld else "JSON", css, leaves))
     for kind, css, name in (

@@ -10,8 +10,17 @@ from scrapai.markup import Element
 from scrapai.markup.selectors import compile_css
 from scrapai.markup.text import squish
 
+LD_JSON = "script[type='application/ld+json']"
+
 _NAMING = ("itemprop", "property", "data-testid", "data-test", "data-qa", "name", "rel")
-_GENERATED = re.compile(r"\d{3}|^(?:css|sc|jsx|svelte)-|^_|\d[a-zA-Z]+\d|[a-z]\d+[A-Z]|[^\w-]")
+_GENERATED = re.compile(
+    r"\d{3}|^(?:css|sc|jsx|jss|svelte|astro|ng|emotion)-|^_|[^\w-]|\d[a-zA-Z]+\d|[a-z]\d+[A-Z]"
+    # Hashes: a digit within a short word, capitals that start no word, or a mixed tail.
+    r"|^[a-zA-Z]{1,3}\d[a-zA-Z]{2,5}$|^[a-z]{1,2}[A-Z][a-zA-Z]?[A-Z][a-zA-Z]{1,3}$"
+    r"|__(?=[a-zA-Z-]*\d[a-zA-Z]|[a-z]*[A-Z][a-z]?[A-Z]|\d)[\w-]{5}$"
+)
+_MODULE_CLASS = re.compile(r"([A-Za-z]+[-_]+[A-Za-z]+_{2,3})[\w-]{5,6}")
+_LABELS = ("th", "dt", "label", "b", "strong", "h2", "h3", "h4", "h5", "h6")
 _STYLING = re.compile(
     r"(?:col|[mp][trblxyse]?|[whd]|bg|text|font|gap|flex|grid|items|justify|align|is|has)-.*"
     r"|active|selected|current|odd|even|first|last|clearfix|flex|grid|block|hidden|relative"
@@ -29,7 +38,7 @@ def selectors_for(element: Element, scope: Element, limit: int = 3) -> list[str]
         return [":scope"]
     only: list[str] = []
     first: list[str] = []
-    for css in dict.fromkeys(_candidates(element, scope)):
+    for css in dict.fromkeys(ways_to(element, scope)):
         found = compile_css(css).all(scope)
         if found and found[0] == element:
             (only if len(found) == 1 else first).append(css)
@@ -53,12 +62,15 @@ def steps_for(element: Element) -> list[str]:
     tag = tag_of(element)
     named = [(name, element.attr(name) or "") for name in _NAMING]
     steps = [f"{tag}[{name}={quoted(value)}]" for name, value in named if 0 < len(value) <= 60]
-    if _is_stable(identifier := element.attr("id") or ""):
+    # A number in an id is usually that of the page's own subject.
+    if _is_stable(identifier := element.attr("id") or "") and not re.search(r"\d", identifier):
         steps.append(f"#{escape_identifier(identifier)}")
     classes = [f".{escape_identifier(name)}" for name in meaningful_classes(element)[:4]]
-    return list(
-        dict.fromkeys([*steps, *(tag + one for one in classes), tag + "".join(classes), tag])
-    )
+    # Of a CSS module's class, the part before the hash lasts.
+    hashed = (name for name in (element.attr("class") or "").split() if not _is_stable(name))
+    stems = filter(None, map(_MODULE_CLASS.fullmatch, hashed))
+    steps += [tag + one for one in classes] + [f'{tag}[class*="{stem[1]}"]' for stem in stems]
+    return list(dict.fromkeys([*steps, *[tag + "".join(classes)] * bool(classes), tag]))
 
 
 def position_of(element: Element, scope: Element) -> str:
@@ -94,12 +106,15 @@ def _unique_name(element: Element, scope: Element) -> str | None:
     return next((css for css in steps if compile_css(css).all(scope) == [element]), None)
 
 
-def _candidates(element: Element, scope: Element) -> Iterator[str]:
+def ways_to(element: Element, scope: Element) -> Iterator[str]:
+    """Selectors that match `element`, and perhaps others. None is by position."""
     *named, tag = steps = steps_for(element)
     yield from named
     if tag in ("h1", "title", "main", "article"):
         yield tag
     yield from _by_label(element)
+    if label := _own_label(element):
+        yield f"{steps[-2] if named else tag}:contains({quoted(label)})"
     for ancestor in islice(element.ancestors, _ANCESTORS):
         if ancestor == scope or not isinstance(ancestor, Element):
             break
@@ -107,7 +122,11 @@ def _candidates(element: Element, scope: Element) -> Iterator[str]:
         landmark = outer[-1] in ("main", "article", "header", "footer", "h1", "h2", "h3", "h4")
         for anchor in chain(outer[:-1][:2], outer[-1:] * landmark):
             yield from (f"{anchor} {step}" for step in steps[:2])
+            if ancestor == element.parent:
+                yield f"{anchor} > {steps[0]}"
         yield from (f"{label} {steps[0]}" for label in _by_label(ancestor))
+        if label := _own_label(ancestor):
+            yield f"{tag_of(ancestor)}:contains({quoted(label)}) > {steps[0]}"
     yield tag
 
 
@@ -116,5 +135,13 @@ def _by_label(element: Element) -> Iterator[str]:
     before = next((one for one in element.previous_siblings if isinstance(one, Element)), None)
     if before is None or not 0 < len(label := squish(before.text)) <= 40:
         return
-    if before.tag in ("th", "dt", "label") or label.endswith(":"):
-        yield f"{tag_of(before)}:contains({quoted(label)}) + {tag_of(element)}"
+    is_pair = sum(isinstance(one, Element) for one in element.parent or ()) == 2
+    is_caption = is_pair and before.tag == element.tag and not re.search(r"\d", label)
+    if before.tag in _LABELS or label.endswith(":") or is_caption:
+        yield f"{steps_for(before)[0]}:contains({quoted(label)}) + {tag_of(element)}"
+
+
+def _own_label(element: Element) -> str | None:
+    """As in `<li>Weight: 2 kg</li>`."""
+    found = len(text := element.text) <= 300 and re.match(r"\s*([^\W\d][^\d:\n]{1,30}:)\s*\S", text)
+    return found[1] if found else None

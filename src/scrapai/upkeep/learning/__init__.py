@@ -1,0 +1,1 @@
+"""Selectors from values: typed examples for `learn`, and earlier values for `repair`."""

@@ -1,0 +1,161 @@
+"""The places in a page that may hold an example's value."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from scrapai.analysis.search import json_leaves
+from scrapai.analysis.selectors import LD_JSON, selectors_for
+from scrapai.extraction.embedded import embedded_values
+from scrapai.extraction.page import Page
+from scrapai.extraction.scope import Scope
+from scrapai.jsonpath import parse_path
+from scrapai.markup import Element, Text
+from scrapai.markup.text import UNSEEN, all_text, squish
+from scrapai.processors import Context
+from scrapai.processors.ldjson import Graph
+from scrapai.upkeep.learning.conversions import MAX_SURROUNDING, Steps, step
+from scrapai.upkeep.learning.examples import Example
+from scrapai.upkeep.learning.former import is_former, says_former
+from scrapai.upkeep.learning.words import (
+    is_aside,
+    is_elsewhere,
+    is_named,
+    words_around,
+    words_in,
+)
+
+Spec = dict[str, Any]
+"""A field as a config writes it."""
+
+NAMED = -2.0
+"""The cost of a place that the page calls what the user calls the field."""
+
+_DATA_ATTRIBUTES = ("content", "datetime", "href", "src", "value")
+_INDEX = re.compile(r"(?<![^.])\d+(?![^.])")
+
+
+class Place(NamedTuple):
+    raw: Any
+    element: Element | None
+    """What a selector must find; None where `spec` is complete."""
+    spec: Spec
+    steps: Steps
+    """Those that come before any others, and give `raw`."""
+    cost: float
+    """How unlikely it is to be where the field belongs."""
+
+
+def scope_of(page: Page, locale: str | None = None) -> Scope:
+    scope = Scope(page, Context(page.base_url, locale or page.lang, page.fetched_at), [], None)
+    scope.data = page.json if page.kind == "json" else None
+    return scope
+
+
+def places(scope: Scope, example: Example) -> Iterator[Place]:
+    if scope.data is not None:
+        yield from _in_json(scope.data, example, 0)
+    if scope.page.kind == "json":
+        return
+    root = scope.node()
+    yield from _in_text(root, example)
+    yield from _in_attributes(root, example)
+    yield from _in_scripts(root, example)
+    if scope.element is None and scope.page.url and example.may_be_in(scope.page.url):
+        yield Place(scope.page.url, None, {"page": "url"}, [], 0 if example.is_url else 4)
+
+
+def element_cost(element: Element, name: str, root: Element, attribute: str = "") -> float:
+    cost = NAMED * is_named(name, words_around(element) | words_in(attribute))
+    cost += 3 * (element.tag == "title") + 4 * is_aside(element, name, root)
+    return cost + 5 * (not says_former(name) and (is_former(element) or says_former(attribute)))
+
+
+def _in_text(root: Element, example: Example) -> Iterator[Place]:
+    size = len(str(example.value))
+    waiting = [root] if example.may_be_in(root.text) else []
+    while waiting:
+        element = waiting.pop()
+        children = (one for one in element if isinstance(one, Element) and one.tag not in UNSEEN)
+        inner = [child for child in children if example.may_be_in(child.text)]
+        waiting += inner[::-1]
+        if element.tag in ("html", "head", "body"):
+            continue
+        own = " ".join(one.data for one in element if isinstance(one, Text))
+        is_own = example.may_be_in(own)
+        spare = MAX_SURROUNDING if is_own or not inner else 12
+        fits = example.is_start or len(squish(element.text)) <= size + spare
+        if not (fits or is_own):
+            continue
+        cost = element_cost(element, example.name, root)
+        text = all_text(element)
+        if fits:
+            # Words of another element's own may one day hold a number too.
+            added = words_in(text) - words_in(inner[0].text) if inner and not is_own else set()
+            wrapping = 3.5 if added else 0.2 * bool(inner)
+            yield Place(text, element, {"get": "all_text"}, [], cost + wrapping)
+        if is_own and squish(own) != squish(text):
+            spec = {"css": "::text", "get_all": True}
+            yield Place(squish(own), element, spec, [step("join"), step("squish")], cost + 2)
+
+
+def _in_attributes(root: Element, example: Example) -> Iterator[Place]:
+    for element in root.iter_elements(include_self=True):
+        for name in element.attrs:
+            value = element.attr(name) or ""
+            if example.may_be_in(value) and re.fullmatch(r"[\w:-]+", name):
+                cost = element_cost(element, example.name, root, name)
+                if name not in _DATA_ATTRIBUTES:
+                    cost += 0.5 if name.startswith("data-") else 2 if name != "class" else 3
+                yield Place(value, element, {"get": f"@{name}"}, [], cost)
+
+
+def _in_scripts(root: Element, example: Example) -> Iterator[Place]:
+    scripts = root.select("script:not([src])")
+    blocks = [one for one in scripts if one.attr("type") == "application/ld+json"]
+    for node in Graph([block.text for block in blocks]).nodes:
+        kind = node.get("@type")
+        prefix = f"{kind}." if isinstance(kind, str) and re.fullmatch(r"[A-Z]\w*", kind) else ""
+        for place in _in_json(node, example, 0, prefix):
+            # One thing and a list of things are read alike.
+            path = re.sub(r"\.0(?=\.)", "", place.spec["json_path"])
+            steps = [step("parse_ldjson", path=path)]
+            yield place._replace(spec={"css": LD_JSON}, steps=steps)
+    for script in scripts:
+        if script not in blocks:
+            for _, data in embedded_values(script.text):
+                for place in _in_json(data, example, 2.5):
+                    css = selectors_for(script, root, 1)[0]
+                    by_name = "script" if ":" in css else css
+                    yield place._replace(spec={"selector": by_name, **place.spec})
+
+
+def _in_json(data: Any, example: Example, cost: float, prefix: str = "") -> Iterator[Place]:
+    for inner, value in json_leaves(data):
+        if not inner or value is None or isinstance(value, list | dict):
+            continue
+        if isinstance(value, bool) or example.may_be_in(str(value)):
+            path = prefix + inner
+            words = words_in(" ".join(key or "" for key in parse_path(path)[-2:]))
+            extra = NAMED * is_named(example.name, words) + path.count(".") / 10
+            extra += 4 * is_elsewhere(example.name, words_in(path))
+            extra += sum(1 if index == "0" else 3 for index in _INDEX.findall(path))
+            extra += 5 * (says_former(path) and not says_former(example.name))
+            yield Place(value, None, {"json_path": path}, [], cost + extra)
+
+
+def spread(place: Place) -> Place | None:
+    """The list in JSON that a place is one item of."""
+
+    def starred(path: str) -> str:
+        *_, last = [None, *_INDEX.finditer(path)]
+        if last:
+            return f"{path[: last.start()]}*{path[last.end() :]}"
+        # JSON-LD paths have lost their `0`.
+        return ".*.".join(path.rsplit(".", 1))
+
+    if "json_path" in place.spec:
+        return place._replace(spec={**place.spec, "json_path": starred(place.spec["json_path"])})
+    if place.element is None and place.steps:
+        return place._replace(steps=[step("parse_ldjson", path=starred(place.steps[0]["path"]))])
+    return None

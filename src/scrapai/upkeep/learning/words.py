@@ -1,0 +1,86 @@
+"""What the words in a field's name, and in the markup around a value, say about it."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+
+from scrapai.markup import Element, Text
+from scrapai.markup.text import squish
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+CODES = word_set("sku id isbn ean upc gtin mpn asin code zip postcode phone version ref reference")
+MONEY = word_set("price cost amount fee salary rent preis prix precio prezzo")
+_ELSEWHERE = word_set(
+    "breadcrumb breadcrumbs breadcrumblist crumbs related similar recommended recommendations"
+    " upsell upsells sidebar recent review comment menu nav navigation footer cart minicart"
+)
+_SYNONYMS = (
+    MONEY,
+    word_set("name title heading headline h1 h2 h3 h4"),
+    word_set("stock quantity qty inventory availability available left"),
+    word_set("rating score stars"),
+    word_set("date time added published posted created datetime"),
+    word_set("author byline writer by"),
+    word_set("description desc summary"),
+    word_set("image img photo picture thumbnail src"),
+    word_set("url link href"),
+    word_set("brand manufacturer vendor maker"),
+    word_set("sku mpn"),
+)
+_WORD = re.compile(r"\bh[1-4]\b|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W\d_a-zA-Z]+")
+_NAMING = ("class", "id", "itemprop", "property", "name", "data-testid", "aria-label")
+
+
+@lru_cache(maxsize=4096)
+def words_in(text: str) -> frozenset[str]:
+    return frozenset(word.lower() for word in _WORD.findall(text))
+
+
+def words_on(element: Element) -> frozenset[str]:
+    return words_in(" ".join([element.tag, *(element.attr(name) or "" for name in _NAMING)]))
+
+
+def words_around(element: Element) -> frozenset[str]:
+    """Of the element, its parent, its label and its own text, if these are short."""
+    words = words_on(element) | words_in(label_of(element))
+    if isinstance(parent := element.parent, Element):
+        words |= words_on(parent)
+    return words | words_in(text) if len(text := squish(element.text)) <= 40 else words
+
+
+def is_named(name: str, words: frozenset[str]) -> bool:
+    """Whether `words` call something what `name` does."""
+    own = words_in(name)
+    return bool(own & words) or any(own & alike and words & alike for alike in _SYNONYMS)
+
+
+def label_of(element: Element) -> str:
+    """The short text just before it."""
+    for node in islice(element.previous_siblings, 3):
+        if isinstance(node, Element | Text) and (text := squish(node.text)):
+            return text if len(text) <= 40 and not re.search(r"\d", text) else ""
+    return ""
+
+
+def lineage(element: Element) -> Iterator[Element]:
+    yield element
+    yield from (one for one in element.ancestors if isinstance(one, Element))
+
+
+def is_elsewhere(name: str, words: frozenset[str]) -> bool:
+    return bool((words & _ELSEWHERE) - words_in(name))
+
+
+def is_aside(element: Element, name: str, scope: Element) -> bool:
+    """Whether it lies in a part of the page that is about other things than its subject."""
+    for one in lineage(element):
+        if one == scope or one.tag in ("body", "h1") or one.select_one("h1") is not None:
+            break
+        if one.tag == "aside" or is_elsewhere(name, words_on(one)):
+            return True
+    return False
