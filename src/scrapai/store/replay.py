@@ -44,13 +44,14 @@ visits = _temporary(
     Column("task", Text),
     Column("listed_in", Integer),
 )
-# By the digest of the URL: PostgreSQL cannot index a long one.
+# PostgreSQL can index a long URL only by its hash, and such an index cannot be unique.
 reads = _temporary(
     "reads",
     Column("place", LargeBinary, primary_key=True),
     Column("url", Text),
     Column("run_id", Integer),
     Column("since", Moment),
+    Index("reparse_reads_url", "url", postgresql_using="hash"),
 )
 staged = _temporary(
     "items",

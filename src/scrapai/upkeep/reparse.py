@@ -71,14 +71,16 @@ class _Job:
 
     def run(self, entries: Iterator[Entry]) -> Stats:
         self._replay.queue((entry, None) for entry in entries)
+        depth = -1
         with closing(Readers(self._reader, self.pages)) as readers:
             while True:
                 for batch in readers.drain(self._replay.take):
                     self._record(batch)
                 # Nearest the start first, since a stray listing may lead to other strays.
-                depth = min((entry.task.depth for entry in self._strays()), default=None)
-                if depth is None:
+                deeper = {e.task.depth for e in self._strays() if e.task.depth > depth}
+                if not deeper:
                     return self._stats
+                depth = min(deeper)
                 self._replay.queue((e, 0) for e in self._strays() if e.task.depth == depth)
 
     def _strays(self) -> Iterator[Entry]:
