@@ -136,12 +136,13 @@ def _add_rules(draft: Draft, pages: list[Scope], listing: Listing, survey: Surve
     linked = [part for stem, part in map(unpaged, survey.links) if stem in stems]
     numbers = sorted({_numbered(part) for part in (unpaged(survey.url)[1], *linked) if part})
     endings = [r"/index\.\w+"] * any("/index." in url for url in urls) + ["/"]
+    end = f"(?:{'|'.join(endings)})?" if len(endings) > 1 else "/?"
     paged = f"(?:{'|'.join(numbers)})?" if numbers else ""
     groups: dict[Any, list[Address]] = defaultdict(list)
     for address in map(Address.of, sorted(stems)):
         groups[len(address.segments), address.keys].append(address)
     allow = [
-        f"{SITE}{path_pattern(group, widen=False)}(?:{'|'.join(endings)})?"
+        f"{SITE}{path_pattern(group, widen=False)}{end}"
         f"{query_pattern(group).removesuffix('$')}{paged}$"
         for group in groups.values()
     ]

@@ -100,8 +100,10 @@ def judge(name: str, trials: Sequence[Trial], samples: Sequence[Sample]) -> Evid
     close = [one for one in sound if len(one.agreeing) >= len(sound[0].agreeing) - slack]
     close = [one for one in close if one.filled >= max(o.filled for o in close) - slack]
     best = min(close, key=lambda one: one.trial.candidate.cost + 3 * one.trial.crowded)
+    # A price that is only higher than its neighbour may yet be the right one.
+    marked = {(i, t.keys[i]) for t in trials for i, former in enumerate(t.former) if former}
     for other in found:
-        if _is_rival(other, best, other in close) and not _is_former(other, struck):
+        if _is_rival(other, best, other in close) and not _echoes(other, marked):
             raise UnsureError(f"{_named(best)} and {_named(other)} both fit, but they differ")
     return best
 
@@ -113,7 +115,7 @@ def _named(evidence: Evidence) -> str:
 
 def _objection(one: Evidence, struck: set[tuple[int, Any]]) -> str | None:
     values, agreeing, due = one.trial.values, len(one.agreeing), len(one.due)
-    if _is_former(one, struck):
+    if not says_former(one.name) and (one.former or _echoes(one, struck)):
         return "it reads a former value, such as a struck-out price"
     if not one.reaches(AGREEMENT_IF_NAMED if one.is_named else AGREEMENT):
         chance = ", mostly by chance" * (agreeing >= AGREEMENT * due)
@@ -132,10 +134,10 @@ def _objection(one: Evidence, struck: set[tuple[int, Any]]) -> str | None:
     return None
 
 
-def _is_former(one: Evidence, struck: set[tuple[int, Any]]) -> bool:
-    # An attribute, or a script, may repeat what the page strikes out.
-    echoes = sum((index, one.trial.keys[index]) in struck for index in one.agreeing)
-    return not says_former(one.name) and bool(one.former or echoes > _SLACK * len(one.due))
+def _echoes(one: Evidence, struck: set[tuple[int, Any]]) -> bool:
+    """An attribute, or a script, may repeat what the page strikes out."""
+    count = sum((index, one.trial.keys[index]) in struck for index in one.agreeing)
+    return count > _SLACK * len(one.due)
 
 
 def _twin(one: Evidence) -> str | None:
@@ -160,7 +162,7 @@ def _is_rival(other: Evidence, best: Evidence, is_close: bool) -> bool:
             return False
     sample = best.trial.values[best.agreeing[0]]
     is_amount = is_number(sample) or bool(len(str(sample)) < 80 and CURRENCY.search(str(sample)))
-    if trial.crowded or trial.candidate.is_positional:
+    if trial.crowded or trial.candidate.is_positional or any(trial.former):
         return False
     if not (is_close or (is_amount and other.reaches(0.3))):
         return False
