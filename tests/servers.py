@@ -105,6 +105,10 @@ class PostgreSQL(_Server):
             connection.execute(f"CREATE DATABASE {name} {options}")
         return self.url(name)
 
+    def drop(self, url):
+        with self._connect() as connection:
+            connection.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
     def _connect(self):
         import psycopg
 
@@ -162,5 +166,8 @@ def redis():
 def location(request, tmp_path):
     """An empty database of each kind."""
     if request.param == "sqlite":
-        return f"sqlite:///{tmp_path}/scrapai.db"
-    return request.getfixturevalue("postgres").new_database()
+        yield f"sqlite:///{tmp_path}/scrapai.db"
+    else:
+        server = request.getfixturevalue("postgres")
+        yield (url := server.new_database())
+        server.drop(url)

@@ -9,7 +9,6 @@ from celery.beat import ScheduleEntry, Scheduler
 from celery.schedules import crontab
 
 from scrapai.config.schedule import parse_cron
-from scrapai.errors import ScrapaiError
 from scrapai.fleet.broker import TASK, BrokerError
 from scrapai.fleet.submission import submit
 from scrapai.store.database import Database, StoreError
@@ -87,5 +86,6 @@ class Timetable(Scheduler):  # type: ignore[misc]
             raise
         except AlreadyRunningError as error:
             log.info("%s", error)
-        except ScrapaiError as error:
+        except Exception as error:
+            # Whatever is wrong with one spider, the others keep their times.
             log.error("Spider %d was not queued: %s", scheduled.spider_id, error)

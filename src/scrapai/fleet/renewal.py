@@ -11,20 +11,25 @@ from typing import Any
 from celery import bootsteps
 from celery.worker import state
 
-_EVERY_SECONDS = 2.0
+_RENEW_SECONDS = 2.0
+_REFILL_SECONDS = 0.2
 
 
 class Renewal(bootsteps.StartStopStep):  # type: ignore[misc]
     requires = ("celery.worker.consumer.tasks:Tasks",)
-    _timer: Any = None
+    _timers: tuple[Any, ...] = ()
 
     def start(self, consumer: Any) -> None:
-        channel = consumer.task_consumer.channel
-        self._timer = consumer.timer.call_repeatedly(_EVERY_SECONDS, _renew, (channel,))
+        repeat = consumer.timer.call_repeatedly
+        self._timers = (
+            repeat(_RENEW_SECONDS, _renew, (consumer.task_consumer.channel,)),
+            # Celery often misses a pool process's exit, and looks again only every five seconds.
+            repeat(_REFILL_SECONDS, consumer.pool.maintain_pool),
+        )
 
     def stop(self, consumer: Any) -> None:
-        if self._timer:
-            self._timer.cancel()
+        for timer in self._timers:
+            timer.cancel()
 
     shutdown = stop
 

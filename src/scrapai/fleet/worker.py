@@ -1,5 +1,6 @@
 """A Celery worker, with beat if asked."""
 
+import logging
 import os
 from collections.abc import Callable
 from typing import Any
@@ -33,7 +34,12 @@ def run_worker(
     station = Station(db.location, guard, broker, lambda: bool(stopping.value), remark)
 
     def crawl(task: Any, run_id: int) -> None:
-        if not station.handle(run_id, bool(task.request.delivery_info.get("redelivered"))):
+        done = station.handle(run_id, bool(task.request.delivery_info.get("redelivered")))
+        if stopping.value:
+            # Nothing reads a result now, and this process would wait 30 seconds for that.
+            # Celery puts the message back as it exits.
+            os._exit(0)
+        if not done:
             raise Reject(requeue=True)
 
     def stop(**_: Any) -> None:
@@ -45,6 +51,10 @@ def run_worker(
     def announce(**_: Any) -> None:
         remark(f"Ready for {jobs} crawl{'s' * (jobs > 1)} at once, from {broker} into {db}.")
 
+    # The pool says in one line that a process died, and its crawl goes back in the queue.
+    logging.getLogger("celery.worker.request").addFilter(
+        lambda record: "WorkerLostError" not in record.getMessage()
+    )
     app.station = station
     app.task(crawl, name=TASK, bind=True)
     app.steps["consumer"].add(Renewal)

@@ -44,7 +44,7 @@ class Database:
             raise
 
     def __str__(self) -> str:
-        return str(self.path or self.url.set(query={}).render_as_string(hide_password=True))
+        return str(self.path or self.url.set(drivername="postgresql", query={}))
 
     @property
     def location(self) -> str:

@@ -54,7 +54,7 @@ def scheduled_spiders(db: Database, only: int | None = None) -> list[Scheduled]:
     query = (
         select(spiders.c.id, spiders.c.options, spiders.c.updated_at)
         .add_columns(last.c.updated_at, last.c.seats)
-        .outerjoin(last, last.c.id == latest.correlate(spiders).scalar_subquery())
+        .outerjoin_from(spiders, last, last.c.id == latest.correlate(spiders).scalar_subquery())
         .where(spiders.c.active, *([] if only is None else [spiders.c.id == only]))
     )
     with db.read() as connection:
