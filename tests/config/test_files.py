@@ -1,5 +1,6 @@
 import json
 import random
+import re
 
 import pytest
 import yaml
@@ -38,6 +39,14 @@ def read(tmp_path):
 def test_each_format_by_its_extension_or_its_first_line(read, kind, encoding, newline):
     for suffix in (kind, kind.upper(), "txt"):
         assert read(TEXTS[kind], suffix, encoding, newline) == DATA
+
+
+@pytest.mark.parametrize("kind", TEXTS)
+def test_a_config_copied_from_a_web_page(read, kind):
+    text = re.sub(
+        r"^ +|(?<=[:=]) (?!b)", lambda found: "\xa0" * len(found[0]), TEXTS[kind], flags=re.M
+    )
+    assert read(f"\n```{kind}\n{text}\n```\n", "md") == DATA
 
 
 @pytest.mark.parametrize(
@@ -119,6 +128,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
         ("yaml", "css: [itemprop=name]", "put it in quotes"),
         ("yaml", "css: [data-a] b", "quotes"),
         ("yaml", "css: *[data-a]", "quotes"),
+        ("yaml", "a:\n\tb: 1", "line 2.*not tabs"),
         ("yaml", "css: *a", "quotes"),
         ("yaml", "link: @href", "quotes"),
         ("yaml", "a: !!python/object/apply:print [1]", "tags are not read"),

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from scrapai.addresses import AddressGuard
-from scrapai.config.dialects import Options
+from scrapai.config.dialects.translation import Options
 from scrapai.config.loading import load_data
 from scrapai.errors import ScrapaiError
 from scrapai.extraction.page import Page

@@ -3,7 +3,7 @@ import tomllib
 import pytest
 
 from scrapai.addresses import AddressGuard
-from scrapai.config.dialects import Options
+from scrapai.config.dialects.translation import Options
 from scrapai.config.loading import load_file
 from scrapai.errors import ScrapaiError
 from tests.dialects.support import URL, harvest, load, refusal, stored

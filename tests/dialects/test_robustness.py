@@ -6,7 +6,7 @@ import random
 import pytest
 
 from scrapai.addresses import AddressGuard
-from scrapai.config.dialects import Options
+from scrapai.config.dialects.translation import Options
 from scrapai.config.loading import load_data
 from scrapai.errors import ScrapaiError
 from tests.dialects.support import URL, many, selector, sitemap

@@ -117,6 +117,7 @@ def test_settings_that_we_lack_are_named():
             {"sections": [{"extract": {"price": "auto"}}]},
             "• sections -> 0 -> extract -> price: 'auto'",
         ),
+        ({"sections": [{"extract": "Auto"}]}, '• sections -> 0 -> extract: must be "auto"'),
         ({"sections": {}}, "• sections: must be a list"),
         ({"settings": {"FIELDS": {"a": "["}}}, "• settings -> FIELDS -> a: invalid CSS"),
         ({"settings": {"PDF_MODE": "extract"}}, "• settings -> PDF_MODE: unknown key"),

@@ -52,7 +52,7 @@ def _dialect_options(command: F) -> F:
 def _load(
     file: str, options: dict[str, Any], *, lenient: bool = False, hint: str = ""
 ) -> "SpiderConfig":
-    from scrapai.config.dialects import Options
+    from scrapai.config.dialects.translation import Options
     from scrapai.config.loading import load_file
 
     try:

@@ -22,15 +22,18 @@ _LOOSE = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+# Configs are shared in Markdown, and copied from web pages with their no-break spaces.
+_FENCE = re.compile(r"\A(\s*+)```\w*+(.*)```\s*+\Z", re.DOTALL)
+_MARGIN = re.compile(r"^[ \xa0-]*+(?:[\w.-]++[ \xa0]*+[:=][ \xa0]*+)?", re.MULTILINE)
 _TOML_LINE = re.compile(
-    r"""(?:[\w.\- \t]|"[^"]*"|'[^']*')++= | \[\[?\s*[A-Za-z][^\]]*\]""", re.VERBOSE
+    r"""(?:[\w.\s-]|"[^"]*"|'[^']*')++= | \[\[?\s*[A-Za-z][^\]]*\]""", re.VERBOSE
 )
 
 
 def read_document(source: str) -> Any:
     """The JSON, TOML or YAML in a file, or on standard input for `-`."""
     name = "standard input" if source == "-" else source
-    text = read_text(source, name)
+    text = _FENCE.sub(r"\1\2", read_text(source, name))
     parse = _BY_SUFFIX.get(Path(source).suffix.lower()) or _by_first_line(text)
     data = parse(text, name)
     if data is None or (data == {} and parse is parse_toml):
@@ -67,12 +70,20 @@ def _by_first_line(text: str) -> Callable[[str, str], Any]:
     return parse_json if re.match(r"""[{\[/]|["']\s*\{""", line) else _parse_yaml
 
 
+def _spaced(text: str) -> str:
+    return (
+        _MARGIN.sub(lambda found: found[0].replace("\xa0", " "), text) if "\xa0" in text else text
+    )
+
+
 def parse_toml(text: str, name: str) -> Any:
     import tomllib
 
     try:
         # Through JSON, so that a bare date becomes the text that it stands for.
-        return json.loads(json.dumps(tomllib.loads(text), default=lambda day: day.isoformat()))
+        return json.loads(
+            json.dumps(tomllib.loads(_spaced(text)), default=lambda day: day.isoformat())
+        )
     except ValueError as error:
         hint = " (write a regex in 'single quotes')" if "Unescaped" in str(error) else ""
         raise ScrapaiError(f"{name}: invalid TOML: {error}{hint}") from None
@@ -84,7 +95,7 @@ def _parse_yaml(text: str, name: str) -> Any:
     from scrapai.config.yaml_data import parse_yaml
 
     try:
-        return parse_yaml(text)
+        return parse_yaml(_spaced(text))
     except ValueError as error:
         raise ScrapaiError(f"{name}, {error}") from None
 

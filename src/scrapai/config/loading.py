@@ -6,7 +6,8 @@ from typing import Any
 
 from scrapai.addresses import AddressGuard, AddressRefusedError
 from scrapai.config.base import Leniency, validate
-from scrapai.config.dialects import Options, translate
+from scrapai.config.dialects.choice import translate
+from scrapai.config.dialects.translation import Options
 from scrapai.config.files import read_document
 from scrapai.config.spider import SpiderConfig
 from scrapai.config.start_urls import first_url, url_of

@@ -39,9 +39,11 @@ class YamlError(ValueError):
 def parse_yaml(text: str) -> Any:
     """Raises YamlError, or ValueError for a character that YAML forbids."""
     try:
-        return _Reader(text).document()
+        return (reader := _Reader(text)).document()
     except yaml.MarkedYAMLError as error:
         hint = "text that starts with # * [ { @ > & ! % or holds ': ' needs 'single quotes'"
+        if error.problem_mark and reader.line(error.problem_mark).lstrip(" ").startswith("\t"):
+            hint = "indent with spaces, not tabs"
         raise YamlError(error.problem_mark, f"invalid YAML: {error.problem} ({hint})") from None
     except yaml.YAMLError:
         raise ValueError("invalid YAML: it holds a control character") from None
@@ -56,6 +58,9 @@ class _Reader:
     def __post_init__(self) -> None:
         self.events = yaml.parse(self.text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         self.lines = re.split("[\n\x85\u2028\u2029]", self.text)
+
+    def line(self, mark: Any) -> str:
+        return "".join(self.lines[mark.line : mark.line + 1])
 
     def document(self) -> Any:
         found = None
@@ -132,8 +137,7 @@ class _Reader:
         may_select = not (number or word in _SWITCHES or "://" in text or key in _NO_SELECTOR)
         if may_select and key and not key.isupper():
             end = event.end_mark
-            line = self.lines[end.line] if end.line < len(self.lines) else ""
-            if re.match(r"[ \t]+#[^\s#]", line[end.column : end.column + 200]):
+            if re.match(r"[ \t]+#[^\s#]", self.line(end)[end.column : end.column + 200]):
                 advice = f"if it is part of a selector, {_QUOTE}; if not, put a space after the #"
                 raise YamlError(end, f"YAML reads from # on as a comment: {advice}")
         if text in _NULLS:

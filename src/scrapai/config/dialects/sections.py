@@ -82,6 +82,8 @@ def _section(section: Any, index: int, result: Translation) -> None:
             result.origins[f"rules -> {len(rules)} -> allow"] = f"{path} -> match"
         if (extract := rule.pop("extract", None)) == "auto":
             rule["callback"] = ARTICLE
+        elif isinstance(extract, str):
+            result.refuse(f"{path} -> extract", 'must be "auto", or an object of fields')
         elif extract is not None:
             name = unused(f"section_{index + 1}", result.data.get("callbacks", {}))
             rule["callback"] = name

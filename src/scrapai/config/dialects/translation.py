@@ -124,8 +124,9 @@ def slug(text: str) -> str:
 
 def spider_name(text: str, result: Translation, path: str) -> str:
     """Two titles must not become one name: the second import would replace the first."""
-    if re.fullmatch(r"[A-Za-z0-9_-]{1,255}", text):
+    if re.fullmatch(r"[A-Za-z0-9_-]{0,255}", text):
         return text
+    text = unicodedata.normalize("NFC", text)
     name = f"{slug(text) or 'spider'}-{crc32(ascii(text).encode()) >> 8:06x}"
     result.note(path, f"not a valid name, so it becomes '{name}'; choose another with --name")
     return name

@@ -60,7 +60,8 @@ class Steps:
         if button:
             each = given.click_type == "clickOnce"
             self.click(node, from_top(inside, button), each=each, gives_rows=has_children)
-        if (scrolls or button) and has_children:
+        # A single element is read as the steps leave it.
+        if (scrolls or button) and has_children and given.multiple:
             self.kept.append(from_top(inside, given.selector))
             if button and given.discard_initial_elements not in (False, "do-not-discard"):
                 self.browser["discard_initial"] = True
