@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from scrapai.config.base import Model, between
-from scrapai.config.fields import checked_by, refusal
+from scrapai.config.checks import checked_by, refusal
 from scrapai.markup.selectors import compile_css
 
 
@@ -26,7 +26,7 @@ class Browser(Model):
     click: Elements | None = Field(None, description="Press it until nothing more loads.")
     click_each: bool = Field(False, description="Press every match of `click` once instead.")
     collect: Elements | None = Field(None, description="Keep these though later steps remove them.")
-    discard_initial: bool = Field(False, description="Leave out those collected before any step.")
+    discard_initial: bool = Field(False, description="Collect only what shows after a step.")
     max_actions: Annotated[int, between(1, 10_000)] = 200
 
     @model_validator(mode="after")

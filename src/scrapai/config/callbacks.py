@@ -7,6 +7,7 @@ import pydantic
 from pydantic import BeforeValidator, ValidationError, WrapValidator, model_validator
 
 from scrapai.config.base import Model
+from scrapai.config.browser import BrowserChoice
 from scrapai.config.checks import checked_by, one_level_down, refusal
 from scrapai.config.fields import (
     RESERVED,
@@ -155,6 +156,7 @@ class Callback(Branch):
     model_config = pydantic.ConfigDict(json_schema_extra=_also_auto)
 
     article: bool = False
+    browser: BrowserChoice = None
     id: Names = []
     embedded: Field | None = pydantic.Field(None, alias="json")
     links: list[Link] = []

@@ -1,25 +1,16 @@
 """Rules: which links to follow, and which callback reads them."""
 
-from collections.abc import Callable
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from scrapai.config.base import Model, OneOrMany
 from scrapai.config.browser import BrowserChoice
+from scrapai.config.checks import checked_by
 from scrapai.markup.selectors import compile_css, compile_xpath
 from scrapai.patterns import compile_pattern
 
-
-def _compiles(compiler: Callable[[str], object]) -> AfterValidator:
-    def check(text: str) -> str:
-        compiler(text)
-        return text
-
-    return AfterValidator(check)
-
-
-Patterns = Annotated[list[Annotated[str, _compiles(compile_pattern)]], OneOrMany]
+Patterns = Annotated[list[Annotated[str, checked_by(compile_pattern)]], OneOrMany]
 HtmlNames = Annotated[
     list[Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]], OneOrMany, Field(min_length=1)
 ]
@@ -28,8 +19,8 @@ HtmlNames = Annotated[
 class Rule(Model):
     allow: Patterns = Field([], description="Regexes; a URL must contain a match of one.")
     deny: Patterns = Field([], description="Regexes; a URL must contain a match of none.")
-    restrict_xpaths: Annotated[list[Annotated[str, _compiles(compile_xpath)]], OneOrMany] = []
-    restrict_css: Annotated[list[Annotated[str, _compiles(compile_css)]], OneOrMany] = []
+    restrict_xpaths: Annotated[list[Annotated[str, checked_by(compile_xpath)]], OneOrMany] = []
+    restrict_css: Annotated[list[Annotated[str, checked_by(compile_css)]], OneOrMany] = []
     tags: HtmlNames = Field(["a", "area"], description="The elements that count as links.")
     attrs: HtmlNames = Field(["href"], description="Their attributes that hold the URL.")
     callback: str | None = None

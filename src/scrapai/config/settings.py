@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from scrapai.config.base import Leniency, Model, OneOrMany, between, suggest
+from scrapai.config.credentials import Cookies, Headers, HeaderText, Proxy, without_secrets
 from scrapai.markup.parsing import is_encoding
 
 _AGE = re.compile(r"(\d{1,4}) ?([hdwmy])")
@@ -15,7 +16,6 @@ _SHAPING = (
     *("DEPTH_LIMIT", "ROBOTSTXT_OBEY", "SITEMAP_SINCE", "URLLENGTH_LIMIT", "USE_SITEMAP"),
     *("ENCODING", "EXTRACTOR_ORDER", "VISIT_ONCE"),
 )
-HeaderText = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]*$")]
 
 
 def parse_since(text: str) -> datetime:
@@ -42,6 +42,14 @@ def _check_encoding(name: str) -> str:
     return name
 
 
+def _check_client(client: bool | str) -> bool | str:
+    if isinstance(client, bool):
+        return client
+    if not re.fullmatch(r"(?:chrome|edge|firefox|safari|tor)\w*", client.lower()):
+        raise ValueError("must be true, or a browser such as chrome, firefox, safari or chrome131")
+    return client.lower()
+
+
 class Settings(Model):
     CONCURRENT_REQUESTS: Annotated[int, between(1, 32)] = 16
     CONCURRENT_REQUESTS_PER_DOMAIN: Annotated[int, between(1, 32)] = 4
@@ -52,8 +60,13 @@ class Settings(Model):
     AUTOTHROTTLE_MAX_DELAY: Annotated[float, between(0, 60)] = 60
     AUTOTHROTTLE_TARGET_CONCURRENCY: Annotated[float, between(0.1, 32)] = 1
     ROBOTSTXT_OBEY: bool = True
-    USER_AGENT: HeaderText | None = None
+    USER_AGENT: Annotated[HeaderText, AfterValidator(without_secrets)] | None = None
+    DEFAULT_REQUEST_HEADERS: Headers = {}
     COOKIES_ENABLED: bool = True
+    COOKIES: Cookies = {}
+    PROXY: Proxy | None = None
+    IMPERSONATE: Annotated[bool | str, AfterValidator(_check_client)] = False
+    CLOUDFLARE_ENABLED: bool = False
     DOWNLOAD_TIMEOUT: Annotated[float, between(0.1, 600)] = 60
     RETRY_TIMES: Annotated[int, between(0, 10)] = 3
     RETRY_HTTP_CODES: list[Annotated[int, Field(ge=400, le=599)]] = Field(
@@ -82,6 +95,12 @@ class Settings(Model):
             for key in data.keys() - cls.model_fields.keys():
                 raise ValueError(f"'{key}' is not an allowed setting{suggest(key, cls.keys())}")
         return handler(data)
+
+    @property
+    def user_agent(self) -> str | None:
+        """As a setting, or among the headers."""
+        headers = self.DEFAULT_REQUEST_HEADERS.items()
+        return self.USER_AGENT or next((v for k, v in headers if k.lower() == "user-agent"), None)
 
     def shaping(self) -> dict[str, Any]:
         """Those that decide which pages a run reads and what it stores, not how it fetches."""

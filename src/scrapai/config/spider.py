@@ -9,6 +9,8 @@ from pydantic import AfterValidator, Field, ValidationError, model_validator
 from scrapai.config.base import Model, OneOrMany, suggest
 from scrapai.config.browser import BrowserChoice
 from scrapai.config.callbacks import Callback
+from scrapai.config.credentials import labelled
+from scrapai.config.login import Login
 from scrapai.config.rules import Rule
 from scrapai.config.schedule import Schedule
 from scrapai.config.settings import Settings
@@ -19,9 +21,11 @@ from scrapai.config.start_urls import (
     Url,
     count_urls,
     first_url,
+    query_of,
     url_of,
 )
 from scrapai.records import digest
+from scrapai.secrets import names_in
 from scrapai.urls import host_of, resolve, within
 
 ARTICLE = "parse_article"
@@ -66,12 +70,6 @@ def _check_locale(name: str) -> str:
     return name
 
 
-class PageCallback(Callback):
-    """What to read from a page, and how to fetch it."""
-
-    browser: BrowserChoice = None
-
-
 class SpiderConfig(Model):
     """A site, and what to take from it."""
 
@@ -87,13 +85,14 @@ class SpiderConfig(Model):
     source_url: Url | None = None
     locale: Annotated[str, AfterValidator(_check_locale)] | None = None
     schedule: Schedule | None = None
+    login: Login | None = None
     browser: BrowserChoice = None
     rules: list[Rule] = Field([], max_length=1000)
     settings: Settings = Field(default_factory=Settings)
-    callbacks: dict[Annotated[str, AfterValidator(_check_callback_name)], PageCallback] = {}
+    callbacks: dict[Annotated[str, AfterValidator(_check_callback_name)], Callback] = {}
 
-    def callback(self, name: str) -> PageCallback:
-        return self.callbacks[name] if name in self.callbacks else PageCallback(article=True)
+    def callback(self, name: str) -> Callback:
+        return self.callbacks[name] if name in self.callbacks else Callback(article=True)
 
     def callback_names(self) -> set[str]:
         """Those defined, and the article reader where the config uses it."""
@@ -105,9 +104,29 @@ class SpiderConfig(Model):
         entries = self._unreferenced()
         return entries[0] if len(entries) == 1 else None
 
+    @property
+    def renders(self) -> bool:
+        """Whether any of its pages may be read in a browser."""
+        parts: list[Rule | Callback] = [*self.rules, *self.callbacks.values()]
+        return bool(self.browser) or any(part.browser for part in parts)
+
+    def secret_uses(self) -> Iterator[tuple[str, str]]:
+        """The texts that refer to secrets, each after the name that it is sent under."""
+        settings = self.settings
+        parts: list[Any] = [settings.DEFAULT_REQUEST_HEADERS, settings.COOKIES]
+        parts.append({"proxy": settings.PROXY})
+        urls = [*map(url_of, self.start_urls)]
+        parts += ([s.json_body, s.form] for s in self.start_urls if isinstance(s, StartRequest))
+        if self.login:
+            parts.append(self.login.fields)
+            urls += [self.login.url, self.login.check_url or ""]
+        parts += ([query_of(url), {"url": url.partition("?")[0]}] for url in urls if "$" in url)
+        return ((label, text) for label, text in labelled(parts) if names_in(text))
+
     def digest(self) -> bytes:
         """Equal for two configs if a run begun with one may go on with the other."""
-        shaping = {"allowed_domains", "start_urls", "locale", "browser", "rules", "callbacks"}
+        shaping = {"allowed_domains", "start_urls", "locale", "rules", "callbacks"}
+        shaping |= {"login", "browser"}
         dumped = self.model_dump_json(include=shaping, exclude_defaults=True)
         return digest(dumped, self.settings.shaping())
 
@@ -147,6 +166,15 @@ class SpiderConfig(Model):
         for index, start in enumerate(self.start_urls):
             if not within(host := host_of(first_url(url_of(start))), domains):
                 yield ("start_urls", index), f"{host} is not within allowed_domains"
+        for key in ("url", "check_url"):
+            url = getattr(self.login, key, None)
+            if url and not within(host := host_of(first_url(url)), domains):
+                yield ("login", key), f"{host} is not within allowed_domains"
+        settings = self.settings
+        if not settings.COOKIES_ENABLED and (
+            self.login or settings.COOKIES or settings.CLOUDFLARE_ENABLED
+        ):
+            yield ("settings", "COOKIES_ENABLED"), "login, COOKIES and CLOUDFLARE_ENABLED need it"
         if sum(count_urls(url_of(start)) for start in self.start_urls) > MAX_START_URLS:
             yield ("start_urls",), f"more than {MAX_START_URLS:,} URLs, the limit"
 

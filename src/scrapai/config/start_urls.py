@@ -5,10 +5,19 @@ from collections.abc import Iterator
 from itertools import product
 from math import prod
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import parse_qsl
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 
 from scrapai.config.base import Model
+from scrapai.config.credentials import check_body, with_references
 from scrapai.urls import resolve
 
 MAX_URL_LENGTH = 2048
@@ -50,6 +59,10 @@ def first_url(url: str) -> str:
     raise ValueError("not a valid URL")
 
 
+def query_of(url: str) -> dict[str, str]:
+    return dict(parse_qsl(url.partition("?")[2]))
+
+
 def _check_url(url: str) -> str:
     url = url.strip()
     if len(url) > MAX_URL_LENGTH:
@@ -61,6 +74,15 @@ def _check_url(url: str) -> str:
             "a password in a URL would be stored; send an Authorization header "
             "with a ${SCRAPAI_SECRET_...} reference instead"
         )
+    if "$" in url or "SCRAPAI_SECRET_" in url:
+        url = with_references(url)
+        if "$" in first_url(url).split("/", 3)[2]:
+            raise ValueError("a secret cannot name the host")
+    if "?" in url:
+        try:
+            check_body(query_of(url))
+        except ValidationError as error:
+            raise ValueError(error.errors()[0]["ctx"]["error"]) from None
     count_urls(url)
     return url
 
@@ -74,8 +96,8 @@ class StartRequest(Model):
     url: Url
     callback: str | None = None
     method: Literal["GET", "POST"] | None = None
-    json_body: Any = Field(None, alias="json")
-    form: dict[str, str | int] | None = None
+    json_body: Annotated[Any, AfterValidator(check_body)] = Field(None, alias="json")
+    form: Annotated[dict[str, str | int], AfterValidator(check_body)] | None = None
 
     @model_validator(mode="after")
     def _one_body(self) -> Self:

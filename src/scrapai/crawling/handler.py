@@ -18,6 +18,7 @@ from yarl import URL
 
 from scrapai.addresses import AddressGuard
 from scrapai.crawling.components import spider_of
+from scrapai.crawling.errors import CUT_OFF, LOST, no_answer, too_large
 from scrapai.crawling.verdicts import FetchError
 
 _LONGEST_HEADER = 2**16
@@ -51,15 +52,16 @@ class _GuardedResolver(AbstractResolver):
 class GuardedHandler(BaseDownloadHandler):
     lazy = True
 
-    def __init__(self, crawler: Crawler) -> None:
+    def __init__(self, crawler: Crawler, gateway: str | None = None) -> None:
         super().__init__(crawler)
         spider = spider_of(crawler)
         self._guard, self._settings = spider.work.guard, spider.config.settings
+        # The gateway is on loopback, and applies the guard itself.
+        resolver = None if gateway else _GuardedResolver(self._guard)
         self._checked: set[tuple[str | None, int | None]] = set()
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(
-                resolver=_GuardedResolver(self._guard), limit=0, ttl_dns_cache=300
-            ),
+            connector=aiohttp.TCPConnector(resolver=resolver, limit=0, ttl_dns_cache=300),
+            proxy=gateway,
             cookie_jar=aiohttp.DummyCookieJar(),
             headers=crawler.settings.getdict("DEFAULT_REQUEST_HEADERS"),
             timeout=aiohttp.ClientTimeout(self._settings.DOWNLOAD_TIMEOUT),
@@ -86,7 +88,7 @@ class GuardedHandler(BaseDownloadHandler):
             ) as reply:
                 body = await self._read(reply)
         except TimeoutError:
-            raise FetchError(f"no answer in {self._settings.DOWNLOAD_TIMEOUT:g} s") from None
+            raise no_answer(self._settings) from None
         except aiohttp.ClientError as error:
             raise _explained(error) from None
         return Response(request.url, reply.status, Headers(reply.raw_headers), body)
@@ -107,7 +109,7 @@ class GuardedHandler(BaseDownloadHandler):
                 return b"".join(chunks)
             chunks.append(chunk)
             size += len(chunk)
-        raise FetchError(f"larger than DOWNLOAD_MAXSIZE ({limit:,} bytes)", "failed")
+        raise too_large(self._settings)
 
     async def close(self) -> None:
         await self._session.close()
@@ -126,7 +128,7 @@ def _explained(error: aiohttp.ClientError) -> FetchError:
         why = os.strerror(error.errno).lower() if error.errno else "no route"
         return FetchError(f"cannot connect to {error.host}:{error.port}: {why}")
     if isinstance(error, aiohttp.ClientPayloadError):
-        return FetchError("the body was cut off or badly compressed")
+        return FetchError(CUT_OFF)
     if isinstance(error, aiohttp.ClientResponseError):
         return FetchError("the answer is not valid HTTP")
-    return FetchError("the connection was lost")
+    return FetchError(LOST)

@@ -4,14 +4,15 @@ import asyncio
 import gc
 import signal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import uvloop
 from scrapy.crawler import Crawler
 
 from scrapai.addresses import AddressGuard
 from scrapai.config.loading import check_addresses
-from scrapai.crawling.settings import scrapy_settings
+from scrapai.config.spider import SpiderConfig
+from scrapai.crawling.settings import needs_plugins, needs_session, scrapy_settings
 from scrapai.crawling.spider import DatabaseSpider
 from scrapai.crawling.work import Work
 from scrapai.errors import ScrapaiError
@@ -26,6 +27,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 def begin(shift: Shift, guard: AddressGuard, options: RunOptions) -> str | None:
     """Start or resume the spider's run. Returns what the user should be told about that."""
     check_addresses(shift.config, guard)
+    _check_ready(shift.config, guard)
     return shift.begin(options, Router(shift.config).starts)
 
 
@@ -35,6 +37,8 @@ def run(work: Work) -> None:
     gc.freeze()
     gc.set_threshold(20_000, 10, 10)
     try:
+        # A worker that joins a run may be on another machine than the one that began it.
+        _check_ready(work.shift.config, work.guard)
         with _stopping_on_signal(lambda name: work.stop("signal", f"stopped by {name}")):
             uvloop.run(_crawl(work))
         if isinstance(work.error, StoreError):
@@ -48,12 +52,23 @@ def run(work: Work) -> None:
         work.shift.abandon()
 
 
+def _check_ready(config: SpiderConfig, guard: AddressGuard) -> None:
+    if needs_session(config):
+        from scrapai.crawling.access.readiness import check_ready
+
+        check_ready(config, guard)
+
+
 async def _crawl(work: Work) -> None:
     if work.timeout:
         note = f"stopped after {work.timeout:g} s"
         asyncio.get_running_loop().call_later(work.timeout, work.stop, "timeout", note)
-    crawler = Crawler(DatabaseSpider, scrapy_settings(work.shift.config.settings))
-    await crawler.crawl_async(work)
+    with ExitStack() as stack:
+        if needs_plugins(config := work.shift.config):
+            from scrapai.crawling.access.reactor import reactor_installed
+
+            stack.enter_context(reactor_installed())
+        await Crawler(DatabaseSpider, scrapy_settings(config)).crawl_async(work)
 
 
 @contextmanager

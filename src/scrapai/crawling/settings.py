@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from typing import Any
 
-from scrapai.config.settings import Settings
+from scrapai.config.spider import SpiderConfig
 from scrapai.crawling.handler import GuardedHandler
 from scrapai.crawling.middlewares.cookies import Cookies
 from scrapai.crawling.middlewares.redirects import Redirects
@@ -13,15 +13,30 @@ from scrapai.crawling.scheduler import FrontierScheduler
 USER_AGENT = f"scrapai/{version('scrapai')} (web crawler)"
 
 
-def scrapy_settings(settings: Settings) -> dict[str, Any]:
-    # From the engine's side to the network's.
-    middlewares = [Revalidation, Redirects, *([Cookies] if settings.COOKIES_ENABLED else [])]
+def needs_plugins(config: SpiderConfig) -> bool:
+    return bool(config.renders or config.settings.CLOUDFLARE_ENABLED or config.settings.IMPERSONATE)
+
+
+def needs_session(config: SpiderConfig) -> bool:
+    """Whether it takes more than plain, anonymous requests."""
+    settings = config.settings
+    given = settings.DEFAULT_REQUEST_HEADERS or settings.COOKIES or settings.PROXY or config.login
+    return bool(given or needs_plugins(config) or any(config.secret_uses()))
+
+
+def scrapy_settings(config: SpiderConfig) -> dict[str, Any]:
+    settings, session = config.settings, needs_session(config)
+    # From the engine's side to the network's. A session keeps its own cookies.
+    middlewares: list[type] = [Revalidation, Redirects]
+    if settings.COOKIES_ENABLED and not session:
+        middlewares.append(Cookies)
+    handler = "scrapai.crawling.access.handler.SessionHandler" if session else GuardedHandler
     return {
-        "TWISTED_REACTOR_ENABLED": False,
+        "TWISTED_REACTOR_ENABLED": needs_plugins(config),
         "SCHEDULER": FrontierScheduler,
         "DOWNLOAD_HANDLERS": {
             **dict.fromkeys(("data", "file", "ftp", "ftps", "s3")),
-            **dict.fromkeys(("http", "https"), GuardedHandler),
+            **dict.fromkeys(("http", "https"), handler),
         },
         "DOWNLOADER_MIDDLEWARES_BASE": {},
         "DOWNLOADER_MIDDLEWARES": {component: n for n, component in enumerate(middlewares)},
@@ -36,9 +51,9 @@ def scrapy_settings(settings: Settings) -> dict[str, Any]:
         "RESPONSE_MAX_ACTIVE_SIZE": 0,
         "CONCURRENT_ITEMS": 1,
         "REDIRECT_MAX_TIMES": settings.REDIRECT_MAX_TIMES,
-        "ROBOTSTXT_USER_AGENT": settings.USER_AGENT or "scrapai",
+        "ROBOTSTXT_USER_AGENT": settings.user_agent or "scrapai",
         "DEFAULT_REQUEST_HEADERS": {
-            "User-Agent": settings.USER_AGENT or USER_AGENT,
+            "User-Agent": settings.user_agent or USER_AGENT,
             "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
         },
         "LOG_VERSIONS": [],

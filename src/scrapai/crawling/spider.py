@@ -14,9 +14,10 @@ from scrapai.crawling.outcomes import Judge
 from scrapai.crawling.verdicts import judge_error
 from scrapai.crawling.work import Work
 from scrapai.navigation.reader import Reader
-from scrapai.records import Lease, Outcome
+from scrapai.records import Lease, Outcome, Task
 
 if TYPE_CHECKING:
+    from scrapai.crawling.access.session import Session
     from scrapai.crawling.scheduler import FrontierScheduler
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,7 @@ class DatabaseSpider(CrawlSpider):
         super().__init__(work.shift.spider.name)
         self.work, self.config = work, work.shift.config
         self.reader = Reader(self.config)
+        self.session: Session | None = None
         self._judge = Judge(self.reader, lambda host, at: self._frontier.dispatcher.rest(host, at))
 
     async def start(self) -> AsyncIterator[Any]:
@@ -38,7 +40,13 @@ class DatabaseSpider(CrawlSpider):
             yield request
 
     def job(self, lease: Lease) -> Job:
-        task, stored = lease.entry.task, lease.stored
+        task, router = lease.entry.task, self.reader.router
+        if lease.stored and router.renders:
+            # A page as it was sent, and as each set of steps leaves it, are different pages.
+            fetched = router.browser(Task.from_json(lease.stored.task), lease.stored.url)
+            if fetched != router.browser(task, lease.stored.url):
+                lease.stored = None
+        stored = lease.stored
         job = Job(lease, task.url, lease.entry.host)
         if lease.gave_items and self.reader.may_skip(task):
             # An earlier crawl may have stopped short of this page's links, so they are still due.
@@ -69,6 +77,10 @@ class DatabaseSpider(CrawlSpider):
         job: Job = response.meta["job"]
         try:
             outcome = self._judge.response(job, response)
+            if response.flags and outcome.verdict == "done":
+                # The browser had to stop short, so an item's absence says nothing.
+                log.warning("%s is incomplete: %s", job.url, response.flags[0])
+                outcome.reading.counts.update(incomplete=1, partial=1)
         except Exception as error:
             log.debug("Could not read %s", job.url, exc_info=True)
             # The page's links are lost with it, so other pages must be able to offer them again.

@@ -1,11 +1,12 @@
 """Which pages a spider wants, and which callback reads each."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import unquote, urlencode
 
 import orjson
 
+from scrapai.config.browser import Browser
 from scrapai.config.rules import Rule
 from scrapai.config.spider import SpiderConfig
 from scrapai.config.start_urls import StartRequest, expand, has_range
@@ -52,15 +53,34 @@ class Router:
             for position, rule in sorted(enumerate(config.rules), key=lambda r: -r[1].priority)
         ]
         self._entry_callback = config.entry_callback()
+        self.renders = config.renders
 
     def resolve(self, reference: str, base: str | None = None) -> str | None:
-        return resolve(reference, base)
+        return resolve(reference, base, routes=self.renders)
+
+    def browser(self, task: Task, url: str | None = None) -> Browser | None:
+        """How to render a task's page, if at all. `url` is where redirects have led."""
+        if not self.renders or task.kind in ("robots", "sitemap"):
+            return None
+        name, position = self.after_redirect(task, url or task.url)[0], task.rule
+        if url and name != task.callback and (route := self.route(url)):
+            position = route.position
+        choices = (
+            self.config.callback(name).browser if name else None,
+            None if position is None else self.config.rules[position].browser,
+            self.config.browser,
+        )
+        choice = next((choice for choice in choices if choice is not None), False)
+        return Browser() if choice is True else choice or None
 
     def on_site(self, url: str) -> bool:
         return within(host_of(url), self.domains)
 
     def entry(self, task: Task) -> Entry:
         """A page is read once for each callback, and once for each row that leads to it."""
+        if self.renders and "#" in task.url and not self.browser(task):
+            # Without scripts, all the routes of an application are one page.
+            task = replace(task, url=task.url.partition("#")[0])
         page_key = digest(task.method, canonical(task.url), task.body)
         plain = self.config.settings.VISIT_ONCE or not (task.callback or task.variant)
         key = page_key if plain else digest(page_key.hex(), task.callback, task.variant)

@@ -1,32 +1,25 @@
-"""Scrapy's cookies, loaded only once there is a cookie: they are slow to import and to run."""
+"""Cookies, loaded only once there is one: they are slow to import and to run."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from scrapy import Request
 from scrapy.http import Response
 
-from scrapai.crawling.components import Component
-
 if TYPE_CHECKING:
-    from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+    from scrapai.crawling.cookies import Jar
 
 
-class Cookies(Component):
-    _in_use = False
-
-    @cached_property
-    def _jar(self) -> "CookiesMiddleware":
-        from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
-
-        self._in_use = True
-        return CookiesMiddleware.from_crawler(self.crawler)
+class Cookies:
+    _jar: "Jar | None" = None
 
     def process_request(self, request: Request) -> None:
-        if self._in_use or request.cookies:
-            self._jar.process_request(request)
+        if self._jar:
+            self._jar.attach(request)
 
     def process_response(self, request: Request, response: Response) -> Response:
         if b"Set-Cookie" in response.headers:
-            self._jar.process_response(request, response)
+            from scrapai.crawling.cookies import Jar
+
+            self._jar = self._jar or Jar()
+            self._jar.receive(request, response)
         return response

@@ -8,7 +8,21 @@ from scrapy.http import Response
 from scrapai.crawling.components import spider_of
 from scrapai.crawling.jobs import Job
 from scrapai.crawling.verdicts import FetchError
+from scrapai.navigation.router import Router
 from scrapai.urls import host_of
+
+
+def destination(router: Router, location: str, job: Job | None) -> str:
+    """Where a redirect leads, if the job may go there."""
+    url = router.resolve(location)
+    if url is None or len(url) > router.config.settings.URLLENGTH_LIMIT:
+        raise FetchError("redirects to an invalid or overlong URL", "failed")
+    # robots.txt and sitemaps may live anywhere, such as on a CDN.
+    kind = job.lease.entry.task.kind if job else "robots"
+    if kind not in ("robots", "sitemap") and not router.on_site(url):
+        reason = f"redirects to {host_of(url)}, outside allowed_domains"
+        raise FetchError(reason, "skipped" if kind == "link" else "failed")
+    return url
 
 
 class Redirects(RedirectMiddleware):
@@ -29,17 +43,9 @@ class Redirects(RedirectMiddleware):
             raise FetchError("redirects to an invalid URL", "failed") from None
         if isinstance(result, Response):
             return result
-
-        reader = spider_of(self.crawler).reader
-        url = reader.router.resolve(result.url)
-        if url is None or len(url) > reader.config.settings.URLLENGTH_LIMIT:
-            raise FetchError("redirects to an invalid or overlong URL", "failed")
-        # robots.txt and sitemaps may live anywhere, such as on a CDN.
-        kind = job.lease.entry.task.kind if job else "robots"
-        if kind not in ("robots", "sitemap") and not reader.router.on_site(url):
-            reason = f"redirects to {host_of(url)}, outside allowed_domains"
-            raise FetchError(reason, "skipped" if kind == "link" else "failed")
-        return result.replace(url=url)
+        return result.replace(
+            url=destination(spider_of(self.crawler).reader.router, result.url, job)
+        )
 
     def handle_referer(self, request: Request, response: Response) -> None:
         """No Referer is made up, so there is none to correct."""

@@ -1,0 +1,1 @@
+"""Fetching for spiders that need more than plain requests. No other loads this package."""

@@ -1,0 +1,132 @@
+"""Secrets: references to them, their values at sending time, and taking them out of replies."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from html.entities import html5
+
+from scrapai.errors import ScrapaiError
+
+NAME = r"SCRAPAI_SECRET_[A-Za-z0-9_]+"
+# As it is written, or as it stands once a URL or a form has been encoded.
+REFERENCE = re.compile(rf"(?:\$|%24)(?:\{{|%7[Bb])({NAME})(?:\}}|%7[Dd])")
+_PERSON = re.compile(r"user|login|name|account", re.IGNORECASE)
+_WORD_OR_NUMBER = re.compile(r"[A-Z]?[a-z]+(?:[ -][A-Z]?[a-z]+)?|[A-Z]+|[\d.,-]+")
+# Between a name and its value in a query, a header, JSON or a form's input.
+_BETWEEN = rb"""(?:\\?["']|&quot;)?\s{0,2}(?:[=:]|%3[Dd]|value=)\s{0,2}(?:\\?["']|&quot;)?"""
+_SCHEME = rb"(?:(?:Bearer|Basic|Token) )?"
+_EDGE = rb"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{2})|(?<=\\[nrt]))"
+
+
+def reference(name: str) -> str:
+    return f"${{{name}}}"
+
+
+def names_in(text: str) -> list[str]:
+    return REFERENCE.findall(text)
+
+
+class Secrets:
+    def __init__(self, uses: Iterable[tuple[str, str]]) -> None:
+        """`uses` pairs each text of a config with its label, such as a header's name."""
+        labels: dict[str, set[str]] = {}
+        for label, text in uses:
+            for name in names_in(text):
+                labels.setdefault(name, set()).add(label)
+        self.values = _read(labels)
+        shown = [
+            (part, name) for name in labels for part in _parts(self.values[name], labels[name])
+        ]
+        # Longest first, since one may hold another.
+        self._echoes = [
+            (reference(name).encode(), *_echo(part, labels[name]))
+            for part, name in sorted(shown, key=lambda pair: -len(pair[0]))
+        ]
+
+    def fill(
+        self, text: str, encode: Callable[[str], str] = str, withheld: frozenset[str] = frozenset()
+    ) -> str:
+        """A name that the config does not use stays as it is, like one that is withheld."""
+
+        def value(match: re.Match[str]) -> str:
+            known = match[1] in self.values and match[1] not in withheld
+            return encode(self.values[match[1]]) if known else match[0]
+
+        return REFERENCE.sub(value, text)
+
+    def scrub(self, data: bytes) -> bytes:
+        """Put the reference back wherever a value shows."""
+        for stand_in, clue, pattern in self._echoes:
+            if clue in data:
+                data = _replace(pattern, stand_in, data)
+        return data
+
+    def scrub_text(self, text: str) -> str:
+        return self.scrub(text.encode(errors="replace")).decode()
+
+
+def _replace(pattern: re.Pattern[bytes], stand_in: bytes, data: bytes) -> bytes:
+    def replacement(match: re.Match[bytes]) -> bytes:
+        start, end = match.span("value")
+        # JSON must stay JSON where the value was a bare number.
+        bare = data[max(0, start - 4) : start].rstrip().endswith(b'":') and match["value"].isdigit()
+        ends = data[end : end + 1] in (b",", b"}", b"\n", b"\r", b" ")
+        return data[match.start() : start] + (b'"%s"' % stand_in if bare and ends else stand_in)
+
+    return pattern.sub(replacement, data)
+
+
+def _read(names: Mapping[str, object]) -> dict[str, str]:
+    # A value read from a file often brings its line ending along.
+    values = {name: os.environ.get(name, "").strip("\r\n") for name in names}
+    if unset := sorted(name for name, value in values.items() if not value):
+        raise ScrapaiError(
+            f"The spider needs {', '.join(unset)}, which the environment does not set. "
+            f"Set it with:\n  export {unset[0]}=..."
+        )
+    for name, value in values.items():
+        if not value.isprintable():
+            raise ScrapaiError(f"{name} holds a line break or another unprintable character.")
+    return values
+
+
+def _parts(value: str, labels: set[str]) -> list[str]:
+    """A whole header is seldom echoed, but the token or the cookie in it may be."""
+    if not {"authorization", "cookie"} & {label.lower() for label in labels}:
+        return [value]
+    return [value, *re.findall(r"[ =]([^ ;]{12,})(?=;|$)", re.sub(r"; *[^=;]*=", ";=", value))]
+
+
+def _echo(value: str, labels: set[str]) -> tuple[bytes, re.Pattern[bytes]]:
+    """What any echo of a value must hold, and the pattern of one.
+
+    A value that a page could hold by chance, such as `admin`, counts only right after its label.
+    """
+    clue = max(re.findall(r"[A-Za-z0-9]*", value), key=len).encode()
+    spelled = b"(?P<value>%s)" % b"".join(map(_spellings, value))
+    names_someone = all(_PERSON.search(label) and "pass" not in label.lower() for label in labels)
+    enough = (16 if names_someone else 9) if _WORD_OR_NUMBER.fullmatch(value) else 6
+    if len(value) >= 16:
+        return clue, re.compile(spelled)
+    before = _EDGE
+    if len(value) < enough:
+        named = b"|".join(re.escape(label.encode()) for label in sorted(labels))
+        before += b"(?i:%s)%s%s" % (named, _BETWEEN, _SCHEME)
+    return clue, re.compile(before + spelled + rb"(?![A-Za-z0-9])")
+
+
+def _spellings(character: str) -> bytes:
+    """As itself, or escaped for a URL, HTML or JSON."""
+    if character.isascii() and character.isalnum():
+        return character.encode()
+    code, units = ord(character), character.encode("utf-16-be").hex(" ", 2).split()
+    forms = [
+        "".join(f"%(?:25)?{byte:02x}" for byte in character.encode()),
+        "".join(rf"\\u{unit}" for unit in units),
+        rf"&#0*{code};|&#x0*{code:x};|\\x{code:02x}",
+        *(f"&{name}" for name, text in html5.items() if text == character and name[-1] == ";"),
+        *([r"\+"] if character == " " else []),
+    ]
+    plain = {character.encode(), character.encode("cp1252", "ignore")} - {b""}
+    literal = b"|".join(map(re.escape, sorted(plain, key=len, reverse=True)))
+    return rb"(?:(?i:%s)|\\?(?:%s))" % ("|".join(forms).encode(), literal)
