@@ -118,8 +118,9 @@ def test_only_the_workers_environment_grants_private_hosts(fleet, site):
     refused = fleet.cli("crawl", "site", "--queue", "--wait", "--allow-host", "127.0.0.1", status=1)
     assert "is a private address" in refused.err
     assert site.calls == []
-    worker.terminate()
+    worker.send_signal(signal.SIGINT)
     assert PASSWORD not in "".join(worker.communicate())
+    assert worker.returncode == 130
     fleet.worker("--allow-host", "127.0.0.1")
     assert "3 stored" in fleet.cli("crawl", "site", "--queue", "--wait").out
 

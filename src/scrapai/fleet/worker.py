@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable
+from signal import Signals
 from typing import Any
 
 from celery import signals
@@ -42,8 +43,8 @@ def run_worker(
         if not done:
             raise Reject(requeue=True)
 
-    def stop(**_: Any) -> None:
-        stopping.value = 1
+    def stop(sig: str, **_: Any) -> None:
+        stopping.value = Signals[sig]
 
     def tie(**_: Any) -> None:
         processes.serve(parent)
@@ -78,4 +79,6 @@ def run_worker(
         without_heartbeat=True,
     )
     worker.start()
+    if stopping.value == Signals.SIGINT:
+        raise KeyboardInterrupt
     return int(worker.exitcode or 0)
