@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from scrapai.crawling.browser.chromium import find_chromium
 from tests.access.support import failures, needs_browser, spider, titles
 from tests.sites.site import Reply, links, redirect
 
@@ -79,7 +80,7 @@ def test_a_page_stored_plain_is_not_revalidated_once_it_is_rendered(cli, site):
 
 
 def test_what_never_appears_is_retried_and_then_fails(cli, site):
-    site["/"] = "<h1>shell</h1>"
+    site["/"] = Reply("<h1>shell</h1>", headers={"Cache-Control": "max-age=600"})
     config = spider(site, browser={"wait_for": ".price"}, DOWNLOAD_TIMEOUT=2, RETRY_TIMES=1)
     assert cli.scrape(config, status=3) == []
     assert site.paths == ["/", "/"]
@@ -99,9 +100,10 @@ def test_load_more_is_pressed_until_it_is_gone_and_a_failed_request_is_retried(c
 def test_stopping_at_max_actions_is_reported_only_if_more_was_left(cli, site, most, rows):
     load_more(site)
     cli.add(listing(site, click="button", max_actions=most))
-    said = cli("crawl", "site", status=None).err
+    said = cli("crawl", "site", status=None)
     assert numbers(cli.items()) == [*range(rows)]
-    assert ("more was left to load at max_actions" in said) == (rows < 8)
+    warning = "more was left to load at max_actions"
+    assert (warning in said.err) == (warning in said.out) == (rows < 8)
 
 
 def test_scrolling_loads_an_endless_list_to_its_end(cli, site):
@@ -269,6 +271,20 @@ def test_a_stopped_crawl_closes_its_browser_and_resumes(cli, site, stop):
     site["/"] = scripted("back")
     cli("crawl", "site")
     assert titles(cli.items()) == ["back"]
+
+
+def test_a_browser_that_dies_is_started_again(cli, site):
+    pid, program = cli.folder / "pid", cli.folder / "chromium"
+    program.write_text(f'#!/bin/sh\necho $$ > {pid}\nexec {find_chromium().path} "$@"')
+    program.chmod(0o700)
+    cli.env["SCRAPAI_CHROMIUM"] = str(program)
+
+    def kill(call):
+        site["/"] = scripted("back")
+        os.kill(int(pid.read_text()), signal.SIGKILL)
+
+    site["/"], site["/kill"] = "<script>fetch('/kill')</script>", kill
+    assert titles(cli.scrape(spider(site, browser={"wait_for": "h1"}, RETRY_TIMES=2))) == ["back"]
 
 
 def test_one_process_can_mix_rendered_and_plain_runs(cli, site):

@@ -41,7 +41,7 @@ class DatabaseSpider(CrawlSpider):
 
     def job(self, lease: Lease) -> Job:
         task, router = lease.entry.task, self.reader.router
-        if lease.stored and router.renders:
+        if lease.stored and router.renders and lease.stored.run_id == self.work.shift.run.id:
             # A page as it was sent, and as each set of steps leaves it, are different pages.
             fetched = router.browser(Task.from_json(lease.stored.task), lease.stored.url)
             if fetched != router.browser(task, lease.stored.url):
@@ -81,6 +81,8 @@ class DatabaseSpider(CrawlSpider):
                 # The browser had to stop short, so an item's absence says nothing.
                 log.warning("%s is incomplete: %s", job.url, response.flags[0])
                 outcome.reading.counts.update(incomplete=1, partial=1)
+                if outcome.reading.callback:
+                    outcome.reading.problems.append(("", "miss", response.flags[0], None))
         except Exception as error:
             log.debug("Could not read %s", job.url, exc_info=True)
             # The page's links are lost with it, so other pages must be able to offer them again.

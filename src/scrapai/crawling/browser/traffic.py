@@ -24,6 +24,8 @@ from scrapai.crawling.verdicts import FetchError, describe
 from scrapai.navigation.router import Router
 
 Event = dict[str, Any]
+# A retry, or a page taken again after logging in, must not come from the browser's cache.
+_UNCACHED = {"Cache-Control": "no-cache"}
 _PATTERNS = [{"urlPattern": "*"}, {"resourceType": "Document", "requestStage": "Response"}]
 
 
@@ -135,7 +137,7 @@ class Traffic:
         own = {name.title(): value for name, value in sent["headers"].items()}
         given = self._credentials.headers(url)
         # A script knows best what its own request accepts and holds.
-        headers = own | given if is_page else given | own
+        headers = own | given | _UNCACHED if is_page else given | own
         listed = [{"name": name, "value": value} for name, value in headers.items()]
         filled = self._credentials.fill_url(url)
         return {"headers": listed, **({"url": filled} if filled != url else {})}
