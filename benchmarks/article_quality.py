@@ -18,9 +18,9 @@ from pathlib import Path
 from statistics import fmean
 
 import trafilatura
-from scrapai.extraction.page import Page
 
 from scrapai.extraction.articles import read_article
+from scrapai.extraction.page import Page
 
 
 def shingles(text: str) -> Counter[tuple[str, ...]]:

@@ -1,6 +1,7 @@
 """Create the schema."""
 
 import sqlalchemy as sa
+
 from alembic import op
 
 revision = "0001"
@@ -156,20 +157,10 @@ def upgrade() -> None:
         sa.UniqueConstraint("run_id", "key", name="frontier_key"),
     )
     op.create_index(
-        "frontier_leased",
+        "frontier_order",
         "frontier",
-        ["run_id", "worker_id"],
+        ["run_id", "state", "host", sa.text("priority DESC"), "id"],
         unique=False,
-        sqlite_where=sa.text("state = 'leased'"),
-        postgresql_where=sa.text("state = 'leased'"),
-    )
-    op.create_index(
-        "frontier_pending",
-        "frontier",
-        ["run_id", "host", sa.text("priority DESC"), "id"],
-        unique=False,
-        sqlite_where=sa.text("state = 'pending'"),
-        postgresql_where=sa.text("state = 'pending'"),
     )
     op.create_table(
         "robots",

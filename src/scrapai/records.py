@@ -13,6 +13,9 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+# Kept, since setting one up takes a good part of the time that a page does.
+_PACKER = zstd.ZstdCompressor(level=1)
+
 TaskKind = Literal["start", "link", "follow", "sitemap", "robots"]
 Verdict = Literal["done", "retry", "skipped", "missing", "failed", "blocked"]
 
@@ -98,7 +101,7 @@ class StoredPage:
 
     @staticmethod
     def pack(body: bytes) -> bytes:
-        return zstd.compress(body, level=1)
+        return _PACKER.compress(body, _PACKER.FLUSH_FRAME)
 
     @property
     def body(self) -> bytes:

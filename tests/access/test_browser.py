@@ -100,7 +100,7 @@ def test_load_more_is_pressed_until_it_is_gone_and_a_failed_request_is_retried(c
 def test_stopping_at_max_actions_is_reported_only_if_more_was_left(cli, site, most, rows):
     load_more(site)
     cli.add(listing(site, click="button", max_actions=most))
-    said = cli("crawl", "site", status=None)
+    said = cli("crawl", "site", status=3 if rows < 8 else 0)
     assert numbers(cli.items()) == [*range(rows)]
     warning = "more was left to load at max_actions"
     assert (warning in said.err) == (warning in said.out) == (rows < 8)

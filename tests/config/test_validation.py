@@ -49,6 +49,7 @@ def title(**field):
         ({"settings": {"ENCODING": "klingon"}}, "settings -> ENCODING", "unknown encoding"),
         ({"settings": {"SITEMAP_SINCE": "May"}}, "settings -> SITEMAP_SINCE", "neither"),
         ({"settings": {"USER_AGENT": "a\r\nX: 1"}}, "settings -> USER_AGENT", "pattern"),
+        ({"settings": {"PROXY": "http://127.0.0.2:3128"}}, "settings -> PROXY", "private"),
         ({"locale": "xx-YY"}, "locale", "unknown locale"),
         ({"rule": []}, "rule", "'rules'?"),
         ({"rules": [{"allow": ["("]}]}, "rules -> 0 -> allow -> 0", "invalid regex"),

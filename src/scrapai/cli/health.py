@@ -13,6 +13,7 @@ from scrapai.cli.options import (
     project_option,
 )
 from scrapai.cli.output import out, print_json, remark, table
+from scrapai.cli.reports import label
 from scrapai.cli.summary import percent
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ def _as_json(health: "Health") -> dict[str, Any]:
 
 def _print(health: "Health", trends: bool) -> None:
     spider, run = health.spider, health.last_run
-    name = spider.name if spider.project == "default" else f"{spider.name} [{spider.project}]"
+    name = label(spider)
     when = f" (run {run.id}, {run.updated_at.astimezone():%Y-%m-%d %H:%M})" if run else ""
     out(f"{name}: {health.status}{when}")
     for finding in health.findings:

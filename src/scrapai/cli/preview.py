@@ -70,7 +70,10 @@ def _config(
     if reference in names or not is_file:
         spider = find_spider(db, reference, project)
         return spider, load_config(db, spider.id)
-    config = load_file(reference, address_guard()).config
+    loaded = load_file(reference, address_guard())
+    for warning in loaded.warnings:
+        remark(f"⚠️  {warning}")
+    config = loaded.config
     return find_spider(db, config.name, project) if config.name in names else None, config
 
 

@@ -6,6 +6,7 @@ import click
 
 from scrapai.cli.options import common_options, database, json_option, project_option
 from scrapai.cli.output import out, print_json, remark, table
+from scrapai.cli.reports import label
 from scrapai.cli.summary import duration, percent, run_as_json, run_summary
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def _row(spider: "Spider", run: "Run") -> list[object]:
     gaps = [f"{field} {percent(rate)}" for rate, field in sorted(rates) if rate < 1]
     return [
         run.id,
-        spider.name if spider.project == "default" else f"{spider.name} [{spider.project}]",
+        label(spider),
         run.state if run.kind == "crawl" else f"{run.state} ({run.kind})",
         f"{run.started_at.astimezone():%Y-%m-%d %H:%M}",
         duration(run.seconds),

@@ -79,6 +79,7 @@ def import_(file: str, project: str, skip_validation: bool, **options: Any) -> N
     FILE is JSON, TOML or YAML: a config of ours, ScrapAI's or Databrew's, a Web Scraper sitemap,
     or extract_rules, which need --name and --url.
     """
+    from scrapai.secrets import names_in
     from scrapai.store.spiders import save_spider
 
     if not project.strip() or not project.isprintable() or len(project) > 255:
@@ -95,6 +96,9 @@ def import_(file: str, project: str, skip_validation: bool, **options: Any) -> N
     out(f"   Rules: {len(config.rules)}")
     if config.callbacks:
         out(f"   Callbacks: {len(config.callbacks)} ({', '.join(config.callbacks)})")
+    # Whoever imports a stranger's config should see what it would send to its domains.
+    if secrets := sorted({name for _, text in config.secret_uses() for name in names_in(text)}):
+        out(f"   Secrets sent: {', '.join(secrets)}")
 
 
 @command.command()

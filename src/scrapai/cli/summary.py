@@ -14,6 +14,7 @@ _PAGES = {
     "done": "read",
     "not_modified": "not modified",
     "known": "passed over",
+    "incomplete": "incomplete",
     "failed": "failed",
     "blocked": "blocked",
     "missing": "not found",
@@ -26,6 +27,7 @@ _ITEMS = {
     "added": "new",
     "changed": "changed",
     "gone": "gone",
+    "removed": "removed",
     "duplicates": "met again",
     "rejected": "rejected",
 }

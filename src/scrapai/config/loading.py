@@ -6,12 +6,14 @@ from typing import Any
 
 from scrapai.addresses import AddressGuard, AddressRefusedError
 from scrapai.config.base import Leniency, validate
+from scrapai.config.credentials import proxy_place
 from scrapai.config.dialects.choice import translate
 from scrapai.config.dialects.translation import Options
 from scrapai.config.files import read_document
 from scrapai.config.spider import SpiderConfig
 from scrapai.config.start_urls import first_url, url_of
 from scrapai.errors import ConfigError
+from scrapai.secrets import REFERENCE, names_in
 from scrapai.urls import host_of, port_of
 
 
@@ -62,6 +64,10 @@ def check_addresses(config: SpiderConfig, guard: AddressGuard) -> None:
         url = first_url(config.source_url)
         if host_of(url) not in started:
             places[host_of(url), port_of(url)] = "source_url"
+
+    # A proxy that is itself a secret is checked when a crawl begins.
+    if (proxy := config.settings.PROXY) and not names_in(proxy.rpartition("@")[2]):
+        places[proxy_place(REFERENCE.sub("1", proxy))] = "settings -> PROXY"
 
     problems = []
     for (host, port), path in places.items():

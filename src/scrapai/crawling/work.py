@@ -41,6 +41,8 @@ class Work:
                 f"Gave up on {lost:,} page{'s' * (lost > 1)}. "
                 f"See `scrapai runs {name} --failed`, and `scrapai crawl {name} --retry-failed`."
             )
+        if counts["incomplete"]:
+            return f"The browser could not load all of {counts['incomplete']:,} of the pages."
         due = run.finished_at and self.shift.config.callback_names() and not counts["known"]
         if due and not counts["items"]:
             return f"No items were found. `scrapai preview {name}` shows what the selectors see."

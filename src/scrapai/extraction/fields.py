@@ -120,7 +120,9 @@ class CompiledField:
             scopes = (scope.inside(scope.element, item) for item in as_list(found))
             return self._nested(self._records, scopes, many=isinstance(found, list))
 
-        return find
+        if selector or spreads or self._many or self._records:
+            return find
+        return lambda scope: json_ready(value_at(scope.data))
 
     def _pairs(self, field: Field, selector: Selector | None) -> Find:
         keys, values = compile_selector(field.labels or ""), compile_selector(field.values or "")

@@ -29,7 +29,8 @@ _XML = re.compile(r"<(?:\?xml|rss|feed|urlset|sitemapindex|rdf:RDF)[\s>]")
 _JSON = re.compile(r"""\{\s*["}]|\[\s*(?:[\[\]{"]|(?:-?[\d.]+|true|false|null)\s*(?:,|\]\s*$))""")
 # Some APIs start with a line that keeps their JSON from running as a script.
 _JSON_GUARD = re.compile(r"\)\]\}',?|while ?\(1\);|for ?\(;;\);")
-_LONG_NUMBER = re.compile(r"[0-9]{19}")
+# A regex takes longer to find a run of digits than orjson takes to parse the page.
+_DIGITS_ALIKE, _LONG_NUMBER = bytes.maketrans(b"123456789", b"0" * 9), b"0" * 19
 _BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
@@ -94,7 +95,7 @@ class Page:
         guard = _JSON_GUARD.match(self.text)
         text = self.text[guard.end() if guard else 0 :]
         # orjson would round an integer beyond 64 bits.
-        if not _LONG_NUMBER.search(text):
+        if _LONG_NUMBER not in text.encode().translate(_DIGITS_ALIKE):
             with suppress(orjson.JSONDecodeError):
                 return orjson.loads(text)
         try:

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
+from scrapai import processes
 from scrapai.addresses import AddressGuard
 from scrapai.crawling.work import Work
 from scrapai.errors import ScrapaiError
-from scrapai.fleet import local, processes
+from scrapai.fleet import local
 from scrapai.fleet.report import Report
 from scrapai.store.database import Database
 from scrapai.store.run_start import RunOptions

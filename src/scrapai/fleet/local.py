@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from multiprocessing.connection import Connection
 
+from scrapai import processes
 from scrapai.addresses import AddressGuard
 from scrapai.config.spider import SpiderConfig
 from scrapai.crawling import runner
 from scrapai.crawling.work import Work
 from scrapai.errors import ScrapaiError
-from scrapai.fleet import processes
 from scrapai.fleet.report import Report
 from scrapai.fleet.seats import within_concurrency
 from scrapai.store.database import Database

@@ -9,8 +9,8 @@ from typing import Any
 from celery import signals
 from celery.exceptions import Reject
 
+from scrapai import processes
 from scrapai.addresses import AddressGuard
-from scrapai.fleet import processes
 from scrapai.fleet.beat import Timetable
 from scrapai.fleet.broker import TASK, Broker
 from scrapai.fleet.renewal import Renewal

@@ -6,13 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 from sqlalchemy import Connection, bindparam, exists, func, select, update
 
 from scrapai.records import Entry, Lease, Outcome, Task
-from scrapai.store.database import upsert
+from scrapai.store.batches import insert_rows
 from scrapai.store.hosts import LONGEST_NAME
 from scrapai.store.stats import GIVEN_UP
 from scrapai.store.tables import LEASED, PENDING, frontier
 from scrapai.terminal import printable, shorten
 
 _CHUNK = 1000
+_WRITTEN = (
+    *("run_id", "key", "page_key", "host"),
+    *("priority", "depth", "task", "state", "attempts", "not_before"),
+)
 _RUN = frontier.c.run_id == bindparam("run")
 _LISTED = frontier.c.id.in_(bindparam("ids"))
 _KNOWN = select(frontier.c.key, frontier.c.depth).where(_RUN, frontier.c.key.in_(bindparam("keys")))
@@ -55,30 +59,15 @@ def add_entries(
                 added += depth is None
                 depths[entry.key] = entry.task.depth
                 rows.append(_row(run_id, entry))
-        if rows:
-            statement = upsert(connection, frontier)
-            if by_depth:
-                statement = statement.on_conflict_do_update(
-                    index_elements=["run_id", "key"],
-                    set_={name: statement.excluded[name] for name in ("depth", "task", "state")},
-                )
-            connection.execute(statement, rows)
+        again = ("depth", "task", "state") if by_depth else ()
+        insert_rows(connection, frontier, _WRITTEN, rows, unique=("run_id", "key"), replacing=again)
     return added
 
 
-def _row(run_id: int, entry: Entry) -> dict[str, object]:
-    return {
-        "run_id": run_id,
-        "key": entry.key,
-        "page_key": entry.page_key,
-        "host": entry.host[:LONGEST_NAME],
-        "priority": entry.task.priority,
-        "depth": entry.task.depth,
-        "task": entry.task.to_json(),
-        "state": "pending",
-        "attempts": 0,
-        "not_before": 0.0,
-    }
+def _row(run_id: int, entry: Entry) -> tuple[object, ...]:
+    task = entry.task
+    place = (run_id, entry.key, entry.page_key, entry.host[:LONGEST_NAME])
+    return (*place, task.priority, task.depth, task.to_json(), "pending", 0, 0.0)
 
 
 def _pending_hosts(connection: Connection, run_id: int, after: str) -> Iterator[str]:

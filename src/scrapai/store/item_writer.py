@@ -10,6 +10,7 @@ import orjson
 from sqlalchemy import ColumnElement, Connection, bindparam, exists, insert, literal, select, update
 
 from scrapai.records import Item
+from scrapai.store.batches import insert_rows, stamp, update_rows
 from scrapai.store.stats import Stats
 from scrapai.store.tables import Moment, frontier, item_history, items
 
@@ -21,7 +22,10 @@ _KNOWN = select(
 _QUEUED = select(
     exists().where(frontier.c.run_id == bindparam("run"), frontier.c.key == bindparam("key"))
 )
-_UPDATE = update(items).where(items.c.id == bindparam("item"))
+_WRITTEN = (
+    *("key", "variant", "source", "digest", "run_id", "gone"),
+    *("scraped_at", "url", "callback", "data"),
+)
 
 
 @dataclass(slots=True, eq=False)
@@ -48,29 +52,32 @@ class ItemWriter:
 
     def write(
         self, connection: Connection, batch: Sequence[tuple[bytes, Item]], stats: Stats
-    ) -> None:
-        """Store items, each given with the key of the entry that it came from."""
-        for start in range(0, len(batch), _CHUNK):
-            self._write(connection, batch[start : start + _CHUNK], stats)
+    ) -> int:
+        """Store items, each given with the key of its entry. Tells how many the limit let in."""
+        starts = range(0, len(batch), _CHUNK)
+        return sum(self._write(connection, batch[at : at + _CHUNK], stats) for at in starts)
 
     def _write(
         self, connection: Connection, batch: Sequence[tuple[bytes, Item]], stats: Stats
-    ) -> None:
+    ) -> int:
         known: dict[bytes, list[_Place]] = defaultdict(list)
         wanted = {"spider": self.spider_id, "keys": [item.key for _, item in batch]}
         for key, *columns in connection.execute(_KNOWN, wanted):
             known[key].append(_Place(*columns))
 
-        rows: dict[_Place, dict[str, Any]] = {}
+        rows: dict[_Place, tuple[Any, ...]] = {}
         replaced = set()
+        taken = 0
         for source, item in batch:
             if self.limit is not None and stats.counts["items"] >= self.limit:
                 break
-            place = self._place(connection, known[item.key], source, item)
+            taken += 1
+            family = known[item.key]
+            place = self._place(connection, family, source, item) if family else None
             changed = place is not None and (place.digest != item.digest or place.gone)
             if place is None:
                 place = _Place(None, item.variant, item.callback, item.digest, 0, False, source)
-                known[item.key].append(place)
+                family.append(place)
                 stats.counts["added"] += 1
             if place.run_id == self.run_id:
                 stats.counts["duplicates"] += 1
@@ -84,11 +91,12 @@ class ItemWriter:
 
         if replaced:
             self._remember(connection, items.c.id.in_(replaced))
-        if old := [{**row, "item": place.id} for place, row in rows.items() if place.id]:
-            connection.execute(_UPDATE, old)
-        owner = {"spider_id": self.spider_id, "created_at": datetime.now(UTC)}
-        if new := [row | owner for place, row in rows.items() if not place.id]:
-            connection.execute(insert(items), new)
+        old = [(*row, place.id) for place, row in rows.items() if place.id]
+        update_rows(connection, items, _WRITTEN, ["id"], old)
+        owner = (self.spider_id, stamp(datetime.now(UTC)))
+        new = [row + owner for place, row in rows.items() if not place.id]
+        insert_rows(connection, items, [*_WRITTEN, "spider_id", "created_at"], new)
+        return taken
 
     def _place(
         self, connection: Connection, family: list[_Place], source: bytes, item: Item
@@ -107,19 +115,10 @@ class ItemWriter:
                 return place
         return None
 
-    def _row(self, source: bytes, item: Item) -> dict[str, Any]:
-        return {
-            "key": item.key,
-            "variant": item.variant,
-            "source": source,
-            "digest": item.digest,
-            "run_id": self.run_id,
-            "gone": False,
-            "scraped_at": item.scraped_at,
-            "url": item.url,
-            "callback": item.callback,
-            "data": orjson.dumps(item.data).decode(),
-        }
+    def _row(self, source: bytes, item: Item) -> tuple[Any, ...]:
+        found = (item.key, item.variant, source, item.digest, self.run_id, False)
+        data = orjson.dumps(item.data).decode()
+        return (*found, stamp(item.scraped_at), item.url, item.callback, data)
 
     def keep(self, connection: Connection, sources: Sequence[bytes]) -> None:
         """Count the items of these entries as seen: their pages are there, but gave nothing."""

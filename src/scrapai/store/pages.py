@@ -4,19 +4,17 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, bindparam, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from scrapai.records import StoredPage
-from scrapai.store.database import upsert
+from scrapai.store.batches import insert_rows, stamp, update_rows
 from scrapai.store.tables import pages
 
 _OF_SPIDER = select(
     *(pages.c[name] for name in ("key", "url", "task", "headers", "body", "fetched_at", "run_id"))
 ).where(pages.c.spider_id == bindparam("spider"))
 _BY_KEY = _OF_SPIDER.where(pages.c.key.in_(bindparam("keys")))
-_RENEW = update(pages).where(
-    pages.c.spider_id == bindparam("spider"), pages.c.key == bindparam("page")
-)
+_KEY, _VISIT = ("spider_id", "key"), ("run_id", "fetched_at", "task")
 
 
 def _page(row: Any) -> StoredPage:
@@ -63,22 +61,12 @@ def save_pages(
     """A page that already has a run is the stored one, found unchanged: its body stays."""
     fresh, renewed = [], []
     for page in batch:
-        row = {"run_id": run_id, "fetched_at": page.fetched_at, "task": page.task}
+        visit = (run_id, stamp(page.fetched_at), page.task)
         if page.run_id:
-            renewed.append({**row, "spider": spider_id, "page": page.key})
+            renewed.append((*visit, spider_id, page.key))
         else:
-            headers = orjson.dumps(page.headers).decode()
-            content = {"url": page.url, "headers": headers, "body": page.packed}
-            fresh.append({**row, **content, "spider_id": spider_id, "key": page.key})
-    if renewed:
-        connection.execute(_RENEW, renewed)
-    if fresh:
-        statement = upsert(connection, pages)
-        changing = ("run_id", "fetched_at", "task", "url", "headers", "body")
-        connection.execute(
-            statement.on_conflict_do_update(
-                index_elements=["spider_id", "key"],
-                set_={name: statement.excluded[name] for name in changing},
-            ),
-            fresh,
-        )
+            content = (page.url, orjson.dumps(page.headers).decode(), page.packed)
+            fresh.append((*visit, *content, spider_id, page.key))
+    update_rows(connection, pages, _VISIT, _KEY, renewed)
+    changing = (*_VISIT, "url", "headers", "body")
+    insert_rows(connection, pages, (*changing, *_KEY), fresh, unique=_KEY, replacing=changing)

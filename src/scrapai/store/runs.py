@@ -36,6 +36,13 @@ class Run:
     finished_at: datetime | None
     workers: list[str] = field(default_factory=list)
 
+    @property
+    def saw_everything(self) -> bool:
+        """Only after such a run does an item's absence mean that the site dropped it."""
+        counts = self.stats.counts
+        partial = self.item_limit or self.only_new or self.stats.lost_pages or counts["partial"]
+        return not partial and counts["items"] > 0
+
     @classmethod
     def from_row(cls, row: Any) -> "Run":
         return cls(**{**row._mapping, "stats": Stats.load(row.stats)})

@@ -20,6 +20,7 @@ from scrapai.store import frontier, hosts, pages, planner, tables, workers
 from scrapai.store.database import Database
 from scrapai.store.item_writer import ItemWriter
 from scrapai.store.presence import presence
+from scrapai.store.recording import record
 from scrapai.store.run_start import RunOptions, start_run
 from scrapai.store.runs import Run
 from scrapai.store.spiders import Spider
@@ -63,6 +64,7 @@ class Shift:
 
     def __init__(self, db: Database, spider: Spider, config: "SpiderConfig") -> None:
         self.db, self.spider, self.config = db, spider, config
+        self._callbacks = config.callback_names()
         self._presence = presence(db)
         self._worker_id = 0
         self._roll_call_at = 0.0
@@ -173,10 +175,14 @@ class Shift:
         if run.state != "running":
             return run, []
         self._call_roll(connection, run)
-        writer = ItemWriter(self.spider.id, run.id, self.config.callback_names(), run.item_limit)
+        writer = ItemWriter(self.spider.id, run.id, self._callbacks, run.item_limit)
         if handover.outcomes:
             before = run.stats.counts.copy()
-            self._record(connection, run, writer, handover.outcomes)
+            accepted = frontier.settle(connection, run.id, self._worker_id, handover.outcomes)
+            # The links of lost leases too: this worker remembers them as queued.
+            links = [entry for outcome in handover.outcomes for entry in outcome.reading.entries]
+            self._queue(connection, run, links)
+            record(connection, run, writer, accepted)
             self._outgrown = self._growth(before, run)
             del run.stats.counts["deaths"]
         if handover.rests:
@@ -195,7 +201,7 @@ class Shift:
             leases = self._lease(connection, run, handover)
         if run.state == "running" and not leases and frontier.is_settled(connection, run.id):
             run.state = "complete"
-            if _saw_everything(run):
+            if run.saw_everything:
                 run.stats.counts["gone"] += writer.mark_gone(connection)
         self._save(connection, run)
         return run, leases
@@ -220,30 +226,6 @@ class Shift:
 
     def _growth(self, before: Counter[str], run: Run) -> list[str]:
         return [] if self.db.path else planner.outgrown(before, run.stats.counts)
-
-    def _record(
-        self, connection: Connection, run: Run, writer: ItemWriter, outcomes: Sequence[Outcome]
-    ) -> None:
-        accepted = frontier.settle(connection, run.id, self._worker_id, outcomes)
-        # The links of lost leases too: this worker remembers them as queued.
-        self._queue(connection, run, [e for outcome in outcomes for e in outcome.reading.entries])
-        found, barren = [], []
-        for outcome in accepted:
-            entry, reading = outcome.lease.entry, outcome.reading
-            run.stats.count_page(outcome.verdict, outcome.reason)
-            if entry.task.rule is not None and outcome.verdict != "retry":
-                run.stats.rules[str(entry.task.rule)] += 1
-            if reading.counts:
-                run.stats.counts.update(reading.counts)
-            found += [(entry.key, item) for item in reading.items]
-            if reading.problems and reading.callback:
-                run.stats.count_problems(reading.callback, entry.task.url, reading.problems)
-                if not reading.items and any(p[1] == "rejected" for p in reading.problems):
-                    barren.append(entry.key)
-        writer.write(connection, found, run.stats)
-        if barren:
-            writer.keep(connection, barren)
-        pages.save_pages(connection, self.spider.id, run.id, [o.page for o in accepted if o.page])
 
     def _queue(self, connection: Connection, run: Run, entries: Sequence[Entry]) -> None:
         by_depth = bool(self.config.settings.DEPTH_LIMIT)
@@ -291,10 +273,3 @@ class Shift:
         changing = ("state", "note", "seconds", "updated_at", "finished_at")
         row = {name: getattr(run, name) for name in changing}
         connection.execute(_SAVE_RUN, {**row, "stats": run.stats.dump(), "run": run.id})
-
-
-def _saw_everything(run: Run) -> bool:
-    """Only then does an item's absence mean that the site dropped it."""
-    counts = run.stats.counts
-    partial = run.item_limit or run.only_new or run.stats.lost_pages or counts["partial"]
-    return not partial and counts["items"] > 0

@@ -151,23 +151,15 @@ frontier = Table(
     UniqueConstraint("run_id", "key", name="frontier_key"),
 )
 
-# Written out, not bound: a partial index serves only queries that repeat its condition.
+# Written out, not bound, so that a prepared plan knows how few rows they match.
 PENDING, LEASED = text("state = 'pending'"), text("state = 'leased'")
 Index(
-    "frontier_pending",
+    "frontier_order",
     frontier.c.run_id,
+    frontier.c.state,
     frontier.c.host,
     frontier.c.priority.desc(),
     frontier.c.id,
-    sqlite_where=PENDING,
-    postgresql_where=PENDING,
-)
-Index(
-    "frontier_leased",
-    frontier.c.run_id,
-    frontier.c.worker_id,
-    sqlite_where=LEASED,
-    postgresql_where=LEASED,
 )
 
 hosts = Table(

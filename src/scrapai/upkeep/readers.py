@@ -1,16 +1,14 @@
 """Reading stored pages, on all cores where there are enough pages to pay for that."""
 
 import gc
-import multiprocessing
 import os
-import signal
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
+from scrapai import processes
 from scrapai.config.spider import SpiderConfig
 from scrapai.errors import ScrapaiError
 from scrapai.navigation.reader import Reader
@@ -43,10 +41,9 @@ class Readers:
         self._count = min(cores, _MOST_PROCESSES)
         self._pool = None
         if pages >= _WORTH_PROCESSES and self._count > 1:
-            # A fork starts with everything imported; only on Linux is it safe.
-            context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
             gc.freeze()
-            self._pool = ProcessPoolExecutor(self._count, context, _prepare, (reader.config,))
+            shared = (os.getpid(), reader.config)
+            self._pool = ProcessPoolExecutor(self._count, processes.context, _prepare, shared)
 
     def drain(self, take: Callable[[int], list[Visit]]) -> Iterator[list[tuple[Visit, Result]]]:
         """Batches in order, until `take` has no more. The caller may queue more meanwhile."""
@@ -71,17 +68,10 @@ class Readers:
             self._pool.shutdown(cancel_futures=True)
 
 
-def _prepare(config: SpiderConfig) -> None:
+def _prepare(parent: int, config: SpiderConfig) -> None:
     global _reader
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    processes.serve(parent)
     _reader = Reader(config)
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def _read_batch(visits: list[Visit]) -> list[Result]:

@@ -10,13 +10,12 @@ from scrapai.records import Entry, Task
 from scrapai.store.items import fruitful_sources, item_callbacks
 from scrapai.store.pages import PageHead, read_heads
 from scrapai.store.runs import Run
-from scrapai.store.shift import _saw_everything
 
 
 def last_sweep(runs: Sequence[Run]) -> int:
     """The last crawl that saw the whole site. Pages that it did not meet are off the site."""
     crawls = (run for run in runs if (run.kind, run.state) == ("crawl", "complete"))
-    return max((run.id for run in crawls if _saw_everything(run)), default=0)
+    return max((run.id for run in crawls if run.saw_everything), default=0)
 
 
 def is_page(task: Task) -> bool:

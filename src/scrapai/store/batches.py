@@ -1,0 +1,54 @@
+"""Writing many rows at once, as tuples.
+
+SQLAlchemy takes longer to prepare a row's parameters than SQLite takes to store the row, so the
+statements on a crawl's hot path go to the driver. Both databases spell them alike.
+"""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+from sqlalchemy import Connection, Table
+
+Names = Sequence[str]
+Rows = list[tuple[Any, ...]]
+
+
+@lru_cache(maxsize=256)
+def stamp(moment: datetime) -> str:
+    """The value for a `Moment` column."""
+    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(" ", "microseconds")
+
+
+def insert_rows(
+    connection: Connection,
+    table: Table,
+    names: Names,
+    rows: Rows,
+    *,
+    unique: Names = (),
+    replacing: Names = (),
+) -> None:
+    """A row that clashes in the `unique` columns gives the old one its `replacing` columns."""
+    sql = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
+    if replacing:
+        changes = ", ".join(f"{name} = excluded.{name}" for name in replacing)
+        sql += f" ON CONFLICT ({', '.join(unique)}) DO UPDATE SET {changes}"
+    _run(connection, sql, rows)
+
+
+def update_rows(connection: Connection, table: Table, names: Names, by: Names, rows: Rows) -> None:
+    """Each row has the values for `names`, then those for `by`."""
+    changes, match = ([f"{name} = ?" for name in some] for some in (names, by))
+    _run(
+        connection,
+        f"UPDATE {table.name} SET {', '.join(changes)} WHERE {' AND '.join(match)}",
+        rows,
+    )
+
+
+def _run(connection: Connection, sql: str, rows: Rows) -> None:
+    if rows:
+        marker = "?" if connection.dialect.paramstyle == "qmark" else "%s"
+        connection.exec_driver_sql(sql.replace("?", marker), rows)
