@@ -151,6 +151,13 @@ def test_a_json_listing(cli, site, api):
     assert fields(cli.scrape(learned(cli, f"{site.url}/api", FIRST))) == fields(THINGS)
 
 
+def test_a_feed(cli, site):
+    item = "<item><title>{name}</title><x:price>{price}</x:price></item>"
+    items = "".join(item.format(**one) for one in THINGS)
+    site["/feed"] = f'<?xml version="1.0"?><rss xmlns:x="x"><channel>{items}</channel></rss>'
+    assert fields(cli.scrape(learned(cli, f"{site.url}/feed", FIRST))) == fields(THINGS)
+
+
 def test_a_json_object(cli, site):
     site["/api/1"] = {
         "thing": {"title": "Oak a", "cost": "129.00", "tags": [{"t": "a"}, {"t": "b"}]}

@@ -216,6 +216,16 @@ CASES = {
         *("body", "The Oak stool is made…", lambda t: f"{t.story}\nThe end."),
         lambda t: f'<div class="body"><p>{t.story}</p><p>The end.</p></div>',
     ),
+    "a name that the text also mentions, after a label": case(
+        *("label", "Oak stool", lambda t: t.name),
+        lambda t: f"<h2>{t.name} (data sheet)</h2><dl><dt>Part {t.n}<dd>See <em>{t.name}</em></dl>",
+    ),
+    "a name that looks like a number": case(
+        "title",
+        "1984",
+        lambda t: t.name if t.n else "1984",
+        lambda t: f"<h1>{t.name if t.n else 1984}</h1>",
+    ),
     "a truth value": case(
         *("in_stock", "true", lambda t: not t.sale),
         lambda t: f'<p class="state">{t.on_sale("Not in stock", "In stock")}</p>',
@@ -239,6 +249,39 @@ def test_a_field_is_right_on_every_page(site, name, typed, right, markup, uses):
     wanted = dumps([{name: right(t)} for t in things], sort_keys=True).replace("SITE", site.url)
     assert dumps(got, sort_keys=True).replace(".0}", "}") == wanted.replace(".0}", "}"), rules
     assert uses is None or uses in dumps(rules)
+
+
+def test_like_bars_above_and_below_are_no_listing(site):
+    bar = '<div class="{}"><table><tr><th>{}<td><a href="/">Up</a><th>{}</table></div>'
+    top, bottom = bar.format("top", "Oak stool", "Seats"), bar.format("end", "Back", "On")
+    site["/"] = f'{top}<p class="about">Three legs</p>{bottom}'
+    examples = {"name": ["Oak stool"], "part": ["Seats"], "about": ["Three legs"]}
+    assert learn(f"{site.url}/", examples, fetch, None, None)[1].kind == "detail"
+
+
+def test_another_example_is_no_label_and_rare_siblings_are_found(site):
+    pages = [f"/guide{n}" for n in range(80)] + [f"/part{n}" for n in range(5)]
+    site["/"] = each('<a href="{}">page</a>', pages)
+    for n, path in enumerate(pages):
+        t = Thing(n)
+        part = f'<div class="head"><h2>{t.name}</h2><p>{t.name}: {t.maker}</p></div>'
+        site[path] = part if "part" in path else "<h1>Guide</h1>"
+    first, other = Thing(80), Thing(83)
+    examples = {"name": [first.name], "maker": [first.maker]}
+    config, draft = learn(f"{site.url}/part0", examples, fetch, None, None)
+    assert draft.pages >= 2
+    rules = config["callbacks"]["parse_item"]["extract"]
+    assert scrapai.extract(site.pages["/part3"], rules) == {
+        "name": other.name,
+        "maker": other.maker,
+    }
+
+
+def test_a_cell_of_its_own_beats_a_number_in_a_name(site):
+    row = '<tr><td><a href="/{0}">Crate {0}</a><td>{1}'
+    site["/"] = "<table>" + "".join(row.format(n, n % 7) for n in range(20))
+    _, draft = learn(f"{site.url}/", {"item": ["Crate 5"], "left": ["5"]}, fetch, None, None)
+    assert draft.choices["left"].values == [5, *(n % 7 for n in range(20))]
 
 
 def test_two_places_that_cannot_be_told_apart_are_reported(site):

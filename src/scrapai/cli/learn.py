@@ -70,6 +70,11 @@ def _report(draft: "Draft") -> None:
         sample = shorten(json.dumps(filled[-1], ensure_ascii=False), 60)
         rows.append((name, f"{len(filled)} of {len(choice.values)}", sample))
     remark(table(("Field", "Filled", "Such as"), rows))
+    if draft.is_mixed:
+        remark(
+            "⚠️  Other pages have URLs like this one's, and may give items too. "
+            "Make a field `required` that only the right pages have."
+        )
     for name, choice in draft.choices.items():
         if choice.rival:
             remark(

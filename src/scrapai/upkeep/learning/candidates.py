@@ -16,10 +16,11 @@ from scrapai.markup import Element
 from scrapai.markup.selectors import compile_css
 from scrapai.upkeep.learning.conversions import Conversion, Steps, conversions, step
 from scrapai.upkeep.learning.examples import Example, key_of
-from scrapai.upkeep.learning.places import Place, Spec, places, spread
+from scrapai.upkeep.learning.places import Place, Spec, element_cost, places, spread
 from scrapai.upkeep.learning.words import lineage
 
 _BY_POSITION = 6.0
+_MOST_HOLDERS = 300
 _MOST_PLACES = 12
 _MOST_SELECTORS = 8
 _MOST_CONVERSIONS = 6
@@ -83,14 +84,15 @@ def find_candidates(scope: Scope, example: Example) -> list[Candidate]:
 
 def holders(scope: Scope, example: Example) -> list[tuple[Place, list[Conversion]]]:
     """The places that give the value, each with the ways to get it; the likeliest first."""
-    whole = example
-    if isinstance(example.value, list):
-        example = Example(example.name, example.value[0])
-    found = [
-        (place, sorted(ways, key=lambda way: way.cost)[:_MOST_CONVERSIONS])
-        for place in places(scope, example)
-        if (ways := conversions(place.raw, whole, scope.context))
-    ]
+    first = Example(example.name, example.value[0]) if isinstance(example.value, list) else example
+    tried = ((one, conversions(one.raw, example, scope.context)) for one in places(scope, first))
+    found = []
+    for place, ways in islice((pair for pair in tried if pair[1]), _MOST_HOLDERS):
+        if place.element is not None:
+            attribute = place.spec.get("get", "").partition("@")[2]
+            cost = element_cost(place.element, example.name, scope.node(), attribute)
+            place = place._replace(cost=place.cost + cost)
+        found.append((place, sorted(ways, key=lambda way: way.cost)[:_MOST_CONVERSIONS]))
     return sorted(found, key=lambda pair: pair[0].cost + pair[1][0].cost)
 
 

@@ -83,14 +83,16 @@ def _proposals(raw: Any, example: Example, context: Context) -> Iterator[Convers
 def _numbers(raw: str, example: Example, context: Context) -> Iterator[Conversion]:
     found = list(islice(_NUMERAL.finditer(raw), 12))
     is_money = bool(words_in(example.name) & MONEY or CURRENCY.search(raw))
-    for numeral in found:
+    own = [numeral for numeral in found if example.has_digits_of(numeral[0])]
+    for numeral in own:
         has_fraction = bool(_FRACTION.search(numeral[0]))
         is_float = is_money or has_fraction or isinstance(example.value, float)
         parser = "parse_float" if is_float else "parse_int"
         before, after = raw[: numeral.start()], raw[numeral.end() :]
         cost = min(len(raw.strip()) - len(numeral[0]), 120) / 40
+        cost += 0.8 * any(map(str.isalpha, raw))
         # A number that is part of a code or a path is seldom a quantity.
-        cost += 3 * bool(re.search(r"[^\W\d][-_/=]?$", before) and not is_money)
+        cost += 3 * bool(re.search(r"[^\W\d][-_/=]?$|^[./]*/$", before) and not is_money)
         # "129" beside a raised "00" is only a part of the price.
         cost += 1.5 * (isinstance(example.value, float) and is_money and not has_fraction)
         parsers = [step(parser)]
@@ -102,7 +104,7 @@ def _numbers(raw: str, example: Example, context: Context) -> Iterator[Conversio
             if len(found) > 1 and example.accepts(convert([parse], numeral[0], context)):
                 for pattern in _number_patterns(before, after):
                     yield Conversion([_regex(pattern), parse], cost + extra / 2 + 0.8)
-    if is_money and len(found) == 1 and len(re.sub(r"\D", "", found[0][0])) > 2:
+    if is_money and len(found) == len(own) == 1 and len(re.sub(r"\D", "", found[0][0])) > 2:
         in_cents = step(
             "replace", old=r"^\D*(?:(\d+)\D)?(\d*)(\d\d)\D*$", new="$1$2.$3", regex=True
         )

@@ -43,6 +43,7 @@ def draft_detail(page: Scope, candidates: Candidates, survey: Survey) -> Draft:
     elif strays:
         paths = (str(one.url).removeprefix(origin_of(str(one.url))) for one in strays)
         deny = [f"{SITE}{literal(path)}$" for path in paths]
+    draft.is_mixed = bool(deny)
     draft.rules = [item_rule(survey, allow, deny), roaming_rule(survey, [])]
     draft.starts = [*survey.starts, survey.url]
     draft.settings = {"USE_SITEMAP": True} if survey.has_sitemap else {}
@@ -76,7 +77,8 @@ def _mark(choices: Mapping[str, Choice], alike: list[Scope], strays: list[Scope]
     """A required field that tells the pages apart, where their URLs do not."""
     for name, choice in choices.items():
         one = choice.candidate
-        if None not in choice.values and all(one.read(scope) is None for scope in strays):
+        is_always = len(alike) > 3 and None not in choice.values
+        if is_always and all(one.read(scope) is None for scope in strays):
             return {name: one.spec | {"required": True}}
     found = (one for choice in choices.values() for one in choice.candidate.elements(alike[0])[:1])
     around = [one for element in found for one in lineage(element)]

@@ -23,6 +23,8 @@ class Draft:
     starts: list[str]
     rules: list[dict[str, Any]] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
+    is_mixed: bool = False
+    """Whether pages of other kinds may give items too."""
 
 
 def item_rule(survey: Survey, allow: list[str], deny: list[str]) -> dict[str, Any]:

@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
+from scrapai.processors.characters import plain
 from scrapai.processors.values import is_number
-from scrapai.upkeep.learning.words import CODES, words_in
+from scrapai.upkeep.learning.words import TEXTUAL, words_in
 
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?P<time>[T ]\d\d:\d\d[\d:.]*(?:Z|[-+]\d\d:\d\d)?)?")
 
@@ -56,10 +57,16 @@ class Example:
             return self._needle in (digits := _digits(text)) and bool(digits)
         return self._needle in fold(unquote(text) if self.is_url else text)
 
+    def has_digits_of(self, numeral: str) -> bool:
+        return _digits(numeral).strip("0") == self._needle
+
     def accepts(self, got: Any) -> bool:
         if isinstance(self.value, list):
             # A user need not type a long list in full.
             return isinstance(got, list) and {*map(key_of, self.value)} <= {*map(key_of, got)}
+        if type(got) is int and isinstance(self.value, str):
+            # An id that JSON gives as a number stays one.
+            return str(got) == self.value
         if self.is_start and isinstance(got, str):
             return fold(got).startswith(self._needle)
         return bool(key_of(got) == key_of(self.value))
@@ -68,7 +75,7 @@ class Example:
 def typed_example(name: str, texts: list[str]) -> Example:
     """What a user means by `texts`: a number where it looks like one, and is not a code."""
     values = [_typed(text.strip()) for text in texts]
-    if words_in(name) & CODES or any(isinstance(value, str) for value in values):
+    if words_in(name) & TEXTUAL or any(isinstance(value, str) for value in values):
         values = [text.strip() for text in texts]
     return Example(name, values if len(values) > 1 else values[0])
 
@@ -104,4 +111,4 @@ def key_of(value: Any) -> Any:
 
 
 def _digits(text: str) -> str:
-    return re.sub(r"\D+", "", text)
+    return re.sub(r"\D+", "", text if text.isascii() else plain(text))

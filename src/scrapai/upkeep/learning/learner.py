@@ -13,7 +13,7 @@ from scrapai.errors import ScrapaiError
 from scrapai.extraction.scope import Scope
 from scrapai.markup.text import UNSEEN, all_text, squish
 from scrapai.terminal import shorten
-from scrapai.upkeep.learning.candidates import find_candidates, holders
+from scrapai.upkeep.learning.candidates import Candidate, find_candidates, holders
 from scrapai.upkeep.learning.conversions import convert, step
 from scrapai.upkeep.learning.detail import draft_detail
 from scrapai.upkeep.learning.draft import CALLBACK, Draft
@@ -29,7 +29,7 @@ def learn(
 ) -> tuple[dict[str, Any], Draft]:
     """A valid config, and what is known of how well it does."""
     (fetched,) = fetch([url])
-    if fetched.kind == "other":
+    if fetched.kind == "other" or (fetched.kind == "json" and fetched.json is None):
         raise ScrapaiError(f"{url} is not HTML, XML or JSON.")
     page, survey = scope_of(fetched), Survey(fetched, fetch)
     examples = _read_examples(page, typed)
@@ -40,6 +40,7 @@ def learn(
         {one.name: find_candidates(listing.home, one) for one in listing.inner} if listing else {}
     )
     candidates = {one.name: in_row.get(one.name) or find_candidates(page, one) for one in examples}
+    candidates = {name: _impersonal(found, examples) for name, found in candidates.items()}
     if listing:
         draft = draft_listing(page, listing, candidates, survey)
     else:
@@ -55,6 +56,25 @@ def learn(
     config = {key: value for key, value in config.items() if value}
     validate(SpiderConfig, config)
     return config, draft
+
+
+def _impersonal(candidates: list[Candidate], examples: list[Example]) -> list[Candidate]:
+    """A label or a pattern that quotes an example is about this page only."""
+    texts = (one.value for one in examples if isinstance(one.value, str))
+    quotes = [quote for text in texts if len(quote := _letters(text)) >= 4]
+
+    def is_personal(one: Candidate) -> bool:
+        labels = re.findall(r':contains\("(.*?)"\)', one.css or "")
+        patterns = [
+            re.sub(r"\\[a-z]", "", step.get("pattern", "")) for step in one.field.processors
+        ]
+        return any(quote in _letters(text) for text in labels + patterns for quote in quotes)
+
+    return [one for one in candidates if not is_personal(one)] or candidates
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W\d]+", "", text).casefold()
 
 
 def _read_examples(page: Scope, typed: dict[str, list[str]]) -> list[Example]:

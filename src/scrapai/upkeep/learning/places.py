@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from scrapai.analysis.search import json_leaves
@@ -32,6 +33,7 @@ NAMED = -2.0
 """The cost of a place that the page calls what the user calls the field."""
 
 _DATA_ATTRIBUTES = ("content", "datetime", "href", "src", "value")
+_PATH = "//[^/]+(/.*)"
 _INDEX = re.compile(r"(?<![^.])\d+(?![^.])")
 
 
@@ -43,7 +45,7 @@ class Place(NamedTuple):
     steps: Steps
     """Those that come before any others, and give `raw`."""
     cost: float
-    """How unlikely it is to be where the field belongs."""
+    """How unlikely it is to be where the field belongs, before its `element_cost`."""
 
 
 def scope_of(page: Page, locale: str | None = None) -> Scope:
@@ -61,8 +63,11 @@ def places(scope: Scope, example: Example) -> Iterator[Place]:
     yield from _in_text(root, example)
     yield from _in_attributes(root, example)
     yield from _in_scripts(root, example)
-    if scope.element is None and scope.page.url and example.may_be_in(scope.page.url):
-        yield Place(scope.page.url, None, {"page": "url"}, [], 0 if example.is_url else 4)
+    if scope.element is None and example.may_be_in(url := scope.page.url or ""):
+        if example.is_url:
+            yield Place(url, None, {"page": "url"}, [], 0)
+        elif path := re.search(_PATH, url):
+            yield Place(path[1], None, {"page": "url"}, [step("regex", pattern=_PATH)], 4)
 
 
 def element_cost(element: Element, name: str, root: Element, attribute: str = "") -> float:
@@ -79,7 +84,7 @@ def _in_text(root: Element, example: Example) -> Iterator[Place]:
         children = (one for one in element if isinstance(one, Element) and one.tag not in UNSEEN)
         inner = [child for child in children if example.may_be_in(child.text)]
         waiting += inner[::-1]
-        if element.tag in ("html", "head", "body"):
+        if element.tag in ("html", "head", "body") or _is_far_wrapper(element):
             continue
         own = " ".join(one.data for one in element if isinstance(one, Text))
         is_own = example.may_be_in(own)
@@ -87,16 +92,21 @@ def _in_text(root: Element, example: Example) -> Iterator[Place]:
         fits = example.is_start or len(squish(element.text)) <= size + spare
         if not (fits or is_own):
             continue
-        cost = element_cost(element, example.name, root)
         text = all_text(element)
         if fits:
             # Words of another element's own may one day hold a number too.
             added = words_in(text) - words_in(inner[0].text) if inner and not is_own else set()
             wrapping = 3.5 if added else 0.2 * bool(inner)
-            yield Place(text, element, {"get": "all_text"}, [], cost + wrapping)
+            yield Place(text, element, {"get": "all_text"}, [], wrapping)
         if is_own and squish(own) != squish(text):
             spec = {"css": "::text", "get_all": True}
-            yield Place(squish(own), element, spec, [step("join"), step("squish")], cost + 2)
+            yield Place(squish(own), element, spec, [step("join"), step("squish")], 2)
+
+
+def _is_far_wrapper(element: Element) -> bool:
+    """Whether it only wraps wrappers, which hold the same text."""
+    below = list(islice(element.iter_elements(include_self=True), 4))
+    return len(below) == 4 and all(len(one) == 1 for one in below)
 
 
 def _in_attributes(root: Element, example: Example) -> Iterator[Place]:
@@ -104,9 +114,7 @@ def _in_attributes(root: Element, example: Example) -> Iterator[Place]:
         for name in element.attrs:
             value = element.attr(name) or ""
             if example.may_be_in(value) and re.fullmatch(r"[\w:-]+", name):
-                cost = element_cost(element, example.name, root, name)
-                if name not in _DATA_ATTRIBUTES:
-                    cost += 0.5 if name.startswith("data-") else 2 if name != "class" else 3
+                cost = 0 if name in _DATA_ATTRIBUTES else 0.5 if name.startswith("data-") else 2.5
                 yield Place(value, element, {"get": f"@{name}"}, [], cost)
 
 
@@ -156,6 +164,6 @@ def spread(place: Place) -> Place | None:
 
     if "json_path" in place.spec:
         return place._replace(spec={**place.spec, "json_path": starred(place.spec["json_path"])})
-    if place.element is None and place.steps:
+    if place.spec.get("css") == LD_JSON:
         return place._replace(steps=[step("parse_ldjson", path=starred(place.steps[0]["path"]))])
     return None

@@ -75,9 +75,10 @@ def _peers(block: Element, root: Element) -> list[Element]:
     counts = Counter(name for one in alike for name in meaningful_classes(one))
     if name := max(meaningful_classes(block), key=counts.__getitem__, default=None):
         return [one for one in alike if one.has_class(name)]
-    if not meaningful_classes(_parent(block)) and len(_parent(block).select(block.tag)) > 2:
+    siblings = [one for one in alike if one.parent == block.parent]
+    if not meaningful_classes(_parent(block)) and len(siblings) > 2:
         # Plain tags under nameless parents have nothing in common but those parents.
-        return [one for one in alike if one.parent == block.parent]
+        return siblings
     return alike
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from difflib import get_close_matches
 from itertools import zip_longest
 
 from scrapai.config.base import STORED, validate
@@ -44,6 +45,7 @@ class Survey:
         config["rules"] = [{"deny": self.actions}]  # type: ignore[list-item]
         self._finder = LinkFinder(Router(validate(SpiderConfig, config, STORED)))
         self._note_links(page)
+        self._own_links = set(self.links)
 
     def fetch(self, urls: Sequence[str]) -> list[Page]:
         """The pages not yet seen. One that cannot be had is only less to learn from."""
@@ -99,7 +101,7 @@ class Survey:
             if url not in self._asked:
                 folders[Address.of(url).folder].append(url)
         tried = Counter(Address.of(url).folder for url in self._asked)
-        near = _spread(folders.pop(own.folder, []), 6 if len(self.alike) < _ENOUGH else 2)
+        near = self._near(folders.pop(own.folder, []))
         ranked = sorted(folders, key=lambda one: (tried[one], -len(folders[one])))
         level = [one for one in ranked if len(one) == len(own.folder)]
         mixed = dict.fromkeys(one for pair in zip_longest(level, ranked) for one in pair if one)
@@ -107,6 +109,14 @@ class Survey:
         each = 2 if len(mixed) <= 3 else 1
         far = [url for one in mixed if tried[one] < 4 for url in _spread(folders[one], each)]
         return (near + far)[:_PER_ROUND]
+
+    def _near(self, urls: list[str]) -> list[str]:
+        """In a mixed folder, its own links and names like its own are the best bets."""
+        if len(self.alike) >= _ENOUGH:
+            return _spread(urls, 2)
+        linked = _spread([url for url in urls if url in self._own_links], 2)
+        named = get_close_matches(self.url, urls[:2000], 1, 0)
+        return list(dict.fromkeys([*linked, *named, *_spread(urls, 4)]))
 
 
 def _keys(page: Page) -> tuple[str, ...]:

@@ -104,14 +104,20 @@ def _score(name: str, trial: Trial, trials: list[Trial]) -> float:
     # A field may well be optional, and a position always finds something. So gaps cost little.
     score += 2 * (others + 1 - trial.filled) / others
     written = str(candidate.spec)
-    if trial.filled == 1 and ":contains(" not in written and not is_named(name, words_in(written)):
-        score += 5
+    if trial.filled == 1 and not is_named(name, words_in(written)):
+        # A label may be rare, but it yields to a place that other pages have too.
+        score += 5 * (":contains(" not in written or any(map(_is_steady, trials)))
     if any(_outdoes(other, trial) for other in trials):
         score += 4
     if trial.filled > 2 and len(set(trial.keys) - {None}) == 1:
         return score + 2.5
     echoed = any(t.keys == trial.keys and t.candidate.origin != candidate.origin for t in trials)
     return score - 0.5 * echoed
+
+
+def _is_steady(trial: Trial) -> bool:
+    is_vague = trial.candidate.is_positional or trial.crowded
+    return not is_vague and len(set(trial.keys) - {None}) > 0.7 * len(trial.keys)
 
 
 def _outdoes(better: Trial, trial: Trial) -> bool:

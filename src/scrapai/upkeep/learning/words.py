@@ -13,7 +13,9 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-CODES = word_set("sku id isbn ean upc gtin mpn asin code zip postcode phone version ref reference")
+TEXTUAL = word_set(
+    "name title sku id isbn ean upc gtin mpn asin code zip postcode phone version ref reference"
+)
 MONEY = word_set("price cost amount fee salary rent preis prix precio prezzo")
 _ELSEWHERE = word_set(
     "breadcrumb breadcrumbs breadcrumblist crumbs related similar recommended recommendations"
