@@ -96,7 +96,7 @@ def _in_text(root: Element, example: Example) -> Iterator[Place]:
         if fits:
             # Words of another element's own may one day hold a number too.
             added = words_in(text) - words_in(inner[0].text) if inner and not is_own else set()
-            wrapping = 3.5 if added else 0.2 * bool(inner)
+            wrapping = 3.5 if added or (len(inner) > 1 and not is_own) else 0.2 * bool(inner)
             yield Place(text, element, {"get": "all_text"}, [], wrapping)
         if is_own and squish(own) != squish(text):
             spec = {"css": "::text", "get_all": True}
