@@ -53,7 +53,11 @@ def run(cli, shelf):
 
             db.write(write)
             health = assess(db, spider)
-        return health.broken_fields or [one.kind for one in health.findings if one.broken]
+        broken = [one for one in health.findings if one.broken]
+        fields = dict.fromkeys(
+            (one.callback, one.field) for one in broken if one.callback and one.field
+        )
+        return [*fields] or [one.kind for one in broken]
 
     return record
 

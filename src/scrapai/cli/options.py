@@ -25,7 +25,9 @@ def common_options(command: F) -> F:
     """Accepted both before and after a command's name."""
     shared: dict[str, Any] = {"expose_value": False, "callback": _remember}
     for option in (
-        click.option("-q", "--quiet", is_flag=True, help="Print only results and errors.", **shared),
+        click.option(
+            "-q", "--quiet", is_flag=True, help="Print only results and errors.", **shared
+        ),
         click.option("-v", "--verbose", count=True, help="Log more; twice for most.", **shared),
         click.option(
             "--allow-host",
@@ -35,7 +37,10 @@ def common_options(command: F) -> F:
             **shared,
         ),
         click.option(
-            "--db", metavar="URL", help="Database URL or file [env: SCRAPAI_DATABASE_URL].", **shared
+            "--db",
+            metavar="URL",
+            help="Database URL or file [env: SCRAPAI_DATABASE_URL].",
+            **shared,
         ),
     ):
         command = option(command)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from scrapai.cli.options import F, address_guard
+from scrapai.cli.output import start_logging
 from scrapai.errors import ScrapaiError
 
 if TYPE_CHECKING:
@@ -67,6 +68,7 @@ def load_page(source: str, url: str | None = None, encoding: str | None = None) 
             )
         from scrapai.crawling.fetch import fetch_pages
 
+        start_logging()
         (page,) = fetch_pages([source], address_guard())
         body, url, content_type = page.body, url or page.url, page.content_type
     else:

@@ -4,17 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from scrapai.addresses import AddressGuard, AddressRefusedError
+from scrapai.addresses import AddressGuard
 from scrapai.config.base import Leniency, validate
-from scrapai.config.credentials import proxy_place
 from scrapai.config.dialects.choice import translate
 from scrapai.config.dialects.translation import Options
 from scrapai.config.files import read_document
+from scrapai.config.reach import check_addresses
 from scrapai.config.spider import SpiderConfig
-from scrapai.config.start_urls import first_url, url_of
 from scrapai.errors import ConfigError
-from scrapai.secrets import REFERENCE, names_in
-from scrapai.urls import host_of, port_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,32 +45,3 @@ def load_data(
     except ConfigError as error:
         raise ConfigError(translation.relocated(error.problems)) from None
     return Loaded(config, list(dict.fromkeys(translation.notes + leniency.warnings)))
-
-
-def check_addresses(config: SpiderConfig, guard: AddressGuard) -> None:
-    """Refuse the private hosts that a config names. Nothing is looked up."""
-    places: dict[tuple[str, int], str] = {}
-    for index, start in enumerate(config.start_urls):
-        url = first_url(url_of(start))
-        places.setdefault((host_of(url), port_of(url)), f"start_urls -> {index}")
-    started = {host for host, _ in places}
-    for index, domain in enumerate(config.allowed_domains):
-        if domain not in started:
-            places[domain, 80] = f"allowed_domains -> {index}"
-    if config.source_url:
-        url = first_url(config.source_url)
-        if host_of(url) not in started:
-            places[host_of(url), port_of(url)] = "source_url"
-
-    # A proxy that is itself a secret is checked when a crawl begins.
-    if (proxy := config.settings.PROXY) and not names_in(proxy.rpartition("@")[2]):
-        places[proxy_place(REFERENCE.sub("1", proxy))] = "settings -> PROXY"
-
-    problems = []
-    for (host, port), path in places.items():
-        try:
-            guard.check(host, port)
-        except AddressRefusedError as error:
-            problems.append(f"{path}: {error}")
-    if problems:
-        raise ConfigError(problems)

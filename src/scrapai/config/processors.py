@@ -13,10 +13,11 @@ from pydantic import (
     create_model,
 )
 from pydantic.json_schema import JsonSchemaValue
-from pydantic_core import CoreSchema, InitErrorDetails
+from pydantic_core import CoreSchema
 from typing_extensions import TypeAliasType
 
 from scrapai.config.base import Model, suggest, tolerate
+from scrapai.config.checks import refusal
 from scrapai.processors import BUILT_IN, ArgumentError, Processor, find, names
 
 
@@ -37,11 +38,6 @@ def _model(processor: Processor) -> type[Model]:
     return create_model("Arguments", __base__=_Arguments, **fields)
 
 
-def _refusal(key: str, problem: str) -> ValidationError:
-    detail = InitErrorDetails(type="value_error", loc=(key,), input=None, ctx={"error": problem})
-    return ValidationError.from_exception_data("Processor", [detail])
-
-
 def _step(written: Any, info: ValidationInfo) -> dict[str, Any] | None:
     """The step with its arguments checked, or None for one that lenient validation skips."""
     if isinstance(written, str):
@@ -51,7 +47,7 @@ def _step(written: Any, info: ValidationInfo) -> dict[str, Any] | None:
     arguments = dict(written)
     name = arguments.pop("type", None)
     if not isinstance(name, str):
-        raise _refusal("type", "required: the processor's name")
+        raise refusal("required: the processor's name", "type")
     if not (processor := find(name)):
         tolerate(info, f"unknown processor '{name}'{suggest(name, names())}")
         return None
@@ -61,7 +57,7 @@ def _step(written: Any, info: ValidationInfo) -> dict[str, Any] | None:
         processor.build(**arguments)
     except ArgumentError as error:
         hint = suggest(str(arguments.get(error.argument)), error.choices)
-        raise _refusal(error.argument, f"{error}{hint}") from None
+        raise refusal(f"{error}{hint}", error.argument) from None
     except Exception as error:
         raise ValueError(f"processor '{name}' refused its arguments: {error}") from None
     return {"type": name, **arguments}

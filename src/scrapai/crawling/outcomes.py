@@ -14,8 +14,8 @@ from scrapai.navigation.blocks import block_reason
 from scrapai.navigation.reader import Reader
 from scrapai.records import Outcome, Reading, StoredPage, Verdict
 
-_KEPT_HEADERS = ("content-type", "etag", "last-modified", "link")
-_CHALLENGE_HEADERS = ("cf-mitigated", "x-amzn-waf-action")
+_KEPT_HEADERS = (b"content-type", b"etag", b"last-modified", b"link")
+_CHALLENGE_HEADERS = {b"cf-mitigated", b"x-amzn-waf-action"}
 
 
 class Judge:
@@ -36,9 +36,11 @@ class Judge:
         if job.offline:
             return Outcome(job.lease, "done", reading=Reading(counts={"known": 1}))
 
-        headers = _kept_headers(response)
+        # Scrapy's own look-up walks all the headers for each name.
+        sent = {name.lower(): values for name, values in dict.items(response.headers)}
+        headers = _kept_headers(sent)
         page = self._reader.page(response.body, job.url, headers, now)
-        if any(name in response.headers for name in _CHALLENGE_HEADERS):
+        if not _CHALLENGE_HEADERS.isdisjoint(sent):
             return Outcome(job.lease, "blocked", f"challenge page ({describe(status)})")
         if not 200 <= status < 300:
             return self._refusal(job, response, page)
@@ -87,15 +89,9 @@ class Judge:
         return Outcome(job.lease, "blocked" if blocked else "failed", reason)
 
 
-def _kept_headers(response: Response) -> dict[str, str]:
-    headers = {
-        name: b", ".join(values).decode("utf-8", "replace")
-        for name in _KEPT_HEADERS
-        if (values := response.headers.getlist(name))
-    }
+def _kept_headers(sent: dict[bytes, list[bytes]]) -> dict[str, str]:
+    kept = [name for name in _KEPT_HEADERS if name in sent]
     # A page can change again within the second that it was sent in (RFC 9110, section 8.8.2.2).
-    if "last-modified" in headers and headers["last-modified"].encode() == response.headers.get(
-        "Date"
-    ):
-        del headers["last-modified"]
-    return headers
+    if b"last-modified" in kept and sent[b"last-modified"] == sent.get(b"date"):
+        kept.remove(b"last-modified")
+    return {name.decode(): b", ".join(sent[name]).decode("utf-8", "replace") for name in kept}

@@ -10,7 +10,7 @@ import uvloop
 from scrapy.crawler import Crawler
 
 from scrapai.addresses import AddressGuard
-from scrapai.config.loading import check_addresses
+from scrapai.config.reach import check_addresses
 from scrapai.config.spider import SpiderConfig
 from scrapai.crawling.settings import needs_plugins, needs_session, scrapy_settings
 from scrapai.crawling.spider import DatabaseSpider
@@ -35,6 +35,7 @@ def run(work: Work) -> None:
     """Work on the run that the shift has begun or joined, and then leave it."""
     # What is loaded by now stays to the end, so the collector need not walk it again and again.
     gc.freeze()
+    # Responses are in reference cycles, so collections must still come often enough to free them.
     gc.set_threshold(20_000, 10, 10)
     try:
         # A worker that joins a run may be on another machine than the one that began it.

@@ -4,6 +4,7 @@ from importlib.metadata import version
 from typing import Any
 
 from scrapai.config.spider import SpiderConfig
+from scrapai.crawling.downloader import DirectDownloader
 from scrapai.crawling.handler import GuardedHandler
 from scrapai.crawling.middlewares.cookies import Cookies
 from scrapai.crawling.middlewares.redirects import Redirects
@@ -34,6 +35,7 @@ def scrapy_settings(config: SpiderConfig) -> dict[str, Any]:
     return {
         "TWISTED_REACTOR_ENABLED": needs_plugins(config),
         "SCHEDULER": FrontierScheduler,
+        "DOWNLOADER": DirectDownloader,
         "DOWNLOAD_HANDLERS": {
             **dict.fromkeys(("data", "file", "ftp", "ftps", "s3")),
             **dict.fromkeys(("http", "https"), handler),
@@ -45,10 +47,6 @@ def scrapy_settings(config: SpiderConfig) -> dict[str, Any]:
         "EXTENSIONS_BASE": {},
         "TELNETCONSOLE_ENABLED": False,
         "REMOTE_CONTROL_ENABLED": False,
-        # The scheduler paces requests, so the downloader must send each at once.
-        "CONCURRENT_REQUESTS": 0,
-        "CONCURRENT_REQUESTS_PER_DOMAIN": settings.CONCURRENT_REQUESTS + 1,
-        "RESPONSE_MAX_ACTIVE_SIZE": 0,
         "CONCURRENT_ITEMS": 1,
         "REDIRECT_MAX_TIMES": settings.REDIRECT_MAX_TIMES,
         "ROBOTSTXT_USER_AGENT": settings.user_agent or "scrapai",

@@ -17,6 +17,24 @@ from scrapai.processors import Context
 from scrapai.terminal import shorten
 
 
+class EmbeddedJson:
+    """A callback's `json`: the data in a page that its JSON paths read."""
+
+    def __init__(self, source: Field) -> None:
+        if source.get is None and source.json_path is None:
+            source = source.model_copy(update={"get": "text"})
+        self._field = CompiledField("json", source)
+
+    def read(self, scope: Scope) -> Any:
+        """Text stands for the longest JSON value written in it."""
+        _, value = self._field.read(scope)
+        if not isinstance(value, str):
+            return value
+        from scrapai.extraction.embedded import embedded_values
+
+        return max(embedded_values(value), key=lambda found: found[0], default=(0, None))[1]
+
+
 class Plan:
     """No method raises, whatever the page."""
 
@@ -33,11 +51,8 @@ class Plan:
         self._links = [CompiledLink("links", link, every=True) for link in callback.links]
         following = callback.paginate.next if callback.paginate else []
         self._next = [CompiledField("next", field) for field in following]
-        self._embedded = None
-        if source := callback.embedded:
-            if source.get is None and source.json_path is None:
-                source = source.model_copy(update={"get": "text"})
-            self._embedded = CompiledField("json", source)
+        source = callback.embedded
+        self._embedded = EmbeddedJson(source) if source else None
         scopes = list(callback.walk())
         follows = [one.iterate.follow for one in scopes if one.iterate and one.iterate.follow]
         fields = [field for scope in scopes for field in scope.extract.values()]
@@ -103,7 +118,7 @@ class Plan:
                 problems.append(Problem("json", "rejected", "the page is not JSON", sample))
                 return None
         if self._embedded:
-            scope.data = _as_data(self._embedded.read(scope)[1])
+            scope.data = self._embedded.read(scope)
             if scope.data is None:
                 problems.append(Problem("json", "failure", "found no JSON in the page"))
         if page.kind != "json":
@@ -141,15 +156,6 @@ class Plan:
         # The last page has no next one.
         scope.problems[mark:] = [one for one in scope.problems[mark:] if one.kind != "miss"]
         return found
-
-
-def _as_data(value: Any) -> Any:
-    """Text stands for the longest JSON value written in it."""
-    if not isinstance(value, str):
-        return value
-    from scrapai.extraction.embedded import embedded_values
-
-    return max(embedded_values(value), key=lambda found: found[0], default=(0, None))[1]
 
 
 def _reads_json(field: Field) -> bool:

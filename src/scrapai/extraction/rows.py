@@ -126,10 +126,12 @@ class CompiledBranch:
 
     def _row(self, scope: Scope, first: list[str], follows: list[tuple[str, str]]) -> Row:
         values = scope.values
-        names = dict.fromkeys([*first, *self._names, *values])
-        stored = {name: values[name] for name in names if name not in self._hidden}
-        lacking = next((name for name in self._required if is_empty(values[name])), None)
-        return Row(stored, follows, lacking, scope.traces)
+        # Merging keeps the place that a name has first.
+        stored = dict.fromkeys(first + self._names) | values
+        for name in self._hidden:
+            del stored[name]
+        lacking = [name for name in self._required if is_empty(values[name])]
+        return Row(stored, follows, lacking[0] if lacking else None, scope.traces)
 
 
 def _url_parts(iterate: Iterate) -> dict[str, Field]:

@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from scrapai.addresses import AddressGuard
-from scrapai.config.loading import check_addresses
+from scrapai.config.reach import check_addresses
 from scrapai.crawling import runner
 from scrapai.crawling.work import Work
 from scrapai.errors import ScrapaiError

@@ -31,24 +31,27 @@ class Identity:
         place = (canonical(url), task.body)
         occurrences: Counter[bytes] = Counter()
         items = []
+        by_id, by_place = digest(self._name, ""), digest(self._name, task.variant)
         for row in rows:
             content = digest(self.steady(row))
-            variant = task.variant
+            variant = by_place
             if own_id := self._id(row):
-                key, variant = digest("id", own_id), ""
+                key, variant = digest("id", own_id), by_id
             elif self._rows:
                 occurrences[content] += 1
                 key = digest("row", place, content.hex(), occurrences[content])
             else:
                 key = digest("url", place)
-            kind = digest(self._name, variant)
-            items.append(Item(key, kind, url, self._name, row, content, page.fetched_at))
+            items.append(Item(key, variant, url, self._name, row, content, page.fetched_at))
         return items
 
     def _id(self, row: Values) -> list[Any] | None:
         """None unless whole: items that lack a part of their id must not become one."""
-        values = [row[field] if field in row else path(row) for field, path in self._ids]
-        if any(value in (None, "", [], {}) for value in values):
-            return None
-        # Adding a `cast` to the field does not make it another item.
-        return [str(value) if isinstance(value, int) else value for value in values]
+        values = []
+        for field, path in self._ids:
+            value = row[field] if field in row else path(row)
+            if not (value or value == 0):
+                return None
+            # Adding a `cast` to the field does not make it another item.
+            values.append(str(value) if isinstance(value, int) else value)
+        return values

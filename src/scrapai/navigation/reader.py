@@ -73,7 +73,8 @@ class Reader:
             self._queue(reading, [replace(task, url=target, method="GET", body="")])
         else:
             if name and items:
-                self._harvest(reading, replace(task, callback=name), name, page, link_header)
+                routed = task if name == task.callback else replace(task, callback=name)
+                self._harvest(reading, routed, name, page, link_header)
             if links and follow and page.kind == "html" and self._may_descend(task):
                 found, unjudged = self.links.find(page, task.depth + 1)
                 self._queue(reading, found)

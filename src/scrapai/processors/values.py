@@ -38,7 +38,8 @@ def json_ready(value: Any, depth: int = 0) -> Any:
         if value.isascii():
             return value
         return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    if value is None or isinstance(value, bool):
+    kind = type(value)
+    if value is None or kind is bool or (kind is float and math.isfinite(value)):
         return value
     if isinstance(value, int):
         if int(value) not in INTEGERS:

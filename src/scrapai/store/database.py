@@ -153,7 +153,7 @@ def _sqlite(url: URL) -> Engine:
         # With WAL and NORMAL a power cut can undo the last commits, but never part of one.
         connection.executescript(
             "PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON; PRAGMA cache_size=-16000;"
-            "PRAGMA journal_size_limit=67108864"
+            "PRAGMA wal_autocheckpoint=4000; PRAGMA journal_size_limit=67108864"
         )
 
     return engine
@@ -165,7 +165,7 @@ def _format(connection: sqlite3.Connection) -> None:
     while True:
         try:
             connection.executescript(
-                "PRAGMA page_size=16384; PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL"
+                "PRAGMA page_size=8192; PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL"
             )
             return
         except sqlite3.OperationalError as error:

@@ -29,12 +29,6 @@ def find_pages(
     return {row[0]: _page(row) for row in found}
 
 
-def read_pages(connection: Connection, spider_id: int) -> Iterator[StoredPage]:
-    """All of a spider's pages, streamed."""
-    query = _OF_SPIDER.execution_options(yield_per=100)
-    return map(_page, connection.execute(query, {"spider": spider_id}))
-
-
 class PageHead(NamedTuple):
     """A stored page without its content."""
 

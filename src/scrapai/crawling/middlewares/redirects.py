@@ -1,6 +1,9 @@
 """Scrapy's redirects, kept within the spider's domains and limits."""
 
+from typing import Self
+
 from scrapy import Request, Spider
+from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.redirect import RedirectMiddleware
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
@@ -26,6 +29,13 @@ def destination(router: Router, location: str, job: Job | None) -> str:
 
 
 class Redirects(RedirectMiddleware):
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        """Without the hook by which Scrapy warns that its Referer middleware is off."""
+        middleware = cls(crawler.settings)
+        middleware.crawler = crawler
+        return middleware
+
     def process_response(
         self, request: Request, response: Response, spider: Spider | None = None
     ) -> Request | Response:

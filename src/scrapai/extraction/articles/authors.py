@@ -7,7 +7,7 @@ from itertools import chain
 from turbohtml import Element
 
 from scrapai.extraction.articles.declared import Declared
-from scrapai.extraction.articles.text import squish
+from scrapai.markup.text import squish
 
 _META = (
     "citation_author",

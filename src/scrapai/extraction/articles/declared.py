@@ -10,7 +10,7 @@ from typing import Any
 from turbohtml import Document, Element
 
 from scrapai.extraction.articles.pruning import COMMENTS
-from scrapai.extraction.articles.text import squish
+from scrapai.markup.text import squish
 from scrapai.processors.structured import documents
 from scrapai.processors.values import json_ready
 

@@ -5,7 +5,8 @@ import re
 
 from turbohtml import Document, Element
 
-from scrapai.extraction.articles.text import site, size, squish, unlinked_size
+from scrapai.extraction.articles.text import site, size, unlinked_size
+from scrapai.markup.text import squish
 
 _NEVER_TEXT = (
     "script, style, link, meta, noscript, iframe, svg, img, picture, video, audio, figcaption,"

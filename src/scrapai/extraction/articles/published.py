@@ -7,9 +7,9 @@ from itertools import chain
 from turbohtml import Element
 
 from scrapai.extraction.articles.declared import Declared
-from scrapai.extraction.articles.text import squish
 from scrapai.extraction.chain import compile_chain
 from scrapai.extraction.page import Page
+from scrapai.markup.text import squish
 from scrapai.processors import Context
 
 _PARSE = compile_chain([{"type": "parse_datetime"}], "published_date")

@@ -6,10 +6,6 @@ from urllib.parse import urlsplit
 from turbohtml import Element
 
 
-def squish(text: str) -> str:
-    return " ".join(text.split())
-
-
 def words(text: str) -> list[str]:
     return re.findall(r"\w+", text.casefold())
 

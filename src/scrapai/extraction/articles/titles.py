@@ -4,8 +4,9 @@ import re
 from itertools import chain
 
 from scrapai.extraction.articles.declared import Declared
-from scrapai.extraction.articles.text import letters, site, squish, words
+from scrapai.extraction.articles.text import letters, site, words
 from scrapai.extraction.page import Page
+from scrapai.markup.text import squish
 
 _SEPARATOR = re.compile(r"(\s[-–—·•»:]{1,2}\s|\s?[|｜]\s?)")
 

@@ -27,12 +27,6 @@ class Health:
     def status(self) -> str:
         return "broken" if self.broken else "ok" if self.last_run else "never run"
 
-    @property
-    def broken_fields(self) -> list[tuple[str, str]]:
-        """Each with the callback that defines it. A nested field's name is dotted."""
-        named = ((f.callback, f.field) for f in self.findings if f.broken)
-        return list(dict.fromkeys((one, field) for one, field in named if one and field))
-
 
 def assess(db: Database, spider: Spider) -> Health:
     config = load_config(db, spider.id)

@@ -4,17 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from operator import itemgetter
 
 from sqlalchemy import Connection
 
 from scrapai.analysis.links import own_links
 from scrapai.config.spider import SpiderConfig
 from scrapai.errors import ScrapaiError
-from scrapai.extraction.embedded import embedded_values
-from scrapai.extraction.fields import CompiledField
 from scrapai.extraction.page import Page
-from scrapai.extraction.plan import Plan
+from scrapai.extraction.plan import EmbeddedJson, Plan
 from scrapai.extraction.results import Values
 from scrapai.extraction.scope import Scope
 from scrapai.navigation.reader import Reader
@@ -65,10 +62,7 @@ def load_groups(
 def _scope(config: SpiderConfig, name: str, page: Page) -> Scope:
     scope = scope_of(page, config.locale)
     if source := config.callback(name).embedded:
-        source = source.model_copy(update={"get": source.get or "text"})
-        scope.data = CompiledField("json", source).read(scope)[1]
-        if isinstance(scope.data, str):
-            scope.data = max(embedded_values(scope.data), key=itemgetter(0), default=(0, None))[1]
+        scope.data = EmbeddedJson(source).read(scope)
     return scope
 
 

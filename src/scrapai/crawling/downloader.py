@@ -1,0 +1,33 @@
+"""Scrapy's downloader without its per-host queues, since the scheduler has done the pacing."""
+
+import asyncio
+
+from scrapy import Request, Spider
+from scrapy.core.downloader import Downloader
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from twisted.internet.defer import Deferred
+
+
+class DirectDownloader(Downloader):
+    """A request goes through the middlewares to the handler in one task."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._under_way: set[asyncio.Task[Response | Request]] = set()
+
+    def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
+        send = self.handlers.download_request_async
+        task = asyncio.create_task(self.middleware.download_async(send, request))
+        self._under_way.add(task)
+        task.add_done_callback(self._under_way.discard)
+        return Deferred.fromFuture(task)
+
+    def needs_backout(self) -> bool:
+        return False
+
+    async def stop(self) -> int:
+        """Drop what is in flight. Its leases go back to the frontier."""
+        dropped = [task for task in self._under_way if task.cancel()]
+        await asyncio.gather(*dropped, return_exceptions=True)
+        return len(dropped)
