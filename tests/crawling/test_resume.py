@@ -6,6 +6,8 @@ import threading
 import time
 from contextlib import closing
 
+import pytest
+
 from tests.crawling.pages import fill, given_up, last_run, titled, titles
 from tests.sites.running_shop import by_url
 from tests.sites.site import Reply
@@ -103,7 +105,8 @@ def test_a_full_disk_stops_the_crawl_with_nothing_lost(cli, shop):
     assert by_url(cli.items("shop")) == site.truth()
 
 
-def test_a_locked_database_is_waited_for(cli, site):
+@pytest.mark.parametrize("lasting", [False, True])
+def test_a_locked_database_is_waited_for_and_then_stops_the_crawl(cli, site, lasting):
     fill(site, 3)
     go = stall(site, "/p/2")
     cli.add(titled(site))
@@ -114,7 +117,11 @@ def test_a_locked_database_is_waited_for(cli, site):
         go.set()
         time.sleep(6)
         assert crawl.poll() is None
-    assert crawl.wait(20) == 0
+        if lasting:
+            assert "database is locked" in crawl.communicate(timeout=45)[1]
+    assert crawl.wait(20) == int(lasting)
+    if lasting:
+        assert "Resuming run 1" in cli("crawl", "site").err
     assert titles(cli.items()) == ["0", "1", "2"]
 
 

@@ -48,7 +48,7 @@ class FrontierScheduler(BaseScheduler):
         self._robots_read: dict[str, str] = {}
         self._items = 0
         self._worth_asking = True
-        self._exchanged_at = 0.0
+        self._exchanged_at = time.monotonic()
         self._closing = False
 
     @classmethod
@@ -140,7 +140,6 @@ class FrontierScheduler(BaseScheduler):
     async def _tick(self) -> None:
         """Commits a slow crawl's work, and finds retries that fell due and other workers' links."""
         while not self._work.stopped:
-            await asyncio.sleep(_POLL_SECONDS)
             dispatcher = self.dispatcher
             idle = not dispatcher.active and not dispatcher.waiting
             quiet = time.monotonic() - self._exchanged_at
@@ -149,6 +148,7 @@ class FrontierScheduler(BaseScheduler):
                 self._wake()
                 if not self._worth_asking and not dispatcher.active:
                     self._stop_for_long_rest()
+            await asyncio.sleep(_POLL_SECONDS)
         self._close()
 
     def _stop_for_long_rest(self) -> None:
