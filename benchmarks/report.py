@@ -47,7 +47,7 @@ def chart(results):
         ratio, y = result.theirs.wall / result.ours.wall, top + step * row
         width = decade * log10(ratio)
         parts.append(f'<path d="M{left} {y + 3}h{width:.0f}v16H{left}z" fill="#2a6f97"/>')
-        parts.append(text(left - 8, y + 16, f"{result.workload}: {result.peer}", "end"))
+        parts.append(text(left - 24, y + 16, f"{result.workload}: {result.peer}", "end"))
         parts.append(text(left + max(width, 0) + 6, y + 16, f"{ratio:.1f}x"))
     size = f'width="800" height="{bottom + 12}"'
     opening = (
