@@ -160,3 +160,13 @@ def test_validators_go_only_to_the_url_that_gave_them(cli, site):
     site.calls.clear()
     assert titles(cli.scrape(titled(site))) == ["new"]
     assert [c.path for c in site.calls if "If-Modified-Since" in c.headers] == ["/p/new"]
+
+
+def test_only_new_passes_over_start_urls_that_are_items_and_lead_nowhere(cli, site):
+    fill(site, 3)
+    rules = [{"allow": "/p/", "callback": "parse_page", "follow": False}]
+    cli.scrape(titled(site, start_urls=[f"{site.url}/p/0"], rules=rules))
+    site.calls.clear()
+    config = titled(site, start_urls=[f"{site.url}/p/0", f"{site.url}/p/1"], rules=rules)
+    assert titles(cli.scrape(config, "--only-new")) == ["0", "1"]
+    assert site.paths == ["/p/1"]

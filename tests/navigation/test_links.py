@@ -102,3 +102,8 @@ def test_canonical_urls_are_stable_and_ignore_only_spelling():
         assert one == other == canonical(one)
     assert canonical(f"{HOME}?a=1&a=2") != canonical(f"{HOME}?a=2&a=1")
     assert canonical(f"{HOME}a%2Fb") != canonical(f"{HOME}a/b")
+
+
+def test_a_link_of_nothing_but_slashes_is_judged_at_once():
+    path = "/a" + "/" * 200_000
+    assert found(finder({}), links(path)) == [(HOME + path[1:], None)]

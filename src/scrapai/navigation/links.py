@@ -18,7 +18,7 @@ from scrapai.records import Task
 _MOST_REMEMBERED = 200_000
 _SHARED = ("/", "http://", "https://")
 _NOT_A_PAGE = re.compile(
-    r"[^?]*//[^?]*/[^?]*\.(?:7z|aac|apk|avi|avif|bin|bmp|bz2|css|deb|dmg|docx?|eps|epub|exe|flac"
+    r"https?://[^/]*+/[^?]*\.(?:7z|aac|apk|avi|avif|bin|bmp|bz2|css|deb|dmg|docx?|eps|epub|exe|flac"
     r"|gif|gz|ico|iso|jar|jpe?g|m4[av]|mkv|mov|mp[34]|mpe?g|msi|od[pst]|ogg|pdf|png|pptx?|psd|rar"
     r"|rpm|svg|tar|tgz|tiff?|ttf|wav|web[mp]|wm[av]|woff2?|xlsx?|xz|zip|zst)$",
     re.IGNORECASE,

@@ -98,7 +98,8 @@ class Reader:
 
     def may_skip(self, task: Task) -> bool:
         """Whether `--only-new` may pass over it. Listings are where new things turn up."""
-        leads_on = task.kind == "start" and bool(self.router.routes)
+        rules = self.config.rules
+        leads_on = task.kind == "start" and rules and (task.rule is None or rules[task.rule].follow)
         return bool(task.callback) and not leads_on and not self.router.lists(task.callback or "")
 
     def _harvest(self, reading: Reading, task: Task, name: str, page: Page, link: str) -> None:

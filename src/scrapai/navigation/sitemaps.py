@@ -18,7 +18,7 @@ _ROOT = re.compile(
 )
 # Left as it is, the parser's recovery would drop it along with the query parameter's name.
 _BARE_AMPERSAND = re.compile(
-    rb"(<!\[CDATA\[.*?\]\]>)|&(?!(?:amp|lt|gt|quot|apos|#\w+);)", re.DOTALL
+    rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\w+);)", re.DOTALL
 )
 _DATES = ("lastmod", "updated", "pubDate", "published", "date")
 
@@ -36,7 +36,7 @@ class UrlList:
 
 
 def sitemaps_in_robots(text: str) -> list[str]:
-    return re.findall(r"^\W*sitemap\s*:[ \t]*(\S+)", text, re.IGNORECASE | re.MULTILINE)
+    return re.findall(r"^[^\w\n#]*sitemap[ \t]*:[ \t]*(\S+)", text, re.IGNORECASE | re.MULTILINE)
 
 
 def read_url_list(body: bytes, max_size: int, *, expected: bool) -> UrlList | None:
