@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, ValidationError, model_validator
@@ -70,6 +71,12 @@ def _check_locale(name: str) -> str:
     return name
 
 
+@cache
+def _article_reader() -> Callback:
+    """Asked for several times a page, and validating it each time is waste."""
+    return Callback(article=True)
+
+
 class SpiderConfig(Model):
     """A site, and what to take from it."""
 
@@ -92,7 +99,7 @@ class SpiderConfig(Model):
     callbacks: dict[Annotated[str, AfterValidator(_check_callback_name)], Callback] = {}
 
     def callback(self, name: str) -> Callback:
-        return self.callbacks[name] if name in self.callbacks else Callback(article=True)
+        return self.callbacks[name] if name in self.callbacks else _article_reader()
 
     def callback_names(self) -> set[str]:
         """Those defined, and the article reader where the config uses it."""

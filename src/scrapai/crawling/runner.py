@@ -2,9 +2,7 @@
 
 import asyncio
 import gc
-import signal
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import uvloop
 from scrapy.crawler import Crawler
@@ -17,11 +15,10 @@ from scrapai.crawling.spider import DatabaseSpider
 from scrapai.crawling.work import Work
 from scrapai.errors import ScrapaiError
 from scrapai.navigation.router import Router
+from scrapai.processes import stopping_on_signal
 from scrapai.store.database import StoreError
 from scrapai.store.run_start import RunOptions
 from scrapai.store.shift import Shift
-
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 def begin(shift: Shift, guard: AddressGuard, options: RunOptions) -> str | None:
@@ -40,7 +37,7 @@ def run(work: Work) -> None:
     try:
         # A worker that joins a run may be on another machine than the one that began it.
         _check_ready(work.shift.config, work.guard)
-        with _stopping_on_signal(lambda name: work.stop("signal", f"stopped by {name}")):
+        with stopping_on_signal(lambda name: work.stop("signal", f"stopped by {name}")):
             uvloop.run(_crawl(work))
         if isinstance(work.error, StoreError):
             raise ScrapaiError(
@@ -70,19 +67,3 @@ async def _crawl(work: Work) -> None:
 
             stack.enter_context(reactor_installed())
         await Crawler(DatabaseSpider, scrapy_settings(config)).crawl_async(work)
-
-
-@contextmanager
-def _stopping_on_signal(stop: Callable[[str], None]) -> Iterator[None]:
-    def handle(number: int, frame: object) -> None:
-        stop(signal.Signals(number).name)
-        if number == signal.SIGINT:
-            # A second Ctrl-C ends the process on the spot, which loses nothing either.
-            signal.signal(number, signal.SIG_DFL)
-
-    before = [signal.signal(number, handle) for number in _SIGNALS]
-    try:
-        yield
-    finally:
-        for number, handler in zip(_SIGNALS, before, strict=True):
-            signal.signal(number, handler)

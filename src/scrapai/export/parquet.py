@@ -8,6 +8,7 @@ import orjson
 import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
+from scrapai.batching import in_batches
 from scrapai.export.shapes import Shape
 from scrapai.export.snapshot import FACTS, Snapshot
 from scrapai.store.items import StoredItem
@@ -40,15 +41,7 @@ def write_parquet(items: Snapshot, file: BinaryIO) -> None:
 
 
 def _batches(items: Snapshot, most: int) -> Iterator[list[StoredItem]]:
-    batch, size = [], 0
-    for item in items:
-        batch.append(item)
-        size += len(item.data)
-        if size >= BATCH_CHARACTERS or len(batch) >= most:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    return in_batches(items, lambda item: len(item.data), most, BATCH_CHARACTERS)
 
 
 def _columns(batch: list[StoredItem], shapes: dict[str, Shape]) -> dict[str, list[object]]:

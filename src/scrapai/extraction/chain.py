@@ -9,6 +9,7 @@ from scrapai.patterns import TIME_LIMIT
 from scrapai.processors import Blocks, Context, MissError, Step, find
 from scrapai.processors.phrases import with_phrase_tests
 from scrapai.processors.values import json_ready
+from scrapai.terminal import shorten
 
 __all__ = ["Blocks", "CompiledChain", "compile_chain"]
 
@@ -92,4 +93,4 @@ def _sample(value: Any) -> str:
 
 
 def _shorten(text: str, length: int) -> str:
-    return str(json_ready(text if len(text) <= length else text[: length - 1] + "…"))
+    return str(json_ready(shorten(text, length)))

@@ -4,8 +4,8 @@ import logging
 import os
 import signal
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -54,38 +54,29 @@ def crawl_all(
     order = _Order(os.getpid(), db.location, guard, options, timeout)
     waiting = deque(spiders)
     running: list[_Job] = []
-    with _noting_signals() as stopping:
+    stopping = False
+
+    def stop(name: str) -> None:
+        nonlocal stopping
+        stopping = True
+        # After SIGTERM too, Ctrl-C ends this process on the spot, and its children with it.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    with processes.stopping_on_signal(stop):
         try:
-            while running or (waiting and not stopping()):
-                while waiting and len(running) < jobs and not stopping():
+            while running or (waiting and not stopping):
+                while waiting and len(running) < jobs and not stopping:
                     running.append(_start(order, waiting.popleft()))
                 ready = wait([job.pipe for job in running], _POLL_SECONDS)
                 for job in [job for job in running if job.pipe in ready]:
                     running.remove(job)
-                    yield _collect(job, stopping())
-                for job in running if stopping() else ():
+                    yield _collect(job, stopping)
+                for job in running if stopping else ():
                     job.process.terminate()
         finally:
             for job in running:
                 job.process.kill()
     yield from (Report(spider, "interrupted", message="Not started.") for spider in waiting)
-
-
-@contextmanager
-def _noting_signals() -> Iterator[Callable[[], bool]]:
-    received = []
-
-    def note(number: int, frame: object) -> None:
-        received.append(number)
-        # A second Ctrl-C ends this process on the spot, and its children with it.
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield lambda: bool(received)
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def _start(order: _Order, spider: Spider) -> _Job:

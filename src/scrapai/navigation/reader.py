@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
-from functools import cache
+from functools import cache, cached_property
 
 from scrapai.config.settings import parse_since
 from scrapai.config.spider import SpiderConfig
@@ -41,10 +41,14 @@ class Reader:
         order = self._settings.EXTRACTOR_ORDER
         return Plan(self.config.callback(name), locale=self.config.locale, extractor_order=order)
 
-    def _identity_of(self, name: str) -> Identity:
+    @cached_property
+    def volatile(self) -> frozenset[str]:
+        """The fields that only tell the time, of every callback: rows are carried between them."""
         plans = map(self.plan, self.config.callback_names())
-        volatile = frozenset().union(*(plan.volatile for plan in plans))
-        return Identity(name, self.config.callback(name), volatile)
+        return frozenset().union(*(plan.volatile for plan in plans))
+
+    def _identity_of(self, name: str) -> Identity:
+        return Identity(name, self.config.callback(name), self.volatile)
 
     def page(self, body: bytes, url: str, headers: Mapping[str, str], at: datetime) -> Page:
         kind, encoding = headers.get("content-type", ""), self._settings.ENCODING

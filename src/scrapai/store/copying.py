@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, Table, column, delete, func, insert, select, table, true
 
+from scrapai.batching import in_batches
 from scrapai.errors import ScrapaiError
 from scrapai.store import planner
 from scrapai.store.database import Database
@@ -70,15 +71,10 @@ def _copy_table(reading: Connection, writing: Connection, target: Database, each
 
 
 def _batches(rows: Iterable[Row[*tuple[Any, ...]]]) -> Iterator[list[dict[str, Any]]]:
-    batch, size = [], 0
-    for row in rows:
-        batch.append(row._asdict())
-        size += sum(len(value) for value in row if isinstance(value, str | bytes))
-        if len(batch) >= _BATCH_ROWS or size >= _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    def size_of(row: dict[str, Any]) -> int:
+        return sum(len(value) for value in row.values() if isinstance(value, str | bytes))
+
+    return in_batches((row._asdict() for row in rows), size_of, _BATCH_ROWS, _BATCH_BYTES)
 
 
 def _count(connection: Connection, each: Table) -> int:

@@ -8,9 +8,8 @@ from typing import Any, Literal, NamedTuple
 
 import orjson
 
-from scrapai.config.spider import SpiderConfig
-from scrapai.extraction.plan import Plan
 from scrapai.extraction.results import Values
+from scrapai.navigation.reader import Reader
 from scrapai.store.database import Database
 from scrapai.store.history import Life, Version, read_lives
 from scrapai.store.runs import Run, list_runs
@@ -49,15 +48,10 @@ def read_changes(
         max(start, BEGINNING),
         end,
         {run.updated_at: run.id for run in reparses},
-        _volatile(load_config(db, spider.id)),
+        Reader(load_config(db, spider.id)).volatile,
     )
     with db.read() as connection:
         yield from filter(None, map(period.change, read_lives(connection, spider.id, period.start)))
-
-
-def _volatile(config: SpiderConfig) -> frozenset[str]:
-    plans = (Plan(config.callback(name)) for name in config.callback_names())
-    return frozenset().union(*(plan.volatile for plan in plans))
 
 
 @dataclass(frozen=True, slots=True)
