@@ -49,6 +49,13 @@ def test_rows_are_carried_to_detail_pages_which_they_may_share(cli, site):
     assert fields(cli.scrape(site.config(callbacks=TO_DETAIL))) == expected
 
 
+def test_a_row_whose_link_is_too_long_is_stored_by_itself(cli, site):
+    site["/"], site["/x"] = offers(("1", "/x"), ("2", "/" + "y" * 9000)), "<h1>X</h1>"
+    items = cli.scrape(site.config(callbacks=TO_DETAIL))
+    assert fields(items) == [{"offer": "1", "name": "X"}, {"offer": "2"}]
+    assert cli("runs", "--json").json[0]["counts"]["dropped_links"] == 1
+
+
 def test_a_row_outlives_its_missing_detail_page(cli, site):
     site["/"], site["/x"] = offers(("1", "/x"), ("2", "/dead")), "<h1>X</h1>"
     config = site.config(callbacks=TO_DETAIL)

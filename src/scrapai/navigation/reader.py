@@ -83,7 +83,8 @@ class Reader:
                 found, unjudged = self.links.find(page, task.depth + 1)
                 self._queue(reading, found)
                 if unjudged:
-                    reading.counts.update(dropped_links=unjudged, partial=1)
+                    _count_dropped(reading, unjudged)
+                    reading.counts["partial"] = 1
         return reading
 
     def missing(self, task: Task) -> Reading:
@@ -122,7 +123,8 @@ class Reader:
         occurrences: Counter[tuple[str, bytes]] = Counter()
         for url, target, values in harvest.follows:
             resolved = self.router.resolve(url)
-            if resolved and self.router.on_site(resolved) and self._may_descend(task):
+            wanted = resolved and self.router.on_site(resolved) and self._may_descend(task)
+            if resolved and wanted and self._fits(reading, resolved):
                 row = digest(identity.steady(values))
                 occurrences[resolved, row] += 1
                 variant = f"{row.hex()}-{occurrences[resolved, row]}" if values else ""
@@ -182,9 +184,20 @@ class Reader:
     def _may_descend(self, task: Task) -> bool:
         return not self._settings.DEPTH_LIMIT or task.depth < self._settings.DEPTH_LIMIT
 
+    def _fits(self, reading: Reading, url: str) -> bool:
+        """A URL past the limit is counted."""
+        fits = len(url) <= self._settings.URLLENGTH_LIMIT
+        if not fits:
+            _count_dropped(reading, 1)
+        return fits
+
     def _queue(self, reading: Reading, tasks: Iterable[Task]) -> None:
         for task in tasks:
-            if len(task.url) > self._settings.URLLENGTH_LIMIT:
-                reading.counts["dropped_links"] = reading.counts.get("dropped_links", 0) + 1
-            elif task.kind == "sitemap" or self.router.on_site(task.url):
+            if not self._fits(reading, task.url):
+                continue
+            if task.kind == "sitemap" or self.router.on_site(task.url):
                 reading.entries.append(self.router.entry(task))
+
+
+def _count_dropped(reading: Reading, links: int) -> None:
+    reading.counts["dropped_links"] = reading.counts.get("dropped_links", 0) + links
