@@ -19,8 +19,8 @@ from statistics import fmean
 
 import trafilatura
 
-from scrapai.extraction.articles import read_article
 from scrapai.extraction.page import Page
+from scrapai.extraction.readers.article import read_article
 
 
 def shingles(text: str) -> Counter[tuple[str, ...]]:

@@ -1,13 +1,18 @@
-"""The real command in a process of its own, on a database of its own."""
+"""The real command, on a database of its own."""
 
 import json
 import os
 import subprocess
 import sys
+import threading
 from contextlib import closing
 from dataclasses import dataclass
 
 from scrapai.store.database import Database
+from tests.in_process import run_in_process
+
+FORKING = {"--workers", "--all", "--queue", "worker"}
+READ_WHEN_USED = ("SCRAPAI_", "XDG_", "PYTEST_")
 
 
 @dataclass
@@ -36,6 +41,8 @@ class Cli:
             "XDG_DATA_HOME": str(folder / "data"),
         }
         self.started = []
+        self.isolated = False
+        """Set this to give each command a process of its own."""
 
     def start(self, *args, **options):
         """Without waiting. The process is killed when the test ends."""
@@ -52,11 +59,27 @@ class Cli:
 
     def __call__(self, *args, status=0, stdin="", timeout=120, **options):
         """Run to the end, and check the exit status unless `status` is None."""
-        process = self.start(*args, **options)
-        out, err = process.communicate(stdin, timeout)
+        if options or self._needs_a_process(args):
+            process = self.start(*args, **options)
+            out, err = process.communicate(stdin, timeout)
+            code = process.returncode
+        else:
+            code, out, err = run_in_process(
+                [*map(str, args)], self.env, self.folder, stdin, timeout
+            )
         assert "Traceback" not in err, err
-        assert status in (None, process.returncode), f"exit {process.returncode}\n{out}{err}"
-        return Result(process.returncode, out, err)
+        assert status in (None, code), f"exit {code}\n{out}{err}"
+        return Result(code, out, err)
+
+    def _needs_a_process(self, args):
+        """Starting Python takes longer than most commands do, so only these pay for it."""
+        changed = {name for name, _ in self.env.items() ^ os.environ.items()}
+        return (
+            self.isolated
+            or threading.current_thread() is not threading.main_thread()
+            or not FORKING.isdisjoint(args)
+            or any(not name.startswith(READ_WHEN_USED) for name in changed)
+        )
 
     def add(self, config, *args, status=0):
         return self("spiders", "import", "-", *args, stdin=json.dumps(config), status=status)

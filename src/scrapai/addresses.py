@@ -15,7 +15,7 @@ class AddressRefusedError(ScrapaiError):
     def __init__(self, host: str, address: Address) -> None:
         subject = host if host == str(address) else f"{host} ({address})"
         super().__init__(
-            f"{subject} is a private address; to permit it, use --allow-host {host} "
+            f"{subject} is a private address; to permit it, use `allow_hosts={host}` "
             "or SCRAPAI_ALLOW_HOSTS"
         )
 

@@ -32,7 +32,7 @@ class Paging:
     first: str
     previous: str
     """Digests of what those two pages listed."""
-    barren: int
+    empty: int
     """How many pages in a row have listed nothing new."""
     pages: int
 
@@ -68,7 +68,7 @@ class Task:
     @classmethod
     def from_json(cls, text: str) -> "Task":
         fields = orjson.loads(text)
-        return cls(**{**fields, "paging": fields["paging"] and Paging(**fields["paging"])})
+        return cls(**{**fields, "paging": fields["paging"] and Paging(*fields["paging"].values())})
 
 
 @dataclass(slots=True)
@@ -109,7 +109,7 @@ class StoredPage:
 
 
 @dataclass(slots=True)
-class Entry:
+class FrontierEntry:
     """A task with the keys that it is filed under."""
 
     task: Task
@@ -119,28 +119,41 @@ class Entry:
 
 
 @dataclass(slots=True)
-class Lease:
-    """An entry that one worker has taken from the frontier."""
+class Lease(FrontierEntry):
+    """An entry that one worker has taken from the frontier, until its outcome is committed."""
 
     id: int
-    entry: Entry
     attempts: int
+    url: str
+    """Where the request is now. Like `host`, it follows redirects."""
     stored: StoredPage | None = None
     gave_items: bool = False
-    """Looked up only for `--only-new`."""
+    """Looked up only when the crawl wants only new items."""
+    known: bool = False
+    """A crawl for new items only passes over it."""
+    offline: bool = False
+    """It needs no request."""
+    redirect: Any = None
+    """The request that a redirect made, until it is sent."""
+    started: float = 0.0
 
 
 @dataclass(slots=True)
-class Reading:
+class PageResult:
     """All that one page gave."""
 
     items: list[Item] = field(default_factory=list)
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[FrontierEntry] = field(default_factory=list)
     callback: str | None = None
     problems: list[tuple[str, Any, str, str | None]] = field(default_factory=list)
     """Field, kind, reason and sample value."""
-    counts: dict[str, int] = field(default_factory=dict)
-    """To add to the run's counts."""
+    not_modified: bool = False
+    known: bool = False
+    incomplete: bool = False
+    """The browser had to stop before the page had loaded everything."""
+    partial: bool = False
+    """The page hides some of the site, so an item's absence from the run says nothing."""
+    dropped_links: int = 0
 
 
 @dataclass(slots=True)
@@ -150,7 +163,7 @@ class Outcome:
     lease: Lease
     verdict: Verdict
     reason: str | None = None
-    reading: Reading = field(default_factory=Reading)
+    result: PageResult = field(default_factory=PageResult)
     page: StoredPage | None = None
     not_before: float = 0.0
     """For a retry: the earliest time of the next attempt."""

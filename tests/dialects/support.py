@@ -3,6 +3,7 @@ import json
 import pytest
 
 from scrapai.addresses import AddressGuard
+from scrapai.cli.flags import with_flags
 from scrapai.config.dialects.translation import Options
 from scrapai.config.loading import load_data
 from scrapai.errors import ScrapaiError
@@ -25,10 +26,10 @@ def load(data, *, lenient=False, **options):
 def refusal(data, **options):
     with pytest.raises(ScrapaiError) as caught:
         load(data, **options)
-    return str(caught.value)
+    return with_flags(str(caught.value))
 
 
-def harvest(config, callback, body):
+def extracted(config, callback, body):
     return Plan(config.callback(callback)).run(Page(body, URL))
 
 

@@ -6,7 +6,7 @@ from scrapai.addresses import AddressGuard
 from scrapai.config.dialects.translation import Options
 from scrapai.config.loading import load_file
 from scrapai.errors import ScrapaiError
-from tests.dialects.support import URL, harvest, load, refusal, stored
+from tests.dialects.support import URL, extracted, load, refusal, stored
 
 HEAD = f'name = "site"\nstart_urls = ["{URL}"]\n'
 ITEMS = '[extract]\nitems_from = "pagination"\n[extract.items.fields]\ntitle = "h1"\n'
@@ -110,7 +110,7 @@ def test_links_start_from_base_url():
     )
     config = load(tomllib.loads(HEAD + text)).config
     hrefs = ["y", " /y", "?y", "//b.example/y", "https://c.example/", "#", "", "mailto:a@b"]
-    found = harvest(config, "listing", "".join(f'<a href="{href}"></a>' for href in hrefs))
+    found = extracted(config, "listing", "".join(f'<a href="{href}"></a>' for href in hrefs))
     assert [follow.url.removeprefix("https://") for follow in found.follows] == [
         *("m.example/$1/y", "m.example/y", "m.example/$1/x?y", "b.example/y", "c.example/")
     ]

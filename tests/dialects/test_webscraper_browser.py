@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.access.support import needs_browser
 from tests.dialects.support import many, selector, sitemap, stored
+from tests.fetching.support import needs_browser
 
 pytestmark = needs_browser
 

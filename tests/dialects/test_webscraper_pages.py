@@ -7,11 +7,11 @@ from itertools import pairwise
 
 import pytest
 
-from tests.dialects.support import URL, harvest, load, many, refusal, selector, sitemap
+from tests.dialects.support import URL, extracted, load, many, refusal, selector, sitemap
 
 
 def rows(html, *selectors):
-    return harvest(load(sitemap(*selectors)).config, "start_page", html).rows
+    return extracted(load(sitemap(*selectors)).config, "start_page", html).rows
 
 
 def test_each_kind_of_single_value():

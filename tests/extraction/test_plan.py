@@ -26,30 +26,30 @@ def run(callback, body=LISTING, carried=None):
     return Plan(model).run(page, carried)
 
 
-def kinds(harvest):
-    return [(problem.field, problem.kind) for problem in harvest.problems]
+def kinds(extracted):
+    return [(problem.field, problem.kind) for problem in extracted.problems]
 
 
 def test_a_header_row_is_skipped_whatever_defaults_would_fill_it():
     note = {"selector": "u", "processors": [{"type": "default", "default": "-"}]}
     fields = {"name": "a", "note": note, "at": {"page": "scraped_at"}}
-    harvest = run({"iterate": {"selector": "tr"}, "extract": fields})
-    assert harvest.rows == [
+    extracted = run({"iterate": {"selector": "tr"}, "extract": fields})
+    assert extracted.rows == [
         {"name": "Saw", "note": "new", "at": "2025-01-02T00:00:00+00:00"},
         {"name": "Awl", "note": "-", "at": "2025-01-02T00:00:00+00:00"},
     ]
-    assert kinds(harvest) == [("note", "miss")]
+    assert kinds(extracted) == [("note", "miss")]
 
 
 def test_the_limit_counts_rows():
-    harvest = run({"iterate": {"selector": "tr", "limit": 1}, "extract": {"name": "a"}})
-    assert harvest.rows == [{"name": "Saw"}]
+    extracted = run({"iterate": {"selector": "tr", "limit": 1}, "extract": {"name": "a"}})
+    assert extracted.rows == [{"name": "Saw"}]
 
 
 @pytest.mark.parametrize("selector", ["tr", "li"])
 def test_a_listing_with_no_rows_is_a_miss(selector):
-    harvest = run({"iterate": {"selector": selector}, "extract": {"name": "h2"}})
-    assert (harvest.rows, kinds(harvest)) == ([], [("iterate", "miss")])
+    extracted = run({"iterate": {"selector": selector}, "extract": {"name": "h2"}})
+    assert (extracted.rows, kinds(extracted)) == ([], [("iterate", "miss")])
 
 
 def test_a_row_is_carried_to_its_link_or_else_stays_an_item():
@@ -58,9 +58,9 @@ def test_a_row_is_carried_to_its_link_or_else_stays_an_item():
         "follow": {"url": "a", "callback": "detail"},
         "url_context": {"shelf": {"regex": r"/c/(\d+)"}},
     }
-    harvest = run({"iterate": iterate, "extract": {"name": "a"}})
-    assert harvest.follows == [Follow(f"{SITE}/c/7/saw", "detail", {"shelf": "7", "name": "Saw"})]
-    assert harvest.rows == [{"shelf": "7", "name": "Awl"}]
+    extracted = run({"iterate": iterate, "extract": {"name": "a"}})
+    assert extracted.follows == [Follow(f"{SITE}/c/7/saw", "detail", {"shelf": "7", "name": "Saw"})]
+    assert extracted.rows == [{"shelf": "7", "name": "Awl"}]
 
 
 def test_carried_values_come_first_and_yield_only_to_values():
@@ -105,9 +105,9 @@ def test_branches_are_concatenated_under_their_parents_values():
 
 def test_links_and_the_next_page_need_no_rows():
     links = [{"url": "td a", "callback": "detail"}]
-    harvest = run({"links": links, "paginate": {"next": ["a.absent", "a.next"]}})
-    assert harvest.follows == [Follow(f"{SITE}/c/7/saw", "detail", {})]
-    assert (harvest.rows, harvest.problems, harvest.next) == ([], [], "?p=2")
+    extracted = run({"links": links, "paginate": {"next": ["a.absent", "a.next"]}})
+    assert extracted.follows == [Follow(f"{SITE}/c/7/saw", "detail", {})]
+    assert (extracted.rows, extracted.problems, extracted.next) == ([], [], "?p=2")
 
 
 def test_rejections():
@@ -131,9 +131,9 @@ def test_json_rows_lead_to_urls_built_from_their_ids():
         "iterate": {"json_path": "data", "follow": {"url": url, "callback": "detail"}},
         "paginate": {"next": {"json_path": "cursor"}},
     }
-    harvest = run(callback, {"data": [{"id": 4, "_url": "x"}], "cursor": 0})
-    assert harvest.follows == [Follow(f"{SITE}/item/4", "detail", {"id": 4, "_url_2": "x"})]
-    assert harvest.next == 0
+    extracted = run(callback, {"data": [{"id": 4, "_url": "x"}], "cursor": 0})
+    assert extracted.follows == [Follow(f"{SITE}/item/4", "detail", {"id": 4, "_url_2": "x"})]
+    assert extracted.next == 0
 
 
 def test_json_embedded_in_a_script():

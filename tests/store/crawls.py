@@ -6,17 +6,17 @@ from datetime import UTC, datetime
 from sqlalchemy import func, select
 
 from scrapai.config.spider import SpiderConfig
-from scrapai.records import Entry, Item, Outcome, Reading, StoredPage, Task, digest
+from scrapai.records import FrontierEntry, Item, Outcome, PageResult, StoredPage, Task, digest
 from scrapai.store import tables
-from scrapai.store.items import read_items
+from scrapai.store.frontier.client import FrontierClient
+from scrapai.store.items.reader import read_items
 from scrapai.store.run_start import RunOptions
-from scrapai.store.shift import Handover, Shift
 from scrapai.store.spiders import save_spider
 
 
 def entry(path, host="a.example", **task):
     url = f"http://{host}/{path}"
-    return Entry(Task(url, "link", **task), host, digest(url), digest(url))
+    return FrontierEntry(Task(url, "link", **task), host, digest(url), digest(url))
 
 
 def item(key, **data):
@@ -25,13 +25,13 @@ def item(key, **data):
 
 
 def done(lease, items=(), links=(), body=None, at=None):
-    task, at = lease.entry.task, at or datetime.now(UTC)
-    page = body and StoredPage(lease.entry.page_key, task.url, task.to_json(), {}, body, at)
-    return Outcome(lease, "done", None, Reading(list(items), list(links)), page)
+    task, at = lease.task, at or datetime.now(UTC)
+    page = body and StoredPage(lease.page_key, task.url, task.to_json(), {}, body, at)
+    return Outcome(lease, "done", None, PageResult(list(items), list(links)), page)
 
 
 def path(lease):
-    return lease.entry.task.url.rpartition("/")[2]
+    return lease.task.url.rpartition("/")[2]
 
 
 def count(db, table):
@@ -52,31 +52,31 @@ class Crawl:
         site = {"allowed_domains": ["a.example"], "start_urls": ["http://a.example/"]}
         config = SpiderConfig(name=name, **site, **keys)
         self.db, self.spider = db, save_spider(db, config, project)[0]
-        self.shift = Shift(db, self.spider, config)
+        self.frontier = FrontierClient(db, self.spider, config)
 
     @property
     def run(self):
-        return self.shift.run
+        return self.frontier.run
 
     def begin(self, *entries, **options):
-        self.remark = self.shift.begin(RunOptions(**options), lambda: entries)
+        self.remark = self.frontier.begin(RunOptions(**options), lambda: entries)
         return self
 
     def join(self, other):
-        self.shift.join(other.run.id)
+        self.frontier.join(other.run.id)
         return self
 
-    def exchange(self, *outcomes, most=100):
-        return self.shift.exchange(Handover(outcomes, room=lambda host: most, most=most))
+    def commit_and_lease(self, *outcomes, most=100):
+        return self.frontier.commit_and_lease(outcomes, room=lambda host: most, most=most)
 
     def whole(self, pages, body=None, at=None, **options):
         """A run over `pages`, which gives the fields of the item at each path."""
-        leases = self.begin(*map(entry, pages), **options).exchange()
+        leases = self.begin(*map(entry, pages), **options).commit_and_lease()
         while leases:
-            leases = self.exchange(
+            leases = self.commit_and_lease(
                 *(done(t, [item(path(t), **pages[path(t)])], (), body, at) for t in leases)
             )
-        self.shift.leave()
+        self.frontier.leave()
         return self
 
     def items(self, current=False):
@@ -84,4 +84,4 @@ class Crawl:
             return [json.loads(i.data) for i in read_items(connection, self.spider.id, current)]
 
     def close(self):
-        self.shift.abandon()
+        self.frontier.abandon()

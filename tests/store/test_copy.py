@@ -23,7 +23,7 @@ def test_everything_arrives_and_work_goes_on(cli, db, crawl, target, own):
     keys = {"rules": [{"allow": ["x"]}], "settings": {"DOWNLOAD_DELAY": 0.5}}
     pages = {str(n): {"z": "é\x00", "a": n} for n in range(2100)}
     one = crawl(**keys).whole(pages, b"\x00page").whole({**pages, "0": {"z": 1}})
-    one.begin(entry("unfinished")).shift.leave("stopped")
+    one.begin(entry("unfinished")).frontier.leave("stopped")
     delete_spider(db, (deleted := crawl("deleted").whole({"a": {"v": 1}})).spider)
 
     assert PASSWORD not in cli("db", "copy", target.location).text
@@ -31,7 +31,9 @@ def test_everything_arrives_and_work_goes_on(cli, db, crawl, target, own):
 
     resumed = own(Crawl(target, **keys)).begin()
     assert resumed.run.id == one.run.id
-    resumed.exchange(done(*resumed.exchange(), [item("new", v=1)], [entry("next")], b"page"))
+    resumed.commit_and_lease(
+        done(*resumed.commit_and_lease(), [item("new", v=1)], [entry("next")], b"page")
+    )
     assert len(resumed.items()) == 2101
     fresh = own(Crawl(target, "fresh")).begin()
     assert (fresh.spider.id, fresh.run.id) == (deleted.spider.id + 1, deleted.run.id + 1)
@@ -40,7 +42,7 @@ def test_everything_arrives_and_work_goes_on(cli, db, crawl, target, own):
 def test_refusals_copy_nothing(cli, crawl, target):
     one = crawl().begin(entry("a"))
     assert "Running or queued: site" in cli("db", "copy", target.location, status=1).err
-    one.shift.leave()
+    one.frontier.leave()
     assert "in use" in cli("db", "copy", one.db.location, status=1).err
     Crawl(target, "theirs")
     assert "already has spiders" in cli("db", "copy", target.location, status=1).err

@@ -44,13 +44,13 @@ def test_errors_are_quick_clear_and_show_no_password(cli, location, postgres):
 
 def test_a_worker_rides_out_a_restart(db, crawl, postgres):
     one = crawl().begin(entry("a"), entry("b"))
-    first, second = one.exchange()
+    first, second = one.commit_and_lease()
     postgres.stop()
     (later := threading.Timer(1.2, postgres.start)).start()
-    one.exchange(done(first, [item("a", v=1)]))
+    one.commit_and_lease(done(first, [item("a", v=1)]))
     later.join()
     assert get_run(db, one.run.id).state == "running"
-    one.exchange(done(second, [item("b", v=2)]))
+    one.commit_and_lease(done(second, [item("b", v=2)]))
     assert (one.run.state, len(one.items())) == ("complete", 2)
 
 
@@ -73,9 +73,9 @@ def test_a_batch_reads_no_more_rows_as_the_run_grows(db, crawl):
 
     for name in ("first", "second"):
         one = crawl(name).begin(entry(0), only_new=True)
-        leases = one.exchange()
-        while one.run.stats.counts["done"] < 6000:
-            if (late := one.run.stats.counts["done"] > 5000) and not read:
+        leases = one.commit_and_lease()
+        while one.run.stats.counts.done < 6000:
+            if (late := one.run.stats.counts.done > 5000) and not read:
                 event.listen(db.engine, "begin", measure)
                 event.listen(db.engine, "commit", measure)
             outcomes = [
@@ -83,7 +83,7 @@ def test_a_batch_reads_no_more_rows_as_the_run_grows(db, crawl):
                 for t in leases
                 for n in [int(path(t))]
             ]
-            leases = one.exchange(*outcomes, most=50)
+            leases = one.commit_and_lease(*outcomes, most=50)
         assert late
         event.remove(db.engine, "begin", measure)
         event.remove(db.engine, "commit", measure)

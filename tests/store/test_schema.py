@@ -12,8 +12,8 @@ from scrapai.config.loading import load_data
 from scrapai.errors import ScrapaiError
 from scrapai.store import tables
 from scrapai.store.database import Database
+from scrapai.store.frontier.workers import AlreadyRunningError
 from scrapai.store.spiders import delete_spider, find_spider, list_spiders, load_config, save_spider
-from scrapai.store.workers import AlreadyRunningError
 from tests.store.crawls import contents, count, entry
 
 SHOP = json.loads((Path(__file__).parents[1] / "sites/shop.json").read_text())
@@ -74,10 +74,10 @@ def test_deleting_a_spider_takes_all_of_its_own_and_no_more(db, crawl):
     before = contents(db)
     doomed = crawl("doomed", rules=[{"allow": ["x"]}], settings={"DOWNLOAD_DELAY": 1})
     doomed.whole({"1": {"v": 1}}, b"page").whole({"1": {"v": 2}}).begin(entry("1"))
-    doomed.shift.take_turn("a.example", 1)
+    doomed.frontier.take_turn("a.example", 1)
     with pytest.raises(AlreadyRunningError):
         delete_spider(db, doomed.spider)
-    doomed.shift.leave()
+    doomed.frontier.leave()
     delete_spider(db, doomed.spider)
     assert contents(db) == before
     assert crawl("new").spider.id > doomed.spider.id

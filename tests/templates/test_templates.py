@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 import pytest
 
 from scrapai.resources import CHECKOUT, folder
-from tests.access.guarded import Challenge
-from tests.access.support import needs_browser, needs_impersonation
 from tests.command import fields
+from tests.fetching.guarded import Challenge
+from tests.fetching.support import needs_browser, needs_impersonation
 from tests.sites.site import Reply, links
 
 TEXT = [

@@ -38,8 +38,8 @@ def command(
 
     PAGE is a URL, a file, or - for standard input. Without it, the page last analyzed.
     """
-    from scrapai.analysis.overview import overview
-    from scrapai.analysis.queries import fields_giving, matches
+    from scrapai.inference.analyze.overview import overview
+    from scrapai.inference.analyze.queries import fields_giving, matches
 
     if selector is not None and text is not None:
         raise click.UsageError("Give --test or --find-text, not both.")

@@ -14,7 +14,7 @@ from scrapai.cli.output import remark
 from scrapai.terminal import printable, shorten
 
 if TYPE_CHECKING:
-    from scrapai.upkeep.changes import Change
+    from scrapai.monitoring.changes import Change
 
 _LONGEST_VALUE = 100
 
@@ -41,8 +41,8 @@ def _moment(ctx: click.Context, parameter: click.Parameter, text: str | None) ->
 @common_options
 def command(spider: str, project: str | None, since: datetime | None, as_json: bool) -> None:
     """List what changed between the last two complete crawls of SPIDER."""
+    from scrapai.monitoring.changes import BEGINNING, complete_crawls, read_changes
     from scrapai.store.spiders import find_spider
-    from scrapai.upkeep.changes import BEGINNING, complete_crawls, read_changes
 
     db = database()
     found = find_spider(db, spider, project)

@@ -81,7 +81,7 @@ def command(spider: str | None, project: str | None, **given: Any) -> int:
         return _queue(db, chosen, options, given)
     if spider is not None:
         return crawl_and_report(db, chosen[0], address_guard(), options, given["timeout"], as_json)
-    from scrapai.fleet.batch import crawl_all
+    from scrapai.scheduling.batch import crawl_all
 
     jobs = given["jobs"] or _JOBS
     reports = crawl_all(db, chosen, address_guard(), options, given["timeout"], jobs)
@@ -110,15 +110,15 @@ def crawl_and_report(
     as_json: bool = False,
 ) -> int:
     """Returns the exit status."""
-    from scrapai.crawling.work import Work
-    from scrapai.fleet.local import crawl
-    from scrapai.store.shift import Shift
+    from scrapai.crawling.context import CrawlContext
+    from scrapai.crawling.local_workers import crawl
+    from scrapai.store.frontier.client import FrontierClient
     from scrapai.store.spiders import load_config
 
     start_logging()
-    shift = Shift(db, spider, load_config(db, spider.id))
+    frontier = FrontierClient(db, spider, load_config(db, spider.id))
     with progress_bar(spider.name) as show:
-        report = crawl(Work(shift, guard, timeout, show), options, remark)
+        report = crawl(CrawlContext(frontier, guard, timeout, show), options, remark)
     return print_report(report, as_json)
 
 
@@ -126,7 +126,7 @@ def _queue(
     db: "Database", chosen: list["Spider"], options: "RunOptions", given: dict[str, Any]
 ) -> int:
     broker = open_broker(given["broker"], db)
-    from scrapai.fleet.submission import submit_all, wait_for
+    from scrapai.scheduling.submission import submit_all, wait_for
 
     reports = submit_all(db, broker, chosen, options)
     if given["wait"]:

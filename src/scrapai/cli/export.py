@@ -28,7 +28,7 @@ def command(
     spider: str, project: str | None, kind: str | None, output: str, current: bool, bom: bool
 ) -> None:
     """Write a spider's items as JSONL, JSON, CSV, XLSX or Parquet."""
-    from scrapai.export.run import export_items
+    from scrapai.outputs.export import export_items
     from scrapai.store.spiders import find_spider
 
     kind = kind or _implied_format(output)

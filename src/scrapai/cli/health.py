@@ -17,7 +17,7 @@ from scrapai.cli.reports import label
 from scrapai.cli.summary import percent
 
 if TYPE_CHECKING:
-    from scrapai.upkeep.health import Health, Trend
+    from scrapai.monitoring.health import Health, Trend
 
 
 @click.command("health")
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 def command(spider: str | None, project: str | None, as_json: bool) -> int:
     """Judge SPIDER, or all spiders, from past runs. Exits with 3 if one is broken."""
     from scrapai.errors import ScrapaiError
+    from scrapai.monitoring.health import assess
     from scrapai.store.spiders import find_spider, list_spiders
-    from scrapai.upkeep.health import assess
 
     db = database()
     spiders = list_spiders(db, project) if spider is None else [find_spider(db, spider, project)]

@@ -10,7 +10,7 @@ from scrapai.cli.output import print_json, remark, start_logging, table
 from scrapai.terminal import shorten
 
 if TYPE_CHECKING:
-    from scrapai.upkeep.learning.draft import Draft
+    from scrapai.inference.learn.draft import Draft
 
 MAX_EXAMPLES = 100
 
@@ -49,7 +49,7 @@ def _by_name(ctx: click.Context, parameter: click.Parameter, given: tuple[str, .
 def command(url: str, examples: dict[str, list[str]], name: str | None, kind: Any) -> None:
     """Print a config that gives the example values on URL, and their like on the whole site."""
     from scrapai.crawling.fetch import fetch_pages
-    from scrapai.upkeep.learning.learner import learn
+    from scrapai.inference.learn.learner import learn
 
     start_logging()
     guard = address_guard()

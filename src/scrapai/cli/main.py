@@ -7,6 +7,7 @@ from importlib import import_module
 
 import click
 
+from scrapai.cli.flags import with_flags
 from scrapai.cli.options import common_options
 from scrapai.errors import ScrapaiError
 from scrapai.terminal import printable
@@ -61,6 +62,14 @@ class _Commands(click.Group):
 def main() -> None:
     # At the default pace, the collector spends a fifth of start-up walking imported modules.
     gc.set_threshold(100_000, 10, 10)
+    status = run(sys.argv[1:])
+    # Spares the interpreter one more such walk as it ends.
+    gc.freeze()
+    sys.exit(status)
+
+
+def run(args: list[str]) -> int:
+    """Run one command line, and return its exit status."""
     group = common_options(
         _Commands(
             "scrapai",
@@ -70,7 +79,7 @@ def main() -> None:
     )
     try:
         status = click.version_option(package_name="scrapai")(group).main(
-            prog_name="scrapai", standalone_mode=False
+            args, prog_name="scrapai", standalone_mode=False
         )
     except click.ClickException as error:
         error.show()
@@ -78,8 +87,6 @@ def main() -> None:
     except click.Abort:
         status = 130
     except (ScrapaiError, OSError) as error:
-        click.echo(f"❌ {printable(str(error))}", err=True)
+        click.echo(f"❌ {printable(with_flags(str(error)))}", err=True)
         status = 1
-    # Spares the interpreter one more such walk as it ends.
-    gc.freeze()
-    sys.exit(status or 0)
+    return status or 0

@@ -8,6 +8,7 @@ import click
 
 if TYPE_CHECKING:
     from scrapai.addresses import AddressGuard
+    from scrapai.client import Client
     from scrapai.store.database import Database
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -58,6 +59,14 @@ def _given(name: str, default: Any) -> Any:
 def verbosity() -> int:
     """-1 with `-q`, else the number of `-v`."""
     return -1 if _given("quiet", False) else int(_given("verbose", 0))
+
+
+def client() -> "Client":
+    """For the database and hosts that the command line names. It is closed with the command."""
+    from scrapai.client import Client
+
+    hosts = [os.environ.get("SCRAPAI_ALLOW_HOSTS", ""), *_given("allow_host", ())]
+    return click.get_current_context().with_resource(Client(_given("db", None), hosts))
 
 
 def database() -> "Database":

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from scrapai.cli.flags import with_flags
 from scrapai.cli.options import verbosity
 from scrapai.terminal import printable
 
@@ -17,7 +18,12 @@ def out(text: str = "") -> None:
 
 def remark(text: str) -> None:
     if verbosity() >= 0:
-        click.echo(printable(text), err=True)
+        warn(text)
+
+
+def warn(text: str) -> None:
+    """A remark that is printed even with `--quiet`."""
+    click.echo(printable(with_flags(text)), err=True)
 
 
 def print_json(value: Any) -> None:
@@ -33,7 +39,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 class _Log(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(printable(self.format(record)), err=True)
+        warn(self.format(record))
 
 
 def start_logging() -> None:

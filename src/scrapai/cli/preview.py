@@ -22,9 +22,9 @@ from scrapai.terminal import shorten
 
 if TYPE_CHECKING:
     from scrapai.config.spider import SpiderConfig
+    from scrapai.monitoring.preview import Record, Value
     from scrapai.store.database import Database
     from scrapai.store.spiders import Spider
-    from scrapai.upkeep.preview import Record, Value
 
 _LONGEST_VALUE = 1000
 
@@ -38,7 +38,7 @@ _LONGEST_VALUE = 1000
 @common_options
 def command(spider: str, project: str | None, rows: int, field: str | None, as_json: bool) -> int:
     """Try a config on stored pages, or on a few fetched ones. Nothing is stored."""
-    from scrapai.upkeep.preview import preview_fetched, preview_stored
+    from scrapai.monitoring.preview import preview_fetched, preview_stored
 
     start_logging()
     db = database()

@@ -42,8 +42,8 @@ def progress_bar(name: str) -> Iterator[Callable[["Run"], None]]:
         nonlocal drawn_at
         if monotonic() - drawn_at >= _REDRAW_SECONDS:
             drawn_at, stats = monotonic(), run.stats
-            counts = f"{stats.counts['items']:,} items  {stats.lost_pages:,} failed"
-            total = stats.counts["queued"]
+            counts = f"{stats.counts.items:,} items  {stats.lost_pages:,} failed"
+            total = stats.counts.queued
             if run.item_limit:
                 counts = f"{counts}  (limit {run.item_limit:,})"
             bar.start()

@@ -8,7 +8,7 @@ from scrapai import extras
 from scrapai.errors import ScrapaiError
 
 if TYPE_CHECKING:
-    from scrapai.fleet.broker import Broker
+    from scrapai.scheduling.broker import Broker
     from scrapai.store.database import Database
 
 broker_option = click.option(
@@ -28,6 +28,6 @@ def open_broker(url: str | None, db: "Database") -> "Broker":
         )
     if not url:
         raise ScrapaiError("The queue needs Redis. Give --broker or set SCRAPAI_BROKER_URL.")
-    from scrapai.fleet.broker import Broker
+    from scrapai.scheduling.broker import Broker
 
     return Broker(url)

@@ -16,9 +16,9 @@ from scrapai.cli.output import out, print_json, remark
 
 if TYPE_CHECKING:
     from scrapai.config.spider import SpiderConfig
+    from scrapai.inference.learn.mending import Finding
     from scrapai.store.database import Database
     from scrapai.store.spiders import Spider
-    from scrapai.upkeep.learning.mending import Finding
 
 
 @click.command("repair")
@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 @common_options
 def command(spider: str, project: str | None, apply: bool, as_json: bool) -> int:
     """Find new selectors for SPIDER's broken fields, from its stored pages and earlier values."""
+    from scrapai.inference.learn.repairer import repair
     from scrapai.store.spiders import find_spider, load_config, save_spider
-    from scrapai.upkeep.learning.repairer import repair
 
     db = database()
     found = find_spider(db, spider, project)
@@ -55,7 +55,7 @@ def command(spider: str, project: str | None, apply: bool, as_json: bool) -> int
 
 
 def _other_faults(db: "Database", spider: "Spider", config: "SpiderConfig") -> int:
-    from scrapai.upkeep.health import assess
+    from scrapai.monitoring.health import assess
 
     health = assess(db, spider)
     if health.last_run is None or not health.broken:

@@ -13,8 +13,8 @@ from scrapai.cli.summary import run_summary
 @common_options
 def command(spider: str, project: str | None) -> int:
     """Read SPIDER's stored pages with its current config. Nothing is fetched."""
+    from scrapai.monitoring.reparse import NoItemsError, reparse
     from scrapai.store.spiders import find_spider
-    from scrapai.upkeep.reparse import NoItemsError, reparse
 
     db = database()
     found = find_spider(db, spider, project)
@@ -24,6 +24,6 @@ def command(spider: str, project: str | None) -> int:
         click.echo(f"⚠️  {error}", err=True)
         return NEEDS_ATTENTION
     out(run_summary(found.name, run))
-    if removed := run.stats.counts["removed"]:
+    if removed := run.stats.counts.removed:
         out(f"\nRemoved {removed:,} that the config no longer gives; the history has their values.")
     return NEEDS_ATTENTION if run.stats.lost_pages else 0

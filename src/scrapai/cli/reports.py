@@ -3,15 +3,12 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-import click
-
 from scrapai.cli.options import INTERRUPTED, NEEDS_ATTENTION
-from scrapai.cli.output import out, print_json, remark, table
+from scrapai.cli.output import out, print_json, remark, table, warn
 from scrapai.cli.summary import duration, run_as_json, run_summary
-from scrapai.terminal import printable
 
 if TYPE_CHECKING:
-    from scrapai.fleet.report import Report
+    from scrapai.crawling.report import Report
     from scrapai.store.spiders import Spider
 
 # From best to worst.
@@ -57,7 +54,7 @@ def print_reports(arriving: Iterable["Report"], total: int, as_json: bool) -> in
 
 def _print_message(report: "Report", subject: str) -> None:
     if report.message and report.ending in _MARKS:
-        click.echo(printable(f"{_MARKS[report.ending]}{subject}{report.message}"), err=True)
+        warn(f"{_MARKS[report.ending]}{subject}{report.message}")
     elif report.message:
         remark(f"{subject}{report.message}")
 
@@ -73,7 +70,7 @@ def _state(report: "Report") -> str:
 def _row(report: "Report") -> list[object]:
     if not (run := report.run):
         return [label(report.spider), "", _state(report), *[""] * (len(_COUNTS) + 2)]
-    counts = [*(run.stats.counts[key] for key in _COUNTS), run.stats.lost_pages]
+    counts = [*(getattr(run.stats.counts, key) for key in _COUNTS), run.stats.lost_pages]
     took = duration(run.seconds)
     return [label(report.spider), run.id, _state(report), took, *(f"{n:,}" for n in counts)]
 

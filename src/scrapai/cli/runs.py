@@ -61,8 +61,8 @@ def _row(spider: "Spider", run: "Run") -> list[object]:
         run.state if run.kind == "crawl" else f"{run.state} ({run.kind})",
         f"{run.started_at.astimezone():%Y-%m-%d %H:%M}",
         duration(run.seconds),
-        f"{stats.counts['done']:,}",
-        f"{stats.counts['items']:,}",
+        f"{stats.counts.done:,}",
+        f"{stats.counts.items:,}",
         f"{stats.lost_pages:,}",
         ", ".join(gaps[:3] + ["…"] * (len(gaps) > 3)) or ("all filled" if rates else ""),
         ", ".join(run.workers),
@@ -70,7 +70,7 @@ def _row(spider: "Spider", run: "Run") -> list[object]:
 
 
 def _list_failed(db: "Database", spider: "Spider", as_json: bool) -> None:
-    from scrapai.store.frontier import given_up
+    from scrapai.store.frontier.queue import given_up
     from scrapai.store.run_start import last_with_failures, resumable_runs
 
     with db.read() as connection:

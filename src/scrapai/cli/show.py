@@ -13,7 +13,7 @@ from scrapai.terminal import printable, shorten
 
 if TYPE_CHECKING:
     from scrapai.store.database import Database
-    from scrapai.store.items import StoredItem
+    from scrapai.store.items.reader import StoredItem
     from scrapai.store.spiders import Spider
 
 LONGEST_NAME = 30
@@ -58,8 +58,8 @@ def print_items(
     as_json: bool = False,
 ) -> bool:
     """Tells whether a reader should hear that there are more."""
-    from scrapai.export.text import json_text
-    from scrapai.store.items import search_items
+    from scrapai.outputs.text import json_text
+    from scrapai.store.items.reader import search_items
 
     with db.read() as connection, closing(search_items(connection, spider.id, url, text)) as items:
         if as_json:

@@ -17,9 +17,8 @@ from scrapai.cli.options import (
     json_option,
     project_option,
 )
-from scrapai.cli.output import out, print_json, remark
+from scrapai.cli.output import out, print_json, remark, warn
 from scrapai.errors import ConfigError, ScrapaiError
-from scrapai.terminal import printable
 
 if TYPE_CHECKING:
     from scrapai.config.spider import SpiderConfig
@@ -61,7 +60,7 @@ def _load(
         failure = ConfigError(error.problems, "Spider configuration validation failed")
         raise ScrapaiError(f"{failure}{hint}") from None
     for warning in loaded.warnings:
-        click.echo(printable(f"⚠️  {warning}"), err=True)
+        warn(f"⚠️  {warning}")
     return loaded.config
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from scrapai.cli.flags import with_flags
 from scrapai.cli.output import table
 from scrapai.terminal import shorten
 
@@ -55,11 +56,13 @@ def run_summary(name: str, run: "Run") -> str:
 
 def _details(stats: "Stats") -> Iterator[str]:
     for title, labels in (("Pages", _PAGES), ("Items", _ITEMS)):
-        shown = [key for key in labels if stats.counts[key] or key in _ALWAYS]
-        yield f"{title}: " + ", ".join(f"{stats.counts[key]:,} {labels[key]}" for key in shown)
+        shown = [key for key in labels if getattr(stats.counts, key) or key in _ALWAYS]
+        yield f"{title}: " + ", ".join(
+            f"{getattr(stats.counts, key):,} {labels[key]}" for key in shown
+        )
     for verdict, reasons in stats.reasons.items():
         for reason, count in reasons.items() if verdict != "retry" else ():
-            yield f"{_PAGES[verdict].capitalize()}: {count:,} × {reason}"
+            yield f"{_PAGES[verdict].capitalize()}: {count:,} × {with_flags(reason)}"
     rates = stats.fill_rates()
     for callback in {**rates, **stats.problems}:
         filled, problems = rates.get(callback, {}), stats.problems.get(callback, {})
@@ -88,7 +91,7 @@ def run_as_json(run: "Run") -> dict[str, Any]:
     plain = ("id", "kind", "state", "note", "started_at", "finished_at", "seconds", "workers")
     return {
         **{name: getattr(run, name) for name in plain},
-        "counts": {key: stats.counts[key] for key in ("queued", *_PAGES, *_ITEMS)},
+        "counts": {key: getattr(stats.counts, key) for key in ("queued", *_PAGES, *_ITEMS)},
         "reasons": stats.reasons,
         "fill_rates": stats.fill_rates(),
         "problems": stats.problems,

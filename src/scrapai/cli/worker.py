@@ -23,7 +23,7 @@ def command(broker: str | None, jobs: int, beat: bool) -> int:
     """Take crawls from the queue, until stopped."""
     db = database()
     opened = open_broker(broker, db)
-    from scrapai.fleet.worker import run_worker
+    from scrapai.scheduling.worker import run_worker
 
     start_logging()
     return run_worker(db, opened, address_guard(), jobs=jobs, beat=beat, remark=remark)

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from scrapai.addresses import AddressGuard
+from scrapai.config.address_checks import check_addresses
 from scrapai.config.base import Leniency, validate
 from scrapai.config.dialects.choice import translate
 from scrapai.config.dialects.translation import Options
 from scrapai.config.files import read_document
-from scrapai.config.reach import check_addresses
 from scrapai.config.spider import SpiderConfig
 from scrapai.errors import ConfigError
 

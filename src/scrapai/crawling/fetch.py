@@ -8,15 +8,15 @@ from scrapai.addresses import AddressGuard
 from scrapai.config.base import STORED, validate
 from scrapai.config.spider import SpiderConfig
 from scrapai.crawling import runner
-from scrapai.crawling.work import Work
+from scrapai.crawling.context import CrawlContext
 from scrapai.errors import ScrapaiError
 from scrapai.extraction.page import Page
-from scrapai.navigation.reader import Reader
 from scrapai.records import Task
+from scrapai.routing.reader import Reader
 from scrapai.store.database import Database
+from scrapai.store.frontier.client import FrontierClient
 from scrapai.store.pages import find_pages
 from scrapai.store.run_start import RunOptions
-from scrapai.store.shift import Shift
 from scrapai.store.spiders import save_spider
 from scrapai.urls import host_of, port_of, resolve
 
@@ -24,15 +24,15 @@ from scrapai.urls import host_of, port_of, resolve
 @contextmanager
 def scratch_crawl(
     config: SpiderConfig, guard: AddressGuard, options: RunOptions
-) -> Iterator[Shift]:
+) -> Iterator[FrontierClient]:
     """Crawl into a database that lasts as long as the `with` block."""
     with TemporaryDirectory() as folder, closing(Database(f"{folder}/scratch.db")) as db:
-        shift = Shift(db, save_spider(db, config, "default")[0], config)
-        runner.begin(shift, guard, options)
-        runner.run(work := Work(shift, guard))
-        if work.stopped == "signal":
+        frontier = FrontierClient(db, save_spider(db, config, "default")[0], config)
+        runner.begin(frontier, guard, options)
+        runner.run(context := CrawlContext(frontier, guard))
+        if context.stopped == "signal":
             raise KeyboardInterrupt
-        yield shift
+        yield frontier
 
 
 def fetch_pages(urls: Sequence[str], guard: AddressGuard) -> list[Page]:
@@ -52,10 +52,15 @@ def fetch_pages(urls: Sequence[str], guard: AddressGuard) -> list[Page]:
     }
     reader = Reader(validate(SpiderConfig, data, STORED))
     keys = [reader.router.entry(Task(url, "start")).page_key for url in wanted]
-    with scratch_crawl(reader.config, guard, RunOptions()) as shift, shift.db.read() as connection:
-        found = find_pages(connection, shift.spider.id, keys)
+    with (
+        scratch_crawl(reader.config, guard, RunOptions()) as frontier,
+        frontier.db.read() as connection,
+    ):
+        found = find_pages(connection, frontier.spider.id, keys)
     if not found:
-        reasons = [reason for by in shift.run.stats.reasons.values() for reason in by]
-        raise ScrapaiError(f"Cannot fetch {urls[0]}: {reasons[-1] if reasons else shift.run.note}")
+        reasons = [reason for by in frontier.run.stats.reasons.values() for reason in by]
+        raise ScrapaiError(
+            f"Cannot fetch {urls[0]}: {reasons[-1] if reasons else frontier.run.note}"
+        )
     pages = (found[key] for key in keys if key in found)
     return [reader.page(p.body, p.url, p.headers, p.fetched_at) for p in pages]

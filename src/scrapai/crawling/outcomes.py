@@ -7,86 +7,90 @@ from datetime import UTC, datetime
 
 from scrapy.http import Response
 
-from scrapai.crawling.jobs import Job
-from scrapai.crawling.verdicts import backoff, describe, retry_after
 from scrapai.extraction.page import Page
-from scrapai.navigation.blocks import block_reason
-from scrapai.navigation.reader import Reader
-from scrapai.records import Outcome, Reading, StoredPage, Verdict
+from scrapai.fetching.errors import backoff, describe, retry_after
+from scrapai.records import Lease, Outcome, PageResult, StoredPage, Verdict
+from scrapai.routing.blocks import block_reason
+from scrapai.routing.reader import Reader
 
 _KEPT_HEADERS = (b"content-type", b"etag", b"last-modified", b"link")
 _CHALLENGE_HEADERS = {b"cf-mitigated", b"x-amzn-waf-action"}
 
 
 class Judge:
-    def __init__(self, reader: Reader, rest: Callable[[str, float], None]) -> None:
+    def __init__(self, reader: Reader, back_off: Callable[[str, float], None]) -> None:
         """`rest` is told of a host that wants no requests until some time."""
-        self._reader, self._rest = reader, rest
+        self._reader, self._back_off = reader, back_off
         self._settings = reader.config.settings
 
-    def response(self, job: Job, response: Response) -> Outcome:
-        status, stored, now = response.status, job.lease.stored, datetime.now(UTC)
+    def response(self, lease: Lease, response: Response) -> Outcome:
+        status, stored, now = response.status, lease.stored, datetime.now(UTC)
         if status == 304 and stored:
             page = self._reader.page(stored.body, stored.url, stored.headers, now)
-            outcome = self._read(job, page, stored.headers)
-            if not job.offline:
-                outcome.reading.counts["not_modified"] = 1
-                outcome.page = replace(stored, fetched_at=now, task=job.lease.entry.task.to_json())
+            outcome = self._read(lease, page, stored.headers)
+            if not lease.offline:
+                outcome.result.not_modified = True
+                outcome.page = replace(stored, fetched_at=now, task=lease.task.to_json())
             return outcome
-        if job.offline:
-            return Outcome(job.lease, "done", reading=Reading(counts={"known": 1}))
+        if lease.offline:
+            return Outcome(lease, "done", result=PageResult(known=True))
 
         # Scrapy's own look-up walks all the headers for each name.
         sent = {name.lower(): values for name, values in dict.items(response.headers)}
         headers = _kept_headers(sent)
-        page = self._reader.page(response.body, job.url, headers, now)
+        page = self._reader.page(response.body, lease.url, headers, now)
         if not _CHALLENGE_HEADERS.isdisjoint(sent):
-            return Outcome(job.lease, "blocked", f"challenge page ({describe(status)})")
+            return Outcome(lease, "blocked", f"challenge page ({describe(status)})")
         if not 200 <= status < 300:
-            return self._refusal(job, response, page)
+            return self._refusal(lease, response, page)
         if reason := block_reason(page):
-            return Outcome(job.lease, "blocked", reason)
-        outcome = self._read(job, page, headers)
-        task = job.lease.entry.task
+            return Outcome(lease, "blocked", reason)
+        outcome = self._read(lease, page, headers)
+        task = lease.task
         if self._settings.STORE_PAGES and (page.kind != "other" or task.kind != "link"):
-            key, packed = job.lease.entry.page_key, StoredPage.pack(response.body)
-            outcome.page = StoredPage(key, job.url, task.to_json(), headers, packed, now)
+            key, packed = lease.page_key, StoredPage.pack(response.body)
+            outcome.page = StoredPage(key, lease.url, task.to_json(), headers, packed, now)
         return outcome
 
     def setback(
-        self, job: Job, verdict: Verdict, reason: str, *, last: Verdict = "failed", at: float = 0
+        self,
+        lease: Lease,
+        verdict: Verdict,
+        reason: str,
+        *,
+        last: Verdict = "failed",
+        at: float = 0,
     ) -> Outcome:
         """A retry comes no sooner than `at`, and becomes `last` once the tries are used up."""
-        attempts = job.lease.attempts
+        attempts = lease.attempts
         if verdict != "retry":
-            return Outcome(job.lease, verdict, reason)
+            return Outcome(lease, verdict, reason)
         if attempts >= self._settings.RETRY_TIMES:
-            return Outcome(job.lease, last, reason)
+            return Outcome(lease, last, reason)
         not_before = max(at, time.time() + backoff(attempts))
-        return Outcome(job.lease, "retry", reason, not_before=not_before)
+        return Outcome(lease, "retry", reason, not_before=not_before)
 
-    def _read(self, job: Job, page: Page, headers: dict[str, str]) -> Outcome:
-        task = job.lease.entry.task
-        reading = self._reader.read(task, page, headers.get("link", ""), items=not job.known)
-        if job.known:
-            reading.counts["known"] = 1
-        return Outcome(job.lease, "done", reading=reading)
+    def _read(self, lease: Lease, page: Page, headers: dict[str, str]) -> Outcome:
+        task = lease.task
+        result = self._reader.read(task, page, headers.get("link", ""), items=not lease.known)
+        result.known = lease.known
+        return Outcome(lease, "done", result=result)
 
-    def _refusal(self, job: Job, response: Response, page: Page) -> Outcome:
+    def _refusal(self, lease: Lease, response: Response, page: Page) -> Outcome:
         status, reason = response.status, describe(response.status)
-        task = job.lease.entry.task
+        task = lease.task
         if task.kind == "robots" and status < 500 and status != 429:
-            return Outcome(job.lease, "done", reading=self._reader.missing(task))
+            return Outcome(lease, "done", result=self._reader.missing(task))
         asked = retry_after(response.headers.get("Retry-After")) if status >= 400 else None
         if asked or status == 429:
-            self._rest(job.host, asked or time.time() + backoff(job.lease.attempts))
+            self._back_off(lease.host, asked or time.time() + backoff(lease.attempts))
         if status in self._settings.RETRY_HTTP_CODES or asked:
             last: Verdict = "blocked" if status in (403, 429) or block_reason(page) else "failed"
-            return self.setback(job, "retry", reason, last=last, at=asked or 0)
+            return self.setback(lease, "retry", reason, last=last, at=asked or 0)
         if status in (404, 410):
-            return Outcome(job.lease, "missing", reason, self._reader.missing(task))
+            return Outcome(lease, "missing", reason, self._reader.missing(task))
         blocked = status in (403, 429) or block_reason(page)
-        return Outcome(job.lease, "blocked" if blocked else "failed", reason)
+        return Outcome(lease, "blocked" if blocked else "failed", reason)
 
 
 def _kept_headers(sent: dict[bytes, list[bytes]]) -> dict[str, str]:

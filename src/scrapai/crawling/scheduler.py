@@ -5,19 +5,17 @@ import logging
 import time
 from collections.abc import Callable, Coroutine
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from scrapai.crawling.components import spider_of
 from scrapai.crawling.dispatch import Dispatcher
-from scrapai.crawling.jobs import Job
-from scrapai.crawling.robots import Robots, read_robots
-from scrapai.records import Outcome
-from scrapai.store.shift import Handover
+from scrapai.crawling.spider import DatabaseSpider
+from scrapai.fetching.robots import Robots, read_robots, robots_request
+from scrapai.records import Lease, Outcome
 from scrapai.urls import host_of
 
 log = logging.getLogger(__name__)
@@ -37,10 +35,12 @@ class FrontierScheduler(BaseScheduler):
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self._spider = spider_of(crawler)
-        self._work = self._spider.work
-        self._shift = self._work.shift
-        self.dispatcher = Dispatcher(self._shift, lambda origin: self._spawn(self._robots(origin)))
+        self._spider = cast("DatabaseSpider", crawler.spider)
+        self._context = self._spider.context
+        self._frontier = self._context.frontier
+        self.dispatcher = Dispatcher(
+            self._frontier, lambda origin: self._spawn(self._robots(origin))
+        )
         self._loop = asyncio.get_running_loop()
         self._tasks: set[asyncio.Task[None]] = set()
         self._alarm: asyncio.TimerHandle | None = None
@@ -48,7 +48,7 @@ class FrontierScheduler(BaseScheduler):
         self._robots_read: dict[str, str] = {}
         self._items = 0
         self._worth_asking = True
-        self._exchanged_at = time.monotonic()
+        self._committed_at = time.monotonic()
         self._closing = False
 
     @classmethod
@@ -61,54 +61,54 @@ class FrontierScheduler(BaseScheduler):
     def close(self, reason: str) -> None:
         for task in self._tasks:
             task.cancel()
-        if self._outcomes and self._work.error is None:
-            self._guarded(lambda: self._exchange(lease=False))
+        if self._outcomes and self._context.error is None:
+            self._guarded(lambda: self._commit(lease=False))
 
     def has_pending_requests(self) -> bool:
         """The run's state in the store ends the crawl, not Scrapy's sense of being idle."""
         return True
 
     def enqueue_request(self, request: Request) -> bool:
-        job: Job = request.meta["job"]
-        self.dispatcher.release(job, succeeded=True)
-        job.url, job.host, job.redirect = request.url, host_of(request.url), request
-        self.dispatcher.add(job)
+        lease: Lease = request.meta["lease"]
+        self.dispatcher.release(lease, succeeded=True)
+        lease.url, lease.host, lease.redirect = request.url, host_of(request.url), request
+        self.dispatcher.add(lease)
         return True
 
     def next_request(self) -> Request | None:
-        return None if self._work.stopped or self._closing else self._guarded(self._next)
+        return None if self._context.stopped or self._closing else self._guarded(self._next)
 
-    def finish(self, job: Job, outcome: Outcome) -> None:
-        self.dispatcher.release(job, succeeded=outcome.verdict == "done")
+    def finish(self, lease: Lease, outcome: Outcome) -> None:
+        self.dispatcher.release(lease, succeeded=outcome.verdict == "done")
         self._note(outcome)
-        self._worth_asking |= bool(outcome.reading.entries) or not self.dispatcher.active
-        if self.dispatcher.rests and self._work.error is None:
-            self._guarded(self._exchange)
+        self._worth_asking |= bool(outcome.result.entries) or not self.dispatcher.active
+        if self.dispatcher.backoffs and self._context.error is None:
+            self._guarded(self._commit)
 
     def _note(self, outcome: Outcome) -> None:
         if outcome.reason:
-            url = outcome.lease.entry.task.url
+            url = outcome.lease.task.url
             log.info("%s: %s (%s)", outcome.verdict.capitalize(), url, outcome.reason)
         self._outcomes.append(outcome)
-        self._items += len(outcome.reading.items)
+        self._items += len(outcome.result.items)
 
     def _next(self) -> Request | None:
-        dispatcher, run = self.dispatcher, self._shift.run
+        dispatcher, run = self.dispatcher, self._frontier.run
         starved = self._worth_asking and not dispatcher.waiting and dispatcher.has_capacity
-        enough = run.item_limit and run.stats.counts["items"] + self._items >= run.item_limit
+        enough = run.item_limit and run.stats.counts.items + self._items >= run.item_limit
         if starved or enough or len(self._outcomes) >= _BATCH:
-            self._exchange()
-        job = None if self._closing else dispatcher.take()
+            self._commit()
+        lease = None if self._closing else dispatcher.take()
         if dispatcher.refused:
             for outcome in dispatcher.refused:
                 if outcome.verdict == "skipped":
-                    outcome.reading = self._spider.reader.missing(outcome.lease.entry.task)
+                    outcome.result = self._spider.reader.missing(outcome.lease.task)
                 self._note(outcome)
             dispatcher.refused.clear()
             self._worth_asking = True
             self._wake()
-        if job:
-            request, job.redirect = job.redirect or self._spider.request(job), None
+        if lease:
+            request, lease.redirect = lease.redirect or self._spider.request(lease), None
             return request
         if dispatcher.next_due:
             if self._alarm:
@@ -116,55 +116,53 @@ class FrontierScheduler(BaseScheduler):
             self._alarm = self._loop.call_later(dispatcher.next_due - time.time(), self._wake)
         return None
 
-    def _exchange(self, *, lease: bool = True) -> None:
+    def _commit(self, *, lease: bool = True) -> None:
         dispatcher = self.dispatcher
-        leases = self._shift.exchange(
-            Handover(
-                self._outcomes,
-                dispatcher.rests,
-                self._robots_read,
-                dispatcher.room,
-                most=dispatcher.most_wanted if lease else 0,
-                idle=not dispatcher.active and not dispatcher.waiting,
-            )
+        leases = self._frontier.commit_and_lease(
+            self._outcomes,
+            room=dispatcher.room,
+            most=dispatcher.most_wanted if lease else 0,
+            idle=not dispatcher.active and not dispatcher.waiting,
+            backoffs=dispatcher.backoffs,
+            robots=self._robots_read,
         )
-        self._outcomes, dispatcher.rests, self._robots_read, self._items = [], {}, {}, 0
-        self._worth_asking, self._exchanged_at = bool(leases), time.monotonic()
-        dispatcher.reseat()
+        self._outcomes, dispatcher.backoffs, self._robots_read, self._items = [], {}, {}, 0
+        self._worth_asking, self._committed_at = bool(leases), time.monotonic()
+        dispatcher.refresh_limits()
         for taken in leases:
-            dispatcher.add(self._spider.job(taken))
-        self._work.on_progress(self._shift.run)
-        if self._shift.run.state != "running":
+            dispatcher.add(self._spider.prepare(taken))
+        self._context.on_progress(self._frontier.run)
+        if self._frontier.run.state != "running":
             self._close()
 
     async def _tick(self) -> None:
         """Commits a slow crawl's work, and finds retries that fell due and other workers' links."""
-        while not self._work.stopped:
+        while not self._context.stopped:
             dispatcher = self.dispatcher
             idle = not dispatcher.active and not dispatcher.waiting
-            quiet = time.monotonic() - self._exchanged_at
+            quiet = time.monotonic() - self._committed_at
             if quiet >= (_COMMIT_SECONDS if self._outcomes else 0.1 if idle else 1.0):
-                self._guarded(self._exchange)
+                self._guarded(self._commit)
                 self._wake()
                 if not self._worth_asking and not dispatcher.active:
-                    self._stop_for_long_rest()
+                    self._stop_for_long_backoff()
             await asyncio.sleep(_POLL_SECONDS)
         self._close()
 
-    def _stop_for_long_rest(self) -> None:
-        if not self._closing and (host := self.dispatcher.long_rest()):
+    def _stop_for_long_backoff(self) -> None:
+        if not self._closing and (host := self.dispatcher.long_backoff()):
             until = datetime.fromtimestamp(host.not_before).astimezone()
-            self._work.stop("wait", f"{host.name} asks for no requests until {until:%F %T}")
+            self._context.stop("wait", f"{host.name} asks for no requests until {until:%F %T}")
 
     async def _robots(self, origin: str) -> None:
         async def download(url: str) -> Response:
-            return await self._crawler.engine.download_async(self._spider.robots_request(url))
+            return await self._crawler.engine.download_async(robots_request(url))
 
         agent = self._crawler.settings["ROBOTSTXT_USER_AGENT"]
-        if (text := self._guarded(lambda: self._shift.shared_robots(origin))) is not None:
+        if (text := self._guarded(lambda: self._frontier.shared_robots(origin))) is not None:
             robots = Robots(text, agent)
         else:
-            retries = self._shift.config.settings.RETRY_TIMES
+            retries = self._frontier.config.settings.RETRY_TIMES
             robots = await read_robots(download, origin, agent, retries)
             if robots.problem is None:
                 self._robots_read[origin] = robots.text
@@ -176,7 +174,7 @@ class FrontierScheduler(BaseScheduler):
         try:
             return action()
         except Exception as error:
-            self._work.fail(error)
+            self._context.fail(error)
             return None
 
     def _spawn(self, coroutine: Coroutine[Any, Any, None]) -> None:

@@ -9,7 +9,7 @@ from scrapai.config.fields import Field
 from scrapai.config.references import evaluation_order, referent
 from scrapai.extraction.fields import CompiledField, failure
 from scrapai.extraction.page import Page
-from scrapai.extraction.results import Follow, Harvest, Problem, Values
+from scrapai.extraction.results import ExtractionResult, Follow, Problem, Values
 from scrapai.extraction.rows import CompiledBranch, CompiledLink, Row
 from scrapai.extraction.scope import Scope, Trace, is_empty
 from scrapai.markup.parsing import root_of
@@ -68,26 +68,26 @@ class Plan:
         self.volatile = frozenset(_volatile(callback, set())) - hidden
         """The stored names whose values depend on the time of the fetch."""
 
-    def run(self, page: Page, carried: Values | None = None) -> Harvest:
+    def run(self, page: Page, carried: Values | None = None) -> ExtractionResult:
         """`carried` is the row that led to this page."""
-        harvest = Harvest()
-        scope = self._open(page, carried, harvest.problems, None)
+        extracted = ExtractionResult()
+        scope = self._open(page, carried, extracted.problems, None)
         if scope is None:
-            harvest.rows = [dict(carried)] if carried else []
-            return harvest
+            extracted.rows = [dict(carried)] if carried else []
+            return extracted
         for row in self._rows(scope, carried):
             if row.lacking:
-                harvest.problems.append(Problem(row.lacking, "rejected", "required, but missing"))
+                extracted.problems.append(Problem(row.lacking, "rejected", "required, but missing"))
             elif row.follows:
-                harvest.follows += [Follow(*link, dict(row.values)) for link in row.follows]
+                extracted.follows += [Follow(*link, dict(row.values)) for link in row.follows]
             elif not is_empty(row.values):
-                harvest.rows.append(row.values)
+                extracted.rows.append(row.values)
             elif self._gives_items:
-                harvest.problems.append(Problem("item", "rejected", "no field has a value"))
+                extracted.problems.append(Problem("item", "rejected", "no field has a value"))
         for link in self._links:
-            harvest.follows += [Follow(url, callback, {}) for url, callback in link.read(scope)]
-        harvest.next = self._find_next(scope)
-        return harvest
+            extracted.follows += [Follow(url, callback, {}) for url, callback in link.read(scope)]
+        extracted.next = self._find_next(scope)
+        return extracted
 
     def trace(self, page: Page, carried: Values | None = None) -> list[Row]:
         """Every row, even one that `run` rejects, with the `traces` of its fields."""
@@ -130,7 +130,7 @@ class Plan:
         return scope
 
     def _read_article(self, scope: Scope, order: Sequence[str]) -> None:
-        from scrapai.extraction.articles import read_article
+        from scrapai.extraction.readers.article import read_article
 
         try:
             article = read_article(scope.page, order)

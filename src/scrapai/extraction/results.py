@@ -29,7 +29,7 @@ class Follow(NamedTuple):
 
 
 @dataclass(slots=True)
-class Harvest:
+class ExtractionResult:
     rows: list[Values] = field(default_factory=list)
     """Finished items, JSON-ready, without hidden fields."""
     follows: list[Follow] = field(default_factory=list)

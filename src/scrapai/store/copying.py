@@ -7,11 +7,11 @@ from sqlalchemy import Connection, Row, Table, column, delete, func, insert, sel
 
 from scrapai.batching import in_batches
 from scrapai.errors import ScrapaiError
-from scrapai.store import planner
+from scrapai.store import pg_analyze
 from scrapai.store.database import Database
+from scrapai.store.frontier.workers import live_workers
 from scrapai.store.queued import IN_QUEUE
 from scrapai.store.tables import metadata, runs, spiders
-from scrapai.store.workers import live_workers
 
 _BATCH_ROWS = 2000
 _BATCH_BYTES = 8 * 2**20
@@ -36,7 +36,7 @@ def copy_database(source: Database, target: Database) -> dict[str, int]:
             for each in metadata.sorted_tables:
                 counts[each.name] = _copy_table(reading, writing, target, each)
         if not target.path:
-            planner.analyze(writing, list(counts))
+            pg_analyze.analyze(writing, list(counts))
         return counts
 
     return target.write(copy)
@@ -56,7 +56,7 @@ def _copy_table(reading: Connection, writing: Connection, target: Database, each
     query = select(each).order_by(*each.primary_key)
     query = query.execution_options(yield_per=_FETCHED_AT_ONCE.get(each.name, _BATCH_ROWS))
     with reading.execute(query) as rows:
-        for batch in _batches(rows):
+        for batch in _batches(each, rows):
             # Or else the source, whose block this is, would be named as the one at fault.
             with target.explained():
                 writing.execute(insert(each), batch)
@@ -70,11 +70,14 @@ def _copy_table(reading: Connection, writing: Connection, target: Database, each
     return copied
 
 
-def _batches(rows: Iterable[Row[*tuple[Any, ...]]]) -> Iterator[list[dict[str, Any]]]:
+def _batches(each: Table, rows: Iterable[Row[*tuple[Any, ...]]]) -> Iterator[list[dict[str, Any]]]:
     def size_of(row: dict[str, Any]) -> int:
         return sum(len(value) for value in row.values() if isinstance(value, str | bytes))
 
-    return in_batches((row._asdict() for row in rows), size_of, _BATCH_ROWS, _BATCH_BYTES)
+    names = each.c.keys()
+    return in_batches(
+        (dict(zip(names, row, strict=True)) for row in rows), size_of, _BATCH_ROWS, _BATCH_BYTES
+    )
 
 
 def _count(connection: Connection, each: Table) -> int:

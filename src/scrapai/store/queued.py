@@ -53,13 +53,13 @@ def scheduled_spiders(db: Database, only: int | None = None) -> list[Scheduled]:
     last = runs.alias()
     query = (
         select(spiders.c.id, spiders.c.options, spiders.c.updated_at)
-        .add_columns(last.c.updated_at, last.c.seats)
+        .add_columns(last.c.updated_at, last.c.slots)
         .outerjoin_from(spiders, last, last.c.id == latest.correlate(spiders).scalar_subquery())
         .where(spiders.c.active, *([] if only is None else [spiders.c.id == only]))
     )
     with db.read() as connection:
         return [
-            Scheduled(number, options["schedule"], max(imported, crawled or imported), seats or 1)
-            for number, options, imported, crawled, seats in connection.execute(query)
+            Scheduled(number, options["schedule"], max(imported, crawled or imported), slots or 1)
+            for number, options, imported, crawled, slots in connection.execute(query)
             if options.get("schedule")
         ]

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from scrapai.errors import ScrapaiError
-from scrapai.store import frontier as entries
+from scrapai.store.frontier import queue
 from scrapai.store.runs import Run
 from scrapai.store.stats import GIVEN_UP, Stats
 from scrapai.store.tables import frontier, robots, runs
@@ -43,7 +43,7 @@ def resumable_runs(connection: Connection, spider_id: int) -> list[Run]:
 
 
 def last_with_failures(candidates: list[Run]) -> Run | None:
-    return next((r for r in candidates if any(r.stats.counts[v] for v in GIVEN_UP)), None)
+    return next((r for r in candidates if any(map(r.stats.counts.of, GIVEN_UP))), None)
 
 
 def start_run(
@@ -63,17 +63,17 @@ def start_run(
         return Start(add_run(connection, spider_id, "crawl", config_digest, options), True, remark)
 
     if options.retry_failed:
-        entries.take_up_again(connection, chosen.id)
+        queue.take_up_again(connection, chosen.id)
         for verdict in GIVEN_UP:
-            del chosen.stats.counts[verdict]
+            setattr(chosen.stats.counts, verdict, 0)
             chosen.stats.reasons.pop(verdict, None)
     connection.execute(
         update(runs)
         .where(runs.c.id == chosen.id)
-        .values(state="running", seats=options.workers, stats=chosen.stats.dump(), note=None)
+        .values(state="running", slots=options.workers, stats=chosen.stats.dump(), note=None)
         .values(in_queue=options.queue, updated_at=datetime.now(UTC), finished_at=None)
     )
-    left = chosen.stats.counts["queued"] - chosen.stats.settled
+    left = chosen.stats.counts.queued - chosen.stats.settled
     return Start(chosen.id, False, f"Resuming run {chosen.id}, with {left:,} pages waiting.")
 
 
@@ -110,7 +110,7 @@ def add_run(
         config_digest=config_digest,
         item_limit=options.limit,
         only_new=options.only_new,
-        seats=options.workers,
+        slots=options.workers,
         in_queue=options.queue,
         stats=Stats().dump(),
         seconds=0,

@@ -8,9 +8,9 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from scrapai.errors import ScrapaiError
 from scrapai.store.database import Database
+from scrapai.store.frontier.workers import live_workers
 from scrapai.store.stats import Stats
 from scrapai.store.tables import runs, spiders
-from scrapai.store.workers import live_workers
 
 
 @dataclass(slots=True)
@@ -24,7 +24,7 @@ class Run:
     config_digest: bytes
     item_limit: int | None
     only_new: bool
-    seats: int
+    slots: int
     in_queue: bool
     stats: Stats
     note: str | None
@@ -40,12 +40,13 @@ class Run:
     def saw_everything(self) -> bool:
         """Only after such a run does an item's absence mean that the site dropped it."""
         counts = self.stats.counts
-        partial = self.item_limit or self.only_new or self.stats.lost_pages or counts["partial"]
-        return not partial and counts["items"] > 0
+        partial = self.item_limit or self.only_new or self.stats.lost_pages or self.stats.partial
+        return not partial and counts.items > 0
 
     @classmethod
     def from_row(cls, row: Any) -> "Run":
-        return cls(**{**row._mapping, "stats": Stats.load(row.stats)})
+        columns = dict(zip(runs.c.keys(), row, strict=True))
+        return cls(**{**columns, "stats": Stats.load(row.stats)})
 
 
 def list_runs(

@@ -74,7 +74,7 @@ def find_spider(db: Database, reference: str, project: str | None = None) -> Spi
     if found:
         projects = ", ".join(spider.project for spider in found)
         raise ScrapaiError(
-            f"Spider '{reference}' is in several projects ({projects}). Choose with --project."
+            f"Spider '{reference}' is in several projects ({projects}). Choose with `project=`."
         )
     from scrapai.config.base import suggest
 
@@ -137,7 +137,7 @@ def load_config(db: Database, spider_id: int) -> "SpiderConfig":
 
 def delete_spider(db: Database, spider: Spider) -> None:
     """With everything that it scraped."""
-    from scrapai.store.workers import lock_idle_spider
+    from scrapai.store.frontier.workers import lock_idle_spider
 
     def remove(connection: Connection) -> None:
         lock_idle_spider(db, connection, spider)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from scrapai.records import Verdict
+from scrapai.records import PageResult, Verdict
 
 GIVEN_UP: tuple[Verdict, ...] = ("failed", "blocked", "missing")
 _MOST_REASONS = 20
@@ -22,9 +22,39 @@ _TYPES = {
 
 
 @dataclass(slots=True)
+class Counts:
+    """A run's totals. Each verdict on a page is counted under its own name."""
+
+    queued: int = 0
+    done: int = 0
+    not_modified: int = 0
+    known: int = 0
+    incomplete: int = 0
+    failed: int = 0
+    blocked: int = 0
+    missing: int = 0
+    skipped: int = 0
+    retry: int = 0
+    dropped_links: int = 0
+    items: int = 0
+    added: int = 0
+    changed: int = 0
+    gone: int = 0
+    removed: int = 0
+    duplicates: int = 0
+    rejected: int = 0
+
+    def of(self, verdict: Verdict) -> int:
+        count: int = getattr(self, verdict)
+        return count
+
+    def dump(self) -> dict[str, int]:
+        return {name: getattr(self, name) for name in self.__slots__}
+
+
+@dataclass(slots=True)
 class Stats:
-    counts: Counter[str] = field(default_factory=Counter)
-    """Entries `queued` and by verdict; `items`, `added`, `changed`, `gone`, and more."""
+    counts: Counts = field(default_factory=Counts)
     reasons: dict[str, dict[str, int]] = field(default_factory=dict)
     """By verdict: why pages were not read, and how many for each reason."""
     rules: Counter[str] = field(default_factory=Counter)
@@ -35,17 +65,32 @@ class Stats:
     """By callback and field: how many filled values there were of each type."""
     problems: dict[str, dict[str, dict[str, dict[str, Any]]]] = field(default_factory=dict)
     """By callback, field and kind: a `count`, and one sample's `reason`, `value` and `url`."""
+    partial: bool = False
+    """Some page hid a part of the site, so an item's absence from this run says nothing."""
+    deaths: int = 0
+    """How many workers have died since a page was last committed."""
 
     @classmethod
     def load(cls, data: dict[str, Any]) -> "Stats":
-        counters = {name: Counter(data[name]) for name in ("counts", "rules", "items")}
-        return cls(**{**data, **counters})
+        counts = dict(data["counts"])
+        state = {"partial": bool(counts.pop("partial", 0)), "deaths": counts.pop("deaths", 0)}
+        counters = {name: Counter(data[name]) for name in ("rules", "items")}
+        return cls(**{**data, **state, **counters, "counts": Counts(**counts)})
 
     def dump(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__slots__}
+        data = {name: getattr(self, name) for name in self.__slots__}
+        state = {name: int(data.pop(name)) for name in ("partial", "deaths")}
+        return data | {"counts": self.counts.dump() | state}
+
+    def count_result(self, result: PageResult) -> None:
+        self.counts.not_modified += result.not_modified
+        self.counts.known += result.known
+        self.counts.incomplete += result.incomplete
+        self.counts.dropped_links += result.dropped_links
+        self.partial |= result.partial
 
     def count_page(self, verdict: Verdict, reason: str | None) -> None:
-        self.counts[verdict] += 1
+        setattr(self.counts, verdict, self.counts.of(verdict) + 1)
         if reason:
             reasons = self.reasons.setdefault(verdict, {})
             if reason not in reasons and len(reasons) >= _MOST_REASONS:
@@ -53,7 +98,7 @@ class Stats:
             reasons[reason] = reasons.get(reason, 0) + 1
 
     def count_item(self, callback: str, data: dict[str, Any]) -> None:
-        self.counts["items"] += 1
+        self.counts.items += 1
         self.items[callback] += 1
         fields = self.fields.setdefault(callback, {})
         for name, value in data.items():
@@ -75,7 +120,7 @@ class Stats:
             if found["value"] is None and value is not None:
                 found.update(sample)
             found["count"] += 1
-            self.counts["rejected"] += kind == "rejected"
+            self.counts.rejected += kind == "rejected"
 
     def fill_rates(self) -> dict[str, dict[str, float]]:
         """By callback and field: the share of items that have a value."""
@@ -89,8 +134,8 @@ class Stats:
     @property
     def lost_pages(self) -> int:
         """Pages that may hold items, and were given up on."""
-        return self.counts["failed"] + self.counts["blocked"]
+        return self.counts.failed + self.counts.blocked
 
     @property
     def settled(self) -> int:
-        return sum(self.counts[verdict] for verdict in ("done", "skipped", *GIVEN_UP))
+        return self.counts.done + self.counts.skipped + self.counts.missing + self.lost_pages

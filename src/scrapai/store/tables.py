@@ -28,7 +28,7 @@ REVISION = "0001"
 metadata = MetaData()
 
 
-class Moment(TypeDecorator[datetime]):
+class UtcDateTime(TypeDecorator[datetime]):
     """An aware time, stored as UTC. SQLite has no zones, so neither database is given one."""
 
     impl = DateTime
@@ -67,8 +67,8 @@ spiders = Table(
     _column("callbacks_config", JSON),
     # The config's keys that have no column of their own.
     _column("options", JSON),
-    _column("created_at", Moment),
-    _column("updated_at", Moment),
+    _column("created_at", UtcDateTime),
+    _column("updated_at", UtcDateTime),
     UniqueConstraint("project", "name", name="spiders_name"),
     # Users type ids, so that of a deleted spider must not come to mean another.
     sqlite_autoincrement=True,
@@ -109,15 +109,16 @@ runs = Table(
     _column("config_digest", LargeBinary),
     Column("item_limit", BigInteger),
     _column("only_new", Boolean),
-    _column("seats", Integer),
+    # How many workers it may have.
+    Column("seats", Integer, key="slots", nullable=False),
     # Whether Celery's workers are to carry it on.
     _column("in_queue", Boolean),
     _column("stats", JSON),
     Column("note", Text),
     _column("seconds", Double),
-    _column("started_at", Moment),
-    _column("updated_at", Moment),
-    Column("finished_at", Moment),
+    _column("started_at", UtcDateTime),
+    _column("updated_at", UtcDateTime),
+    Column("finished_at", UtcDateTime),
     sqlite_autoincrement=True,
 )
 
@@ -126,7 +127,7 @@ workers = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     _owner("run_id", "runs", index=True),
-    _column("seat", Integer),
+    Column("seat", Integer, key="slot", nullable=False),
     _column("name", Text),
     sqlite_autoincrement=True,
 )
@@ -186,7 +187,7 @@ pages = Table(
     _owner("spider_id", "spiders"),
     _column("key", LargeBinary),
     _column("run_id", Integer),
-    _column("fetched_at", Moment),
+    _column("fetched_at", UtcDateTime),
     _column("url", Text),
     _column("task", Text),
     _column("headers", Text),
@@ -208,8 +209,8 @@ items = Table(
     # The last run that saw it.
     _column("run_id", Integer),
     _column("gone", Boolean),
-    _column("created_at", Moment),
-    _column("scraped_at", Moment),
+    _column("created_at", UtcDateTime),
+    _column("scraped_at", UtcDateTime),
     _column("url", Text),
     _column("callback", Text),
     _column("data", Text),
@@ -226,7 +227,7 @@ item_history = Table(
     _owner("spider_id", "spiders"),
     _column("item_id", BigInteger),
     _column("run_id", Integer),
-    _column("replaced_at", Moment),
+    _column("replaced_at", UtcDateTime),
     _column("digest", LargeBinary),
     _column("gone", Boolean),
     _column("data", Text),

@@ -20,7 +20,9 @@ def translate(
     if extract_rules.recognises(document, options):
         extract_rules.translate(document, options, result)
     elif options.urls or options.service:
-        raise ScrapaiError("--url and --from go with extract_rules; this config has start URLs.")
+        raise ScrapaiError(
+            "`urls=` and `service=` go with extract_rules; this config has start URLs."
+        )
     elif webscraper.recognises(document):
         webscraper.translate(document, options, result)
     elif databrew.recognises(document):
@@ -30,5 +32,5 @@ def translate(
     result.check()
     if options.name is not None:
         result.data["name"] = options.name
-        result.origins["name"] = "--name"
+        result.origins["name"] = "`name=`"
     return result

@@ -61,18 +61,20 @@ def field_map(rules: Any, service: str | None) -> Any:
 
 def translate(document: Data, options: Options, result: Translation) -> None:
     rules, request = unwrap(document)
-    urls = [("--url", url) for url in options.urls]
+    urls = [("`urls=`", url) for url in options.urls]
     if url := request.pop("url", None):
         urls = urls or [("url", str(url))]
     if not urls or options.name is None:
-        needed = " and ".join(["--name NAME"] * (options.name is None) + ["--url URL"] * (not urls))
+        needed = " and ".join(
+            ["`name=NAME`"] * (options.name is None) + ["`urls=URL`"] * (not urls)
+        )
         raise ScrapaiError(
             f"This has fields and no 'start_urls', so it is read as {KEY}, which need {needed}."
         )
     if not rules:
         result.refuse(KEY, "needs at least one field")
     if options.service is None and not scrapingbee.recognises(rules):
-        advice = "for ScrapingBee's collapsed spacing and outer html, add --from scrapingbee"
+        advice = "for ScrapingBee's collapsed spacing and outer html, add `service=scrapingbee`"
         result.note(KEY, f"read as Scraping Fish does; {advice}")
     result.start_at(urls)
     result.data["callbacks"] = {"page": {"extract": field_map(rules, options.service)}}

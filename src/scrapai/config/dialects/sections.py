@@ -12,7 +12,7 @@ _RENDERING = ("BROWSER_ENABLED", "INFINITE_SCROLL")
 _FIELD_MAPS = ("CUSTOM_SELECTORS", "FIELD_EXTRACT", "FIELDS")
 _LEFT_OUT = {
     r"CLOUDFLARE_(?!ENABLED$)\w+|CF_\w+": "CLOUDFLARE_ENABLED takes no tuning",
-    r"DELTAFETCH_\w+": "to skip the pages that are stored, crawl with --only-new",
+    r"DELTAFETCH_\w+": "to skip the pages that are stored, crawl with `only_new=True`",
     r"PROXY_TYPE|PROXY_FROM_START": "name a proxy in the PROXY setting",
     r"CURL_CFFI_(?:IMPERSONATE|TIMEOUT)": "CURL_CFFI_ENABLED is off",
     r"LOG_\w+": "use -v and -q",

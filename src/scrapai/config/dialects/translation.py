@@ -128,7 +128,7 @@ def spider_name(text: str, result: Translation, path: str) -> str:
         return text
     text = unicodedata.normalize("NFC", text)
     name = f"{slug(text) or 'spider'}-{crc32(ascii(text).encode()) >> 8:06x}"
-    result.note(path, f"not a valid name, so it becomes '{name}'; choose another with --name")
+    result.note(path, f"not a valid name, so it becomes '{name}'; choose another with `name=`")
     return name
 
 

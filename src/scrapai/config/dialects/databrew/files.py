@@ -25,11 +25,11 @@ class Folders:
         if not isinstance(written, str) or "\0" in written:
             raise ConfigError([f"{key}: must be the name of a file"])
         if beside is None:
-            raise ConfigError([f"{key}: standard input has no folder; name one with --allow-dir"])
+            raise ConfigError([f"{key}: standard input has no folder; name one with `allow_dir=`"])
         try:
             path = (beside / written.replace("\\", "/")).resolve()
             if not any(_is_visible_in(path, folder) for folder in self.allowed):
-                problem = "is hidden, or outside the config's folder; see --allow-dir"
+                problem = "is hidden, or outside the config's folder; see `allow_dir=`"
             elif path.is_file():
                 return path
             else:

@@ -29,11 +29,11 @@ def translate(document: Data, options: Options, result: Translation) -> None:
         result.refuse("websiteStateSetup", "its actions are not run; to log in, give a 'login'")
     sitemap = result.read(Sitemap, without_our_keys(document))
     if options.name is None and sitemap.title is None:
-        result.refuse("_id", "required, unless --name is given")
+        result.refuse("_id", "required, unless `name=` is given")
     elif options.name is None:
         result.data["name"] = spider_name(sitemap.title or "", result, "_id")
     if sitemap.tags:
-        result.note("tags", "left out; --project groups spiders")
+        result.note("tags", "left out; `project=` groups spiders")
 
     outline = Outline(sitemap.selectors, result)
     pages = Pages(outline, result, bool(document.get("browser")))

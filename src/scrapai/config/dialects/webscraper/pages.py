@@ -20,7 +20,7 @@ MAX_PLACES = 50_000
 
 
 @dataclass(frozen=True)
-class _Place:
+class _PageKind:
     steps: Steps
     inside: tuple[Node, ...] = ()
     """The elements around it, outermost first."""
@@ -50,7 +50,7 @@ class Pages:
     def callbacks(self) -> Data:
         made = {}
         for node in self._waiting:
-            place = _Place(Steps(self._result))
+            place = _PageKind(Steps(self._result))
             readings = self._readings(self._outline.members(node), place)
             body = readings[0] if len(readings) == 1 else {"branches": readings}
             made[self._names[node]] = body | place.steps.finish(self._always_rendered)
@@ -58,7 +58,7 @@ class Pages:
             self._result.origins[f"callbacks -> {self._names[node]}"] = where
         return made
 
-    def _readings(self, members: list[Node], place: _Place) -> list[Data]:
+    def _readings(self, members: list[Node], place: _PageKind) -> list[Data]:
         """One for each selector that gives rows; if there is none, one of the single values."""
         shared: dict[Node, Data] = {}
         branches: list[Data] = []
@@ -86,7 +86,7 @@ class Pages:
         inner = [*_each(own, branches), *pagers.values()]
         return [{"extract": carried, "branches": inner}] if carried else inner
 
-    def _read(self, node: Node, place: _Place) -> tuple[Data, list[Data]]:
+    def _read(self, node: Node, place: _PageKind) -> tuple[Data, list[Data]]:
         """The single values that a selector gives, or else its branches."""
         given, css = node.given, place.css(node.given.selector)
         if given.is_element:
@@ -105,7 +105,7 @@ class Pages:
             return self._claim(columns.shared_columns(node, css, self._result)), []
         return {}, [{"iterate": iterate, "extract": columns.own_columns(node, self._result)}]
 
-    def _element(self, node: Node, place: _Place) -> tuple[Data, list[Data]]:
+    def _element(self, node: Node, place: _PageKind) -> tuple[Data, list[Data]]:
         if node in place.inside:
             raise ConfigError([f"{node.path} -> parentSelectors: an element cannot be in itself"])
         if len(place.inside) == MAX_NESTING:
@@ -120,7 +120,7 @@ class Pages:
             for one in readings
         ]
 
-    def _pager(self, node: Node, place: _Place) -> dict[Node, Data]:
+    def _pager(self, node: Node, place: _PageKind) -> dict[Node, Data]:
         given = node.given
         if given.is_pressed:
             button = from_top(place.inside, given.selector)
@@ -144,7 +144,7 @@ class Pages:
     def _follow(self, node: Node) -> Data:
         return {"url": columns.link_url(node, self._result), "callback": self.callback_of(node)}
 
-    def _visit(self, node: Node, place: _Place) -> None:
+    def _visit(self, node: Node, place: _PageKind) -> None:
         self._spend(1 + len(node.given.columns) + len(node.given.selector) // 100)
         self.used.add(node)
         given = node.given

@@ -1,0 +1,24 @@
+"""The library names its options as Python does. The command line shows them as flags."""
+
+import re
+
+_FLAGS = {
+    "allow_dir": "--allow-dir",
+    "allow_hosts": "--allow-host",
+    "browser": "--browser",
+    "examples": "--example",
+    "kind": "--kind",
+    "name": "--name",
+    "only_new": "--only-new",
+    "project": "--project",
+    "service": "--from",
+    "skip_validation": "--skip-validation",
+    "spider": "--spider",
+    "urls": "--url",
+}
+_OPTION = re.compile(rf"`({'|'.join(_FLAGS)})=(?:True|([^`]*))`")
+
+
+def with_flags(message: str) -> str:
+    """Turn `project=` into --project, and `service=scrapingbee` into --from scrapingbee."""
+    return _OPTION.sub(lambda found: f"{_FLAGS[found[1]]} {found[2] or ''}".rstrip(), message)

@@ -1,0 +1,71 @@
+"""What every job of the client shares: the database and the address guard."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:
+    from scrapai.addresses import AddressGuard
+    from scrapai.store.database import Database
+    from scrapai.store.spiders import Spider
+
+
+class BaseClient:
+    """Methods import what they need when they are called, so that each command starts quickly."""
+
+    def __init__(
+        self,
+        database: str | os.PathLike[str] | None = None,
+        allow_hosts: str | Iterable[str] | None = None,
+    ) -> None:
+        """Nothing is opened until a method needs it.
+
+        `database` is a SQLite file or a database URL. It defaults to `SCRAPAI_DATABASE_URL`, and
+        then to a file in the user's data folder. `allow_hosts` names the private hosts and
+        networks that may be fetched from, and defaults to `SCRAPAI_ALLOW_HOSTS`.
+        """
+        self._location = os.fspath(database or os.environ.get("SCRAPAI_DATABASE_URL", ""))
+        if allow_hosts is None:
+            allow_hosts = os.environ.get("SCRAPAI_ALLOW_HOSTS", "")
+        self._allowed = allow_hosts if isinstance(allow_hosts, str) else ",".join(allow_hosts)
+        self._opened: Database | None = None
+        self._opening = threading.Lock()
+
+    def close(self) -> None:
+        """Close the database's connections. A later call opens them again."""
+        if self._opened:
+            self._opened.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    @property
+    def _db(self) -> Database:
+        from scrapai.store.database import Database
+
+        with self._opening:
+            self._opened = self._opened or Database(self._location)
+        return self._opened
+
+    @property
+    def _guard(self) -> AddressGuard:
+        from scrapai.addresses import AddressGuard
+
+        return AddressGuard(self._allowed)
+
+    def _find(self, spider: str, project: str | None) -> Spider:
+        from scrapai.store.spiders import find_spider
+
+        return find_spider(self._db, spider, project)
+
+    def _select(self, spider: str | None, project: str | None) -> list[Spider]:
+        """The one named, or else all of the project's, or else all."""
+        from scrapai.store.spiders import list_spiders
+
+        return list_spiders(self._db, project) if spider is None else [self._find(spider, project)]

@@ -1,1 +1,0 @@
-"""Fetching for spiders that need more than plain requests. No other loads this package."""

@@ -1,0 +1,1 @@
+"""Built-in readers, which find a page's fields without selectors."""

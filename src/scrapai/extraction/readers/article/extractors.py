@@ -1,0 +1,88 @@
+"""The libraries that turn a page into article text, and the order in which they are tried."""
+
+import logging
+import warnings
+from collections.abc import Callable, Sequence
+from functools import cache
+
+from scrapai import extras
+from scrapai.extraction.page import Page
+from scrapai.extraction.readers.article.declared import JSON_LD
+from scrapai.extraction.readers.article.pruning import pruned_body
+from scrapai.extraction.readers.article.region import article_region
+from scrapai.extraction.readers.article.text import letters
+
+logger = logging.getLogger(__name__)
+
+_SHORT_TEXT = 250
+
+
+def read_content(page: Page, order: Sequence[str], title: str | None) -> str | None:
+    """The first text that an extractor finds, a block to a line, without the headline."""
+    for name in [name for name in order if _available(name)] or ["trafilatura"]:
+        try:
+            text = _EXTRACTORS[name](page)
+        except Exception as error:  # No page may end a crawl, whatever it does to a library.
+            logger.warning("%s could not read %s: %r", name, page.url, error)
+            continue
+        lines = [line.rstrip() for line in text.splitlines() if line.strip()]
+        headline = letters(title or "")
+        lines[:3] = [line for line in lines[:3] if not headline or letters(line) != headline]
+        if lines:
+            return "\n".join(lines)
+    return None
+
+
+@cache
+def _available(name: str) -> bool:
+    if name == "trafilatura" or extras.installed(name):
+        return True
+    logger.warning(
+        "Skipping the article extractor '%s', which is not installed. Install it with: %s",
+        name,
+        extras.install_command(name),
+    )
+    return False
+
+
+@cache
+def _load_trafilatura() -> Callable[..., str | None]:
+    # Its downloader, which we never use, warns on import that it has no SOCKS support.
+    with warnings.catch_warnings(action="ignore"):
+        from trafilatura import extract
+    return extract
+
+
+def _trafilatura(page: Page) -> str:
+    def text_of(markup: str) -> str:
+        document = f"<html><body>{markup}</body></html>"
+        return _load_trafilatura()(document, fast=True, include_comments=False) or ""
+
+    body = pruned_body(page.html, page.url)
+    region = article_region(body)
+    # The label makes trafilatura take the whole region, and not search for a part of it.
+    found = region and text_of(f'<article itemprop="articleBody">{region.inner_html}</article>')
+    found = found or text_of(body.inner_html)
+    if len(found) < _SHORT_TEXT and '"articleBody"' in page.text:
+        # A page that scripts fill in may hold its text in JSON-LD, which pruning removed.
+        scripts = "".join(script.html for script in page.html.select(JSON_LD))
+        found = max(found, text_of(scripts), key=len)
+    return found
+
+
+def _newspaper(page: Page) -> str:
+    from newspaper import Article
+
+    class TextOnly(Article):  # type: ignore[misc]
+        def fetch_images(self) -> None:
+            """Newspaper downloads pictures to measure them, even when told not to fetch any."""
+
+    article = TextOnly(page.url or "about:blank")
+    article.html = page.text
+    return str(article.parse().text)
+
+
+_EXTRACTORS: dict[str, Callable[[Page], str]] = {
+    "trafilatura": _trafilatura,
+    "newspaper": _newspaper,
+}

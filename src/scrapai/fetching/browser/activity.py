@@ -1,0 +1,60 @@
+"""The requests that a page has under way, and those for its data that failed."""
+
+import re
+import time
+
+from playwright.async_api import Page, Request, Response
+
+from scrapai.fetching.errors import describe
+from scrapai.routing.router import Router
+
+_DATA = ("document", "fetch", "script", "xhr")
+_PASSING = re.compile("CONNECTION|EMPTY_RESPONSE|TIMED_OUT|INCOMPLETE|LENGTH_MISMATCH")
+
+
+class Activity:
+    def __init__(self, router: Router) -> None:
+        self._router = router
+        self._open: dict[Request, float] = {}
+        self.changed_at = time.monotonic()
+        self.fault: str | None = None
+        """How a script's request to the site last failed, in a way that might not recur."""
+
+    def watch(self, page: Page) -> None:
+        page.on("request", self._started)
+        page.on("response", self._answered)
+        page.on("requestfinished", self._ended)
+        page.on("requestfailed", self._failed)
+
+    def open_since(self, moment: float, *, own: bool = False) -> bool:
+        """Whether one begun after `moment` is unfinished; with `own`, one for the site's data."""
+        recent = (request for request, at in self._open.items() if at >= moment)
+        # The end of a worker's script is never reported to its page.
+        return any(not own or (r.resource_type != "script" and self._own(r)) for r in recent)
+
+    def _own(self, request: Request) -> bool:
+        url = self._router.resolve(request.url)
+        return url is not None and self._router.on_site(url)
+
+    def _started(self, request: Request) -> None:
+        if request.resource_type in _DATA:
+            self._open[request] = self.changed_at = time.monotonic()
+
+    def _ended(self, request: Request) -> None:
+        if self._open.pop(request, None):
+            self.changed_at = time.monotonic()
+
+    def _answered(self, response: Response) -> None:
+        if response.status >= 500 or response.status == 429:
+            self._note(response.request, describe(response.status))
+        elif "event-stream" in response.headers.get("content-type", ""):
+            self._ended(response.request)
+
+    def _failed(self, request: Request) -> None:
+        if _PASSING.search(request.failure or ""):
+            self._note(request, request.failure or "")
+        self._ended(request)
+
+    def _note(self, request: Request, fault: str) -> None:
+        if request in self._open and request.resource_type != "document" and self._own(request):
+            self.fault = f"a request that the page made failed ({fault})"

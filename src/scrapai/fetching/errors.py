@@ -1,0 +1,71 @@
+"""Why a request failed, and whether to try it again."""
+
+import random
+import time
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
+
+from scrapai.addresses import AddressRefusedError
+from scrapai.config.settings import Settings
+from scrapai.errors import ScrapaiError
+from scrapai.records import Verdict
+
+CUT_OFF = "the body was cut off or badly compressed"
+LOST = "the connection was lost"
+CRASHED = "the browser closed or crashed"
+_LONGEST_BACKOFF = 60.0
+_LONGEST_RETRY_AFTER = 24 * 3600.0
+
+
+class FetchError(ScrapaiError):
+    """No usable response. Its text names no URL, so that equal causes are counted together."""
+
+    def __init__(self, reason: str, verdict: Verdict = "retry") -> None:
+        super().__init__(reason)
+        self.verdict: Verdict = verdict
+
+
+class HaltError(ScrapaiError):
+    """No page can be fetched until the user mends this, so the run stops where it is."""
+
+
+def no_answer(settings: Settings) -> FetchError:
+    return FetchError(f"no answer in {settings.DOWNLOAD_TIMEOUT:g} s")
+
+
+def too_large(settings: Settings) -> FetchError:
+    limit = settings.DOWNLOAD_MAXSIZE
+    return FetchError(f"larger than DOWNLOAD_MAXSIZE ({limit:,} bytes)", "failed")
+
+
+def judge_error(error: BaseException) -> tuple[Verdict, str]:
+    if isinstance(error, FetchError):
+        return error.verdict, str(error)
+    if isinstance(error, AddressRefusedError):
+        return "failed", str(error)
+    return "retry", f"{type(error).__name__}: {error}".partition("\n")[0]
+
+
+def describe(status: int) -> str:
+    try:
+        return f"HTTP {status} {HTTPStatus(status).phrase}"
+    except ValueError:
+        return f"HTTP {status}"
+
+
+def backoff(attempts: int) -> float:
+    """Seconds before the next try. The jitter keeps pages that failed together apart."""
+    return min(2.0**attempts, _LONGEST_BACKOFF) * random.uniform(0.5, 1.5)
+
+
+def retry_after(header: bytes | None) -> float | None:
+    """The time that a Retry-After header names, as seconds or as a date."""
+    if not header:
+        return None
+    text, now = header.decode("latin-1").strip(), time.time()
+    try:
+        is_seconds = text.replace(".", "", 1).isdecimal()
+        moment = now + float(text) if is_seconds else parsedate_to_datetime(text).timestamp()
+    except (ValueError, OverflowError):
+        return None
+    return min(moment, now + _LONGEST_RETRY_AFTER)

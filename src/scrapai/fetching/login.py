@@ -1,0 +1,172 @@
+"""Staying logged in. No page is passed on until it is known to have been seen logged in."""
+
+import asyncio
+import logging
+import re
+import time
+
+from scrapy import Request
+from scrapy.http import Response
+
+from scrapai.config.login import Login
+from scrapai.config.start_urls import first_url, url_of
+from scrapai.errors import ScrapaiError
+from scrapai.fetching.clearance import Fetch, page_of
+from scrapai.fetching.errors import FetchError, HaltError, backoff, describe
+from scrapai.fetching.forms import asks_for_login, find_form, submission
+from scrapai.markup.selectors import compile_css
+from scrapai.records import Lease
+from scrapai.routing.router import Router
+from scrapai.urls import host_of, resolve
+
+log = logging.getLogger(__name__)
+_LOGOUT = re.compile(r"[/=_.?](?:log|sign)[-_]?(?:out|off)(?:$|[/?&.=;])", re.IGNORECASE)
+_TRIES = 3
+
+
+class LoginSession:
+    def __init__(self, login: Login, router: Router, page: Fetch, plain: Fetch) -> None:
+        """`page` fetches what the crawl wants, and `plain` what logging in takes."""
+        self._login, self._router, self._page, self._plain = login, router, page, plain
+        self._settings = router.config.settings
+        self._turn = asyncio.Lock()
+        self._under_way: set[asyncio.Future[None]] = set()
+        self._session = 0
+        self._alive = False
+        self._checked_at = 0.0
+        self._check_url = ""
+        self._failure: HaltError | None = None
+
+    async def fetch(self, request: Request) -> Response:
+        lease: Lease = request.meta["lease"]
+        task = lease.task
+        if task.kind != "start" and _LOGOUT.search(request.url, len("https://")):
+            raise FetchError("it would log out", "skipped")
+        for _ in range(_TRIES):
+            session = await self._logged_in()
+            try:
+                response = await self._counted(request)
+            except FetchError:
+                # What a browser waits for may be missing because the session is.
+                if not self._router.browser(task, request.url) or await self._lasted(session):
+                    raise
+                continue
+            if self._shows_success(response) or _is_transient(response):
+                return response
+            if await self._lasted(session):
+                if asks_for_login(page_of(response), self._login):
+                    itself = task.kind == "link" and lease.url == task.url
+                    reason = "asks for a login, though the session is alive"
+                    raise FetchError(reason, "skipped" if itself else "failed")
+                return response
+        raise FetchError("the session ends as soon as it begins")
+
+    async def _counted(self, request: Request) -> Response:
+        self._under_way.add(done := asyncio.Future[None]())
+        try:
+            return await self._page(request)
+        finally:
+            self._under_way.remove(done)
+            done.set_result(None)
+
+    async def _logged_in(self) -> int:
+        async with self._turn:
+            if self._failure:
+                raise self._failure
+            if not self._alive:
+                # A late reply to the old session could overwrite the new one's cookie.
+                if self._under_way:
+                    await asyncio.wait(self._under_way)
+                try:
+                    await self._log_in_patiently()
+                except ScrapaiError as error:
+                    self._failure = HaltError(f"Cannot log in at {self._login.url}: {error}")
+                    raise self._failure from None
+                self._session, self._alive = self._session + 1, True
+                log.info("Logged in at %s", self._login.url)
+            return self._session
+
+    async def _lasted(self, session: int) -> bool:
+        """Whether a session is alive still. One check speaks for all replies that came before."""
+        asked = time.monotonic()
+        async with self._turn:
+            if self._alive and session == self._session and self._checked_at <= asked:
+                started = time.monotonic()
+                self._alive = self._shows_success(await self._get(self._check_url))
+                self._checked_at = started
+            return self._alive and session == self._session
+
+    async def _log_in_patiently(self) -> None:
+        """Only a fault of the network is tried again: wrong passwords get accounts locked."""
+        for attempt in range(self._settings.RETRY_TIMES + 1):
+            try:
+                return await self._log_in()
+            except FetchError as error:
+                if error.verdict != "retry" or attempt == self._settings.RETRY_TIMES:
+                    raise
+            await asyncio.sleep(backoff(attempt))
+        return None
+
+    async def _log_in(self) -> None:
+        login = self._login
+        reply = await self._get(first_url(login.url))
+        page, marked = page_of(reply), self._shows_success(reply)
+        if marked and asks_for_login(page, login):
+            raise ScrapaiError(f"'success' ({login.success}) is found before logging in too")
+        if not marked:
+            if (form := find_form(page, login)) is None:
+                fields = ", ".join(login.fields)
+                raise ScrapaiError(f"no form there has {fields} ({describe(reply.status)})")
+            reply = await self._follow(submission(page, form, login))
+
+        start = url_of(self._router.config.start_urls[0])
+        places = [login.check_url] if login.check_url else [reply.url, start]
+        for url in dict.fromkeys(map(first_url, places)):
+            if self._shows_success(await self._get(url)):
+                self._check_url = url
+                return
+        if self._shows_success(reply):
+            raise ScrapaiError(
+                f"'success' ({login.success}) is found only in the reply to the form; "
+                "name a page that always shows it in 'check_url'"
+            )
+        raise ScrapaiError(
+            f"'success' ({login.success}) is not found after sending the form "
+            f"({describe(reply.status)}); check the credentials"
+        )
+
+    async def _get(self, url: str) -> Response:
+        return await self._follow(Request(url, meta={"verbatim_url": True}))
+
+    async def _follow(self, request: Request) -> Response:
+        for _ in range(self._settings.REDIRECT_MAX_TIMES + 1):
+            if not self._router.on_site(request.url):
+                raise FetchError(
+                    f"leads to {host_of(request.url)}, outside allowed_domains", "failed"
+                )
+            await asyncio.sleep(self._settings.DOWNLOAD_DELAY)
+            reply = await self._plain(request)
+            if "cf-mitigated" in reply.headers:
+                raise FetchError(
+                    "a challenge page is in the way; see CLOUDFLARE_ENABLED", "blocked"
+                )
+            if _is_transient(reply):
+                raise FetchError(describe(reply.status))
+            location = (reply.headers.get("Location") or b"").decode(errors="replace")
+            if not (300 <= reply.status < 400 and location):
+                return reply
+            if not (url := resolve(location, request.url)):
+                raise FetchError("redirects to an invalid URL", "failed")
+            keeps = reply.status in (307, 308)
+            request = (
+                request.replace(url=url) if keeps else Request(url, meta={"verbatim_url": True})
+            )
+        raise FetchError(f"more than {self._settings.REDIRECT_MAX_TIMES} redirects", "failed")
+
+    def _shows_success(self, response: Response) -> bool:
+        page = page_of(response)
+        return page.kind == "html" and compile_css(self._login.success).first(page.html) is not None
+
+
+def _is_transient(response: Response) -> bool:
+    return response.status >= 500 or response.status == 429

@@ -1,0 +1,47 @@
+"""The Scrapy settings that decide how a spider's requests are sent."""
+
+from importlib.metadata import version
+from typing import Any
+
+from scrapai.config.spider import SpiderConfig
+from scrapai.fetching.http import GuardedHandler
+from scrapai.fetching.middlewares.cookies import Cookies
+from scrapai.fetching.middlewares.redirects import Redirects
+from scrapai.fetching.middlewares.revalidation import Revalidation
+
+USER_AGENT = f"scrapai/{version('scrapai')} (web crawler)"
+
+
+def needs_plugins(config: SpiderConfig) -> bool:
+    return bool(config.renders or config.settings.CLOUDFLARE_ENABLED or config.settings.IMPERSONATE)
+
+
+def needs_session(config: SpiderConfig) -> bool:
+    """Whether it takes more than plain, anonymous requests."""
+    settings = config.settings
+    given = settings.DEFAULT_REQUEST_HEADERS or settings.COOKIES or settings.PROXY or config.login
+    return bool(given or needs_plugins(config) or any(config.secret_uses()))
+
+
+def fetch_settings(config: SpiderConfig) -> dict[str, Any]:
+    settings, session = config.settings, needs_session(config)
+    # From the engine's side to the network's. A session keeps its own cookies.
+    middlewares: list[type] = [Revalidation, Redirects]
+    if settings.COOKIES_ENABLED and not session:
+        middlewares.append(Cookies)
+    handler = "scrapai.fetching.session_handler.SessionHandler" if session else GuardedHandler
+    return {
+        "TWISTED_REACTOR_ENABLED": needs_plugins(config),
+        "DOWNLOAD_HANDLERS": {
+            **dict.fromkeys(("data", "file", "ftp", "ftps", "s3")),
+            **dict.fromkeys(("http", "https"), handler),
+        },
+        "DOWNLOADER_MIDDLEWARES_BASE": {},
+        "DOWNLOADER_MIDDLEWARES": {component: n for n, component in enumerate(middlewares)},
+        "REDIRECT_MAX_TIMES": settings.REDIRECT_MAX_TIMES,
+        "ROBOTSTXT_USER_AGENT": settings.user_agent or "scrapai",
+        "DEFAULT_REQUEST_HEADERS": {
+            "User-Agent": settings.user_agent or USER_AGENT,
+            "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
+        },
+    }

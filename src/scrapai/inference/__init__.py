@@ -1,0 +1,1 @@
+"""Finding selectors and rules from pages: `analyze`, `learn` and `repair`."""

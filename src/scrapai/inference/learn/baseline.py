@@ -1,0 +1,106 @@
+"""Stored pages beside the items that they gave at earlier times."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from scrapai.config.spider import SpiderConfig
+from scrapai.errors import ScrapaiError
+from scrapai.extraction.page import Page
+from scrapai.extraction.plan import EmbeddedJson, Plan
+from scrapai.extraction.results import Values
+from scrapai.extraction.scope import Scope
+from scrapai.inference.analyze.links import own_links
+from scrapai.inference.learn.places import scope_of
+from scrapai.routing.reader import Reader
+from scrapai.store.items.past_values import Version, run_starts, sample_pages, versions
+
+MAX_PAGES = 200
+"""For each callback."""
+
+_MOST_ERAS = 40
+
+
+@dataclass
+class Group:
+    """A page, or a part of one."""
+
+    scope: Scope
+    eras: list[list[Values]]
+    """The records that it gave: now, and before each run that changed any, going back."""
+
+
+def load_groups(
+    connection: Connection, spider_id: int, config: SpiderConfig
+) -> Iterator[tuple[str, list[Group]]]:
+    """For each callback that has stored pages."""
+    reader, starts = Reader(config), run_starts(connection, spider_id)
+    sampled = sample_pages(connection, spider_id, MAX_PAGES)
+    if not sampled:
+        cause = "crawl it first" if config.settings.STORE_PAGES else "STORE_PAGES is off"
+        raise ScrapaiError(f"Spider '{config.name}' has no stored pages to repair from: {cause}.")
+    for name in filter(sampled.__contains__, config.callbacks):
+        pages = [reader.page(p.body, p.url, p.headers, p.fetched_at) for p in sampled[name]]
+        carries = any(one.iterate and one.iterate.follow for one in config.callback(name).walk())
+        urls = [_item_urls(reader.plan(name), page, carries) for page in pages]
+        by_url: dict[str, list[Version]] = defaultdict(list)
+        for version in versions(connection, spider_id, {url for some in urls for url in some}):
+            if carries or version.callback == name or version.callback not in config.callbacks:
+                by_url[version.url].append(version)
+        moments = _moments(starts, [one for some in by_url.values() for one in some])
+        groups = []
+        for page, some in zip(pages, urls, strict=True):
+            own = [version for url in some for version in by_url[url]]
+            eras = [[one.data for one in own if _holds(one, moment)] for moment in moments]
+            groups.append(Group(_scope(config, name, page), eras))
+        yield name, groups
+
+
+def _scope(config: SpiderConfig, name: str, page: Page) -> Scope:
+    scope = scope_of(page, config.locale)
+    if source := config.callback(name).embedded:
+        scope.data = EmbeddedJson(source).read(scope)
+    return scope
+
+
+def _item_urls(plan: Plan, page: Page, carries: bool) -> list[str]:
+    """A row that is carried to its own page is stored under that page's URL."""
+    if not carries:
+        return [str(page.url)]
+    followed = [follow.url for follow in plan.run(page).follows if follow.values]
+    return list(dict.fromkeys(followed)) or (own_links(page) if page.kind == "html" else [])
+
+
+def _moments(starts: list[datetime], known: list[Version]) -> list[datetime | None]:
+    changes = sorted({at for one in known for at in (one.since, one.until) if at}, reverse=True)
+    moments: list[datetime | None] = [None]
+    for start in starts:
+        if changes and changes[0] > start:
+            changes = [at for at in changes if at <= start]
+            moments += [start] * bool(changes)
+    recent, older = moments[: _MOST_ERAS // 2], moments[_MOST_ERAS // 2 :]
+    return recent + older[:: 2 * len(older) // _MOST_ERAS + 1]
+
+
+def _holds(version: Version, moment: datetime | None) -> bool:
+    if moment is None:
+        return version.until is None
+    return version.since <= moment and (version.until is None or moment < version.until)
+
+
+def last_good_era(groups: Sequence[Group], is_good: Callable[[Values], bool]) -> int | None:
+    """The latest in which about as many records were good as ever were."""
+    eras = [[r for group in groups for r in group.eras[i]] for i in range(len(groups[0].eras))]
+    counts = [sum(map(is_good, records)) for records in eras]
+    if not (most := max(counts)):
+        return None
+    usual = most / len(eras[counts.index(most)])
+    # A site that has shrunk has fewer records, and no less a share of good ones.
+    return next(
+        index
+        for index, count in enumerate(counts)
+        if count >= 0.95 * most or (count >= most / 2 and count >= 0.95 * usual * len(eras[index]))
+    )

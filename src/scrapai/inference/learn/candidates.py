@@ -1,0 +1,194 @@
+"""Fields that give an example's value on its own page. A lower cost is a sturdier field."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from scrapai.config.base import validate
+from scrapai.config.fields import Field
+from scrapai.extraction.fields import CompiledField
+from scrapai.extraction.scope import Scope, is_empty
+from scrapai.inference.analyze.selectors import position_of, ways_to
+from scrapai.inference.learn.conversions import Conversion, Steps, conversions, step
+from scrapai.inference.learn.examples import Example, key_of
+from scrapai.inference.learn.places import Place, Spec, element_cost, places, spread
+from scrapai.inference.learn.words import lineage
+from scrapai.markup import Element
+from scrapai.markup.selectors import compile_css
+
+_BY_POSITION = 6.0
+_MOST_HOLDERS = 300
+_MOST_PLACES = 12
+_MOST_SELECTORS = 8
+_MOST_CONVERSIONS = 6
+_POSITIONAL = re.compile(r":nth-|:eq\(|^:scope >")
+_TEXT_SUFFIX = re.compile(r"::(?:text|attr\([^)]*\))$")
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    spec: Spec
+    cost: float
+    origin: Any
+    """Equal for candidates that read the same place."""
+
+    @cached_property
+    def field(self) -> Field:
+        return validate(Field, self.spec)
+
+    @cached_property
+    def _compiled(self) -> CompiledField:
+        return CompiledField("", self.field)
+
+    @cached_property
+    def css(self) -> str | None:
+        """What finds its elements, unless it reads JSON."""
+        in_json = self.field.json_path is not None or "parse_ldjson" in str(self.field.processors)
+        return None if in_json or not self.field.css else _TEXT_SUFFIX.sub("", self.field.css)
+
+    @cached_property
+    def source(self) -> str:
+        """The path in JSON, or the attribute, that it reads; else nothing."""
+        paths = [self.field.json_path, *(one.get("path") for one in self.field.processors)]
+        attribute = re.search(r"(?:^@|::attr\()([\w-]+)", self.field.get or self.field.css or "")
+        return next(filter(None, paths), attribute[1] if attribute else "")
+
+    @property
+    def is_positional(self) -> bool:
+        return bool(_POSITIONAL.search(self.css or ""))
+
+    def read(self, scope: Scope) -> Any:
+        """None for any empty value."""
+        value = self._compiled.read(scope)[1]
+        scope.problems.clear()
+        return None if is_empty(value) else value
+
+    def elements(self, scope: Scope) -> list[Element]:
+        return compile_css(self.css).elements(scope.node()) if self.css else []
+
+    def changed(self, cost: float = 0, **keys: Any) -> "Candidate":
+        spec = {key: value for key, value in (self.spec | keys).items() if value != []}
+        return Candidate(spec, self.cost + cost, self.origin)
+
+
+def find_candidates(scope: Scope, example: Example) -> list[Candidate]:
+    """The sturdiest first."""
+    found = [*_singles(scope, example), *_lists(scope, example)]
+    distinct = {str(one.spec): one for one in sorted(found, key=lambda one: -one.cost)}
+    working = (one for one in distinct.values() if example.accepts(one.read(scope)))
+    return sorted(working, key=lambda one: one.cost)
+
+
+def holders(scope: Scope, example: Example) -> list[tuple[Place, list[Conversion]]]:
+    """The places that give the value, each with the ways to get it; the likeliest first."""
+    first = Example(example.name, example.value[0]) if isinstance(example.value, list) else example
+    tried = ((one, conversions(one.raw, example, scope.context)) for one in places(scope, first))
+    found = []
+    for place, ways in islice((pair for pair in tried if pair[1]), _MOST_HOLDERS):
+        if place.element is not None:
+            attribute = place.spec.get("get", "").partition("@")[2]
+            cost = element_cost(place.element, example.name, scope.node(), attribute)
+            place = place._replace(cost=place.cost + cost)
+        found.append((place, sorted(ways, key=lambda way: way.cost)[:_MOST_CONVERSIONS]))
+    return sorted(found, key=lambda pair: pair[0].cost + pair[1][0].cost)
+
+
+def _singles(scope: Scope, example: Example) -> Iterator[Candidate]:
+    for place, ways in holders(scope, example)[:_MOST_PLACES]:
+        for spec, cost in _located(place, scope, many=False):
+            for steps, extra in ways:
+                yield _candidate(place, spec, steps, cost + extra)
+
+
+def _lists(scope: Scope, example: Example) -> Iterator[Candidate]:
+    """Several matches: as a list, or joined into one text."""
+    wanted = example.value
+    plans: list[tuple[Any, Steps]] = [(wanted[0], [])] if isinstance(wanted, list) else []
+    if isinstance(wanted, str):
+        separators = (one for one in (", ", "; ", " | ", " > ", " / ", "\n") if one in wanted)
+        plans += [(wanted.split(one)[0], [step("join", separator=one)]) for one in separators]
+    for first, last in plans:
+        for place, ways in holders(scope, Example(example.name, first))[:_MOST_PLACES]:
+            if (listed := spread(place) if place.element is None else place) is None:
+                continue
+            for spec, cost in _located(listed, scope, many=True):
+                one = _candidate(listed, spec, ways[0].steps + last, cost + ways[0].cost)
+                # What the user left out may belong there, but an exact fit is likelier.
+                yield one.changed(2.5 * (key_of(one.read(scope)) != key_of(wanted)))
+
+
+def _candidate(place: Place, spec: Spec, steps: Steps, cost: float) -> Candidate:
+    processors = {"processors": place.steps + steps} if place.steps or steps else {}
+    origin = place.element or str((place.spec, place.steps))
+    return Candidate(spec | processors, place.cost + cost, origin)
+
+
+def _located(place: Place, scope: Scope, many: bool) -> Iterator[tuple[Spec, float]]:
+    if place.element is None:
+        yield place.spec, 0
+        return
+    if many and place.steps:
+        return
+    get = place.spec.get("get", "")
+    for css, cost in selectors(place.element, scope.node(), many, get[1:] * get.startswith("@")):
+        rest = {key: value for key, value in place.spec.items() if key != "css"}
+        yield (
+            {"css": css + place.spec.get("css", ""), **rest} | ({"get_all": True} if many else {}),
+            cost,
+        )
+
+
+def selectors(
+    element: Element, root: Element, many: bool, attribute: str = ""
+) -> list[tuple[str, float]]:
+    """With their costs. Each finds `element` first or, with `many`, among others."""
+    if element == root:
+        return [(":scope", 2.5)]
+    ways = [*islice(ways_to(element, root), 60), position_of(element, root)]
+    if attribute.startswith("data-") and re.fullmatch(r"[\w-]+", attribute):
+        ways.append(f"{element.tag}[{attribute}]" if element.tag.isalnum() else f"[{attribute}]")
+    if many:
+        ways += _list_positions(element, root)
+    found = []
+    for css in dict.fromkeys(ways):
+        matches = compile_css(css).elements(root)
+        if element in (matches if many else matches[:1]):
+            found.append((css, _cost(css), not many and len(matches) > 1))
+    found.sort(key=lambda one: one[1] + 2 * one[2])
+    kept = found[: _MOST_SELECTORS - 1] + found[_MOST_SELECTORS - 1 :][-1:]
+    return [(css, cost) for css, cost, _ in kept]
+
+
+def _list_positions(element: Element, root: Element) -> Iterator[str]:
+    """By the position of the list, with that of the item left open."""
+    tags: list[str] = []
+    for one in islice(lineage(element), 4):
+        if tags:
+            yield " > ".join([":scope" if one == root else position_of(one, root), *tags])
+        if one == root or not one.tag.isalnum():
+            return
+        tags.insert(0, one.tag)
+
+
+def _cost(css: str) -> float:
+    if _POSITIONAL.search(css):
+        # A table keeps its columns.
+        return 4 if css.startswith(":scope > td") else _BY_POSITION + css.count(">") / 10
+    parts = re.sub(r'"(?:[^"\\]|\\.)*"', '""', css).replace(" > ", " ").split()
+    last, longer = parts[-1], 0.3 * (len(parts) > 1)
+    if re.search(r"\[(?:itemprop|property)=|^meta\[name=", last):
+        return 0.5 + longer
+    if ":contains(" in css:
+        return 2.2 + 0.2 * css.count('""') + 0.2 * ("+" not in parts)
+    if re.search(r"#|\[", last):
+        return 1.6 + longer + 0.8 * ("=" not in last and "#" not in last)
+    if "." in last:
+        return 2 + longer + 0.1 * (last.count(".") - 1)
+    if last in ("h1", "title"):
+        return 2.2 + longer
+    if re.fullmatch("h[1-4]", parts[0]):
+        return 3
+    return 3 - 0.1 * (">" in css) if re.search(r"[#.\[]", css) else 3.8

@@ -1,0 +1,188 @@
+"""The processors that turn what a page says into an example's value."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+from typing import Any, NamedTuple
+
+from scrapai.extraction.chain import compile_chain
+from scrapai.inference.learn.examples import Example, fold
+from scrapai.inference.learn.words import MONEY, words_in
+from scrapai.processors import Context
+from scrapai.processors.values import is_number
+
+Steps = list[dict[str, Any]]
+
+MAX_SURROUNDING = 300
+"""How much other text a value may be cut out of."""
+CURRENCY = re.compile(r"[$£¥€₠-₿]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b")
+SLASHED_DATE = re.compile(r"(?<!\d)(\d\d?)[/-](\d\d?)[/-]\d\d")
+
+_NUMERAL = re.compile(r"\d+(?:[.,'’]\d+|\s\d{3}(?!\d))*")
+_ANY_NUMERAL = r"(\d+(?:[.,]\d+)*)"
+_FRACTION = re.compile(r"[.,](?:\d\d?|\d{4,})$")
+
+
+class Conversion(NamedTuple):
+    steps: Steps
+    cost: float
+
+
+def conversions(raw: Any, example: Example, context: Context) -> list[Conversion]:
+    """Those that work on `raw`."""
+    return [
+        one
+        for one in _proposals(raw, example, context)
+        if example.accepts(convert(one.steps, raw, context))
+    ]
+
+
+def convert(steps: Steps, raw: Any, context: Context) -> Any:
+    return compile_chain(steps, "")(raw, context, [])
+
+
+def step(name: str, **arguments: Any) -> dict[str, Any]:
+    return {"type": name, **arguments}
+
+
+def _regex(pattern: str) -> dict[str, Any]:
+    return step("regex", pattern=pattern, no_match="null")
+
+
+def _proposals(raw: Any, example: Example, context: Context) -> Iterator[Conversion]:
+    wanted = example.value
+    if not isinstance(raw, str):
+        yield Conversion([], 0)
+        if example.is_date and is_number(raw):
+            yield from _dates(str(raw), example, context)
+        elif isinstance(wanted, str):
+            yield Conversion([step("cast", to="str")], 0.5)
+    elif isinstance(wanted, list):
+        for separator in (",", ";", "|", "/", "·", "\n"):
+            if separator in raw:
+                yield Conversion([step("split", separator=separator)], 1)
+                if ":" in raw.partition(separator)[0]:
+                    yield Conversion([_regex(r":\s*(.+)"), step("split", separator=separator)], 1.5)
+    elif isinstance(wanted, bool):
+        phrase = re.sub(r"^is[_-]", "", example.name).replace("_", " ").replace("-", " ")
+        yield Conversion([step("contains", text=phrase)], 1)
+    elif is_number(wanted):
+        yield from _numbers(raw, example, context) if len(raw) <= MAX_SURROUNDING else ()
+    elif example.is_date:
+        yield from _dates(raw, example, context)
+    elif example.is_url and not re.search(r"\s|\(", raw.strip()):
+        yield Conversion([step("absolute_url")], 0)
+    elif example.is_url:
+        for pattern in (r"url\(['\"]?(.+?)['\"]?\)", r"^\s*(\S+)", r"(https?://\S+)"):
+            yield Conversion([_regex(pattern), step("absolute_url")], 1.5)
+    else:
+        yield from _texts(raw, example)
+
+
+def _numbers(raw: str, example: Example, context: Context) -> Iterator[Conversion]:
+    found = list(islice(_NUMERAL.finditer(raw), 12))
+    is_money = bool(words_in(example.name) & MONEY or CURRENCY.search(raw))
+    own = [numeral for numeral in found if example.has_digits_of(numeral[0])]
+    for numeral in own:
+        has_fraction = bool(_FRACTION.search(numeral[0]))
+        is_float = is_money or has_fraction or isinstance(example.value, float)
+        parser = "parse_float" if is_float else "parse_int"
+        before, after = raw[: numeral.start()], raw[numeral.end() :]
+        cost = min(len(raw.strip()) - len(numeral[0]), 120) / 40
+        cost += 0.8 * any(map(str.isalpha, raw))
+        # A number that is part of a code or a path is seldom a quantity.
+        cost += 3 * bool(re.search(r"[^\W\d][-_/=]?$|^[./]*/$", before) and not is_money)
+        # "129" beside a raised "00" is only a part of the price.
+        cost += 1.5 * (isinstance(example.value, float) and is_money and not has_fraction)
+        parsers = [step(parser)]
+        if not example.accepts(convert(parsers, numeral[0], context)):
+            parsers += [step(parser, locale=locale) for locale in ("en", "de")]
+        for extra, parse in enumerate(parsers):
+            if numeral == found[0]:
+                yield Conversion([parse], cost + extra / 2 + 0.4 * (len(found) > 1))
+            if len(found) > 1 and example.accepts(convert([parse], numeral[0], context)):
+                for pattern in _number_patterns(before, after):
+                    yield Conversion([_regex(pattern), parse], cost + extra / 2 + 0.8)
+    if is_money and len(found) == len(own) == 1 and len(re.sub(r"\D", "", found[0][0])) > 2:
+        in_cents = step(
+            "replace", old=r"^\D*(?:(\d+)\D)?(\d*)(\d\d)\D*$", new="$1$2.$3", regex=True
+        )
+        yield Conversion([in_cents, step("cast", to="float")], 1.2)
+
+
+def _number_patterns(before: str, after: str) -> Iterator[str]:
+    if lead := re.search(r"(?:[^\W\d]+[^\w]{0,4}|[^\w\s]\s?)$", before):
+        yield _literal(lead[0]) + _ANY_NUMERAL
+    if tail := re.match(r"\s?(?:[^\W\d]{1,12}|[^\w\s])", after):
+        # One "review" and two "reviews" must both match.
+        yield _ANY_NUMERAL + _literal(re.sub(r"(?<=\w{3})s$", "", tail[0]))
+
+
+def _dates(raw: str, example: Example, context: Context) -> Iterator[Conversion]:
+    try:
+        wanted = datetime.fromisoformat(example.value)
+    except ValueError:
+        yield from _texts(raw, example)
+        return
+    formats = {10: "%Y-%m-%d", 16: "%Y-%m-%d{}%H:%M", 19: "%Y-%m-%d{}%H:%M:%S"}
+    form = formats.get(len(example.value), "").format(example.value[10:11])
+    if re.fullmatch(r"\d{10}(?:\d{3})?", raw):
+        yield Conversion([step("unix_timestamp", **({"format": form} if form else {}))], 1)
+        return
+    parse = step("parse_datetime")
+    if (slashed := SLASHED_DATE.search(raw)) and slashed[1] != slashed[2]:
+        parse["dayfirst"] = int(slashed[1]) == wanted.day
+    cost = min(max(len(raw.strip()) - 25, 0), 120) / 40
+    leads: list[Steps] = [[]]
+    # The second date of a text is known by the word before it.
+    if len(re.findall(r"\b\d{4}\b", raw)) > 1:
+        leads += [[_regex(rf"{word}\W+(.+)")] for word in re.findall(r"[^\W\d]{4,}", raw)[:8]]
+    for lead in leads:
+        steps = [*lead, parse]
+        if form and not example.accepts(convert(steps, raw, context)):
+            steps.append(step("format_datetime", format=form))
+        yield Conversion(steps, cost + len(lead))
+
+
+def _texts(raw: str, example: Example) -> Iterator[Conversion]:
+    wanted, text = " ".join(example.value.split()), " ".join(raw.split())
+    tidy = [step("squish")] if text != raw and "\n" not in example.value else []
+    if example.accepts(raw):
+        yield Conversion([] if example.is_start else tidy, 0 if text == wanted else 0.3)
+        return
+    if "<" in raw or "&" in raw:
+        yield Conversion([step("strip_html"), step("squish")], 0.5)
+    found = re.search(rf"(?<![^\W_]){re.escape(wanted)}(?![^\W_])", text, re.IGNORECASE)
+    span = found.span() if found else _span(text, wanted)
+    if span is None or len(text) - len(wanted) > MAX_SURROUNDING:
+        return
+    before, after = text[: span[0]], text[span[1] :]
+    cost = 1.5 + min(len(before + after), 80) / 40
+    # The whole of the surrounding text is the surest, as long as other pages have it too.
+    starts = ["^" + _literal(before)] if len(before) <= 40 else []
+    ends = [_literal(after) + "$"] if len(after) <= 60 else []
+    if near := re.search(r"(?:[^\W\d]+\W*|[^\w\s]+\s*)$", before):
+        starts.append(_literal(near[0]))
+    if sign := re.search(r"[^\w\s]+\s*$", before):
+        starts += [_literal(sign[0]), ".*" + _literal(sign[0])]
+    if near := re.match(r"\s*(?:[^\w\s]+\s?|\w+)", after):
+        ends.append(_literal(near[0]) + r"\b" * near[0][-1].isalpha())
+    for i, start in enumerate(dict.fromkeys(starts)):
+        for j, end in enumerate(dict.fromkeys(ends)):
+            yield Conversion([*tidy, _regex(f"{start}(.+?){end}")], cost + (i + j) / 5)
+
+
+def _span(text: str, wanted: str) -> tuple[int, int] | None:
+    """Where it stands, if with other quotes or dashes, or in a script that has no spaces."""
+    if text.isascii():
+        return None
+    starts = range(min(len(text), MAX_SURROUNDING))
+    start = next((i for i in starts if fold(text[i : i + len(wanted)]) == fold(wanted)), None)
+    return None if start is None else (start, start + len(wanted))
+
+
+def _literal(text: str) -> str:
+    """A pattern for `text` with any numbers in it."""
+    escaped = re.sub(r"[.^$*+?{}\[\]\\|()]", r"\\\g<0>", text)
+    return re.sub(r"\s+", r"\\s+", re.sub(r"\d+", r"\\d+", escaped))

@@ -1,0 +1,114 @@
+"""A value that a field should give, and how to know it on a page."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from urllib.parse import unquote
+
+from scrapai.inference.learn.words import TEXTUAL, words_in
+from scrapai.processors.characters import plain
+from scrapai.processors.values import is_number
+
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?P<time>[T ]\d\d:\d\d[\d:.]*(?:Z|[-+]\d\d:\d\d)?)?")
+
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,8}|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?")
+_DECIMAL_COMMA = re.compile(r"-?(?:\d{1,9}|[1-9]\d{0,2}(?:\.\d{3})+),\d\d?")
+_AS_TYPED = str.maketrans("‘’‚“”„‐–—−", "'''\"\"\"----", "\u00ad\u200b")
+_RELATIVE = re.compile(r"ago|today|yesterday", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    value: Any
+    """Text, a number, a truth value, or a list of one of these."""
+
+    @cached_property
+    def is_date(self) -> bool:
+        return isinstance(self.value, str) and bool(ISO_DATE.fullmatch(self.value))
+
+    @cached_property
+    def is_url(self) -> bool:
+        return isinstance(self.value, str) and bool(re.fullmatch(r"https?://\S+", self.value))
+
+    @cached_property
+    def is_start(self) -> bool:
+        """Whether it is only the start of a long text, as an ellipsis says."""
+        return isinstance(self.value, str) and fold(self.value)[10:].endswith("...")
+
+    @cached_property
+    def _needle(self) -> str:
+        if isinstance(self.value, bool):
+            return fold(self.name.replace("_", "").replace("-", "")).removeprefix("is")
+        if is_number(self.value):
+            return _digits(f"{self.value:f}" if abs(self.value) < 1 else str(self.value)).strip("0")
+        if self.is_url:
+            return fold(max(re.split(r"\W+", unquote(self.value).rstrip("/").rpartition("/")[2])))
+        return fold(str(self.value)).removesuffix("..." * self.is_start)
+
+    def may_be_in(self, text: str) -> bool:
+        """A quick test, which also holds for any longer text."""
+        if self.is_date:
+            digits = _digits(text)
+            return self.value[2:4] in digits or len(digits) >= 10 or bool(_RELATIVE.search(text))
+        if is_number(self.value):
+            return self._needle in (digits := _digits(text)) and bool(digits)
+        return self._needle in fold(unquote(text) if self.is_url else text)
+
+    def has_digits_of(self, numeral: str) -> bool:
+        return _digits(numeral).strip("0") == self._needle
+
+    def accepts(self, got: Any) -> bool:
+        if isinstance(self.value, list):
+            # A user need not type a long list in full.
+            return isinstance(got, list) and {*map(key_of, self.value)} <= {*map(key_of, got)}
+        if type(got) is int and isinstance(self.value, str):
+            # An id that JSON gives as a number stays one.
+            return str(got) == self.value
+        if self.is_start and isinstance(got, str):
+            return fold(got).startswith(self._needle)
+        return bool(key_of(got) == key_of(self.value))
+
+
+def typed_example(name: str, texts: list[str]) -> Example:
+    """What a user means by `texts`: a number where it looks like one, and is not a code."""
+    values = [_typed(text.strip()) for text in texts]
+    if words_in(name) & TEXTUAL or any(isinstance(value, str) for value in values):
+        values = [text.strip() for text in texts]
+    return Example(name, values if len(values) > 1 else values[0])
+
+
+def _typed(text: str) -> Any:
+    if text in ("true", "false"):
+        return text == "true"
+    if _NUMBER.fullmatch(text):
+        return (float if "." in text else int)(text.replace(",", ""))
+    if _DECIMAL_COMMA.fullmatch(text):
+        return float(text.replace(".", "").replace(",", "."))
+    return text
+
+
+def fold(text: str) -> str:
+    """Without what a keyboard or a style sheet changes: spacing, case, quotes and dashes."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_AS_TYPED)
+    return "".join(text.split()).casefold()
+
+
+def key_of(value: Any) -> Any:
+    """Hashable, and equal for values that say the same."""
+    if isinstance(value, str):
+        return fold(value)
+    if isinstance(value, list):
+        return tuple(map(key_of, value))
+    if isinstance(value, dict):
+        # The wording of a price may change while the price does not.
+        kept = value.keys() - {"raw"} if "amount" in value else value.keys()
+        return tuple((name, key_of(value[name])) for name in sorted(kept))
+    return str(value) if isinstance(value, bool) else value
+
+
+def _digits(text: str) -> str:
+    return re.sub(r"\D+", "", text if text.isascii() else plain(text))

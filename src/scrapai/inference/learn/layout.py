@@ -1,0 +1,102 @@
+"""Whether examples come from a listing's row, or from a page about one thing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from scrapai.extraction.scope import Scope
+from scrapai.inference.learn.candidates import holders
+from scrapai.inference.learn.examples import Example
+from scrapai.inference.learn.rows import Rows, likeness, make_of, rows_around
+from scrapai.inference.learn.words import is_aside, lineage
+from scrapai.markup import Element
+
+Kind = Literal["listing", "detail"]
+Held = list[list[Element | None]]
+"""For each example, the elements of the page that hold it."""
+
+
+@dataclass
+class Listing:
+    rows: Rows
+    scopes: list[Scope]
+    home: Scope
+    """The row that the examples are from."""
+    inner: list[Example]
+    """Those that the row holds. The others are the page's."""
+
+
+def find_listing(page: Scope, examples: Sequence[Example], insist: bool) -> Listing | None:
+    found = {pair: None for one in examples for pair in rows_around(page, _first(one))}
+    held = [[place.element for place, _ in holders(page, _first(one))] for one in examples]
+    listings = []
+    for rows, index in found:
+        scopes = rows.scopes(page)
+        inner = [one for example in examples if (one := _in_row(example, scopes, index))]
+        listing = Listing(rows, scopes, scopes[index], inner)
+        if inner and (insist or _is_listing(listing, page, held)):
+            listings.append(listing)
+    # Of blocks that come to the same rows, the outermost with a name holds the most.
+    return max(
+        listings,
+        key=lambda one: (
+            len(one.inner),
+            not _is_aside(one, page),
+            len(one.scopes),
+            "." in one.rows.text.rpartition(" ")[2],
+            len(make_of(one.home)),
+        ),
+        default=None,
+    )
+
+
+def _first(example: Example) -> Example:
+    return Example(example.name, example.value[0]) if isinstance(example.value, list) else example
+
+
+def _in_row(example: Example, scopes: list[Scope], index: int) -> Example | None:
+    """A repeated name is a list in this row, or else one value from each of several rows."""
+    if not holders(scopes[index], _first(example)):
+        return example if holders(scopes[index], example) else None
+    if not isinstance(example.value, list):
+        return example
+    rest = (Example(example.name, value) for value in example.value[1:])
+    return example if all(holders(scopes[index], one) for one in rest) else _first(example)
+
+
+def _is_listing(listing: Listing, page: Scope, held: Held) -> bool:
+    inner, make = len(listing.inner), make_of(listing.home)
+    alike = sum(likeness(make, make_of(one)) >= 0.5 for one in listing.scopes[:50])
+    if 2 * alike <= len(listing.scopes[:50]) or 2 * inner <= len(held):
+        return False
+    if (row := listing.home.element) is None:
+        return True
+    headings = page.node().select("h1")
+    if len(headings) == 1 and row in lineage(headings[0]):
+        return False
+    # Two like blocks may be a page's head and foot, unless they are neighbours and hold it all.
+    parents = {scope.node().parent for scope in listing.scopes}
+    if alike < (2 if inner == len(held) > 1 and len(parents) == 1 else 3):
+        return False
+    # One value in a row that leads nowhere is a line of a table, a list or a text.
+    leads_on = row.tag != "p" and (row.tag == "a" or row.select_one("a[href]") is not None)
+    if (inner == 1 or inner < len(held)) and not (leads_on and len(make) > 2):
+        return False
+    return not _is_echo(listing, page, held)
+
+
+def _is_aside(listing: Listing, page: Scope) -> bool:
+    row = listing.home.element
+    return row is not None and is_aside(row, "review comment", page.node())
+
+
+def _is_echo(listing: Listing, page: Scope, held: Held) -> bool:
+    """Whether the row only repeats the page's subject, as a card among related products may."""
+    rows = {scope.element for scope in listing.scopes}
+    outside = [[one for one in found if one and rows.isdisjoint(lineage(one))] for found in held]
+    # Beside the page's heading, in a part that the rows are not in.
+    parts = {part for found in outside for one in found for part in islice(lineage(one), 4)}
+    parts -= set(lineage(listing.home.node()))
+    headed = any(one.tag in ("h1", "title") or one.select_one("h1") is not None for one in parts)
+    return all(outside) and (headed or _is_aside(listing, page))

@@ -1,0 +1,169 @@
+"""The places in a page that may hold an example's value."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from scrapai.extraction.embedded import embedded_values
+from scrapai.extraction.page import Page
+from scrapai.extraction.scope import Scope
+from scrapai.inference.analyze.search import json_leaves
+from scrapai.inference.analyze.selectors import LD_JSON, selectors_for
+from scrapai.inference.learn.conversions import MAX_SURROUNDING, Steps, step
+from scrapai.inference.learn.examples import Example
+from scrapai.inference.learn.old_prices import is_former, says_former
+from scrapai.inference.learn.words import (
+    is_aside,
+    is_elsewhere,
+    is_named,
+    words_around,
+    words_in,
+)
+from scrapai.jsonpath import parse_path
+from scrapai.markup import Element, Text
+from scrapai.markup.text import UNSEEN, all_text, squish
+from scrapai.processors import Context
+from scrapai.processors.ldjson import Graph
+
+Spec = dict[str, Any]
+"""A field as a config writes it."""
+
+NAMED = -2.0
+"""The cost of a place that the page calls what the user calls the field."""
+
+_DATA_ATTRIBUTES = ("content", "datetime", "href", "src", "value")
+_PATH = "//[^/]+(/.*)"
+_INDEX = re.compile(r"(?<![^.])\d+(?![^.])")
+
+
+class Place(NamedTuple):
+    raw: Any
+    element: Element | None
+    """What a selector must find; None where `spec` is complete."""
+    spec: Spec
+    steps: Steps
+    """Those that come before any others, and give `raw`."""
+    cost: float
+    """How unlikely it is to be where the field belongs, before its `element_cost`."""
+
+
+def scope_of(page: Page, locale: str | None = None) -> Scope:
+    scope = Scope(page, Context(page.base_url, locale or page.lang, page.fetched_at), [], None)
+    scope.data = page.json if page.kind == "json" else None
+    return scope
+
+
+def places(scope: Scope, example: Example) -> Iterator[Place]:
+    if scope.data is not None:
+        yield from _in_json(scope.data, example, 0)
+    if scope.page.kind == "json":
+        return
+    root = scope.node()
+    yield from _in_text(root, example)
+    yield from _in_attributes(root, example)
+    yield from _in_scripts(root, example)
+    if scope.element is None and example.may_be_in(url := scope.page.url or ""):
+        if example.is_url:
+            yield Place(url, None, {"page": "url"}, [], 0)
+        elif path := re.search(_PATH, url):
+            yield Place(path[1], None, {"page": "url"}, [step("regex", pattern=_PATH)], 4)
+
+
+def element_cost(element: Element, name: str, root: Element, attribute: str = "") -> float:
+    cost = NAMED * is_named(name, words_around(element) | words_in(attribute))
+    cost += 3 * (element.tag == "title") + 4 * is_aside(element, name, root)
+    return cost + 5 * (not says_former(name) and (is_former(element) or says_former(attribute)))
+
+
+def _in_text(root: Element, example: Example) -> Iterator[Place]:
+    size = len(str(example.value))
+    waiting = [root] if example.may_be_in(root.text) else []
+    while waiting:
+        element = waiting.pop()
+        children = (one for one in element if isinstance(one, Element) and one.tag not in UNSEEN)
+        inner = [child for child in children if example.may_be_in(child.text)]
+        waiting += inner[::-1]
+        if element.tag in ("html", "head", "body") or _is_far_wrapper(element):
+            continue
+        own = " ".join(one.data for one in element if isinstance(one, Text))
+        is_own = example.may_be_in(own)
+        spare = MAX_SURROUNDING if is_own or not inner else 12
+        fits = example.is_start or len(squish(element.text)) <= size + spare
+        if not (fits or is_own):
+            continue
+        text = all_text(element)
+        if fits:
+            # Words of another element's own may one day hold a number too.
+            added = words_in(text) - words_in(inner[0].text) if inner and not is_own else set()
+            wrapping = 3.5 if added or (len(inner) > 1 and not is_own) else 0.2 * bool(inner)
+            yield Place(text, element, {"get": "all_text"}, [], wrapping)
+        if is_own and squish(own) != squish(text):
+            spec = {"css": "::text", "get_all": True}
+            yield Place(squish(own), element, spec, [step("join"), step("squish")], 2)
+
+
+def _is_far_wrapper(element: Element) -> bool:
+    """Whether it only wraps wrappers, which hold the same text."""
+    below = list(islice(element.iter_elements(include_self=True), 4))
+    return len(below) == 4 and all(len(one) == 1 for one in below)
+
+
+def _in_attributes(root: Element, example: Example) -> Iterator[Place]:
+    for element in root.iter_elements(include_self=True):
+        for name in element.attrs:
+            value = element.attr(name) or ""
+            if example.may_be_in(value) and re.fullmatch(r"[\w:-]+", name):
+                cost = 0 if name in _DATA_ATTRIBUTES else 0.5 if name.startswith("data-") else 2.5
+                yield Place(value, element, {"get": f"@{name}"}, [], cost)
+
+
+def _in_scripts(root: Element, example: Example) -> Iterator[Place]:
+    scripts = root.select("script:not([src])")
+    blocks = [one for one in scripts if one.attr("type") == "application/ld+json"]
+    for node in Graph([block.text for block in blocks]).nodes:
+        kind = node.get("@type")
+        prefix = f"{kind}." if isinstance(kind, str) and re.fullmatch(r"[A-Z]\w*", kind) else ""
+        for place in _in_json(node, example, 0, prefix):
+            # One thing and a list of things are read alike.
+            path = re.sub(r"\.0(?=\.)", "", place.spec["json_path"])
+            steps = [step("parse_ldjson", path=path)]
+            yield place._replace(spec={"css": LD_JSON}, steps=steps)
+    for script in scripts:
+        if script not in blocks:
+            for _, data in embedded_values(script.text):
+                for place in _in_json(data, example, 2.5):
+                    css = selectors_for(script, root, 1)[0]
+                    by_name = "script" if ":" in css else css
+                    yield place._replace(spec={"selector": by_name, **place.spec})
+
+
+def _in_json(data: Any, example: Example, cost: float, prefix: str = "") -> Iterator[Place]:
+    for inner, value in json_leaves(data):
+        if not inner or value is None or isinstance(value, list | dict):
+            continue
+        if isinstance(value, bool) or example.may_be_in(str(value)):
+            path = prefix + inner
+            words = words_in(" ".join(key or "" for key in parse_path(path)[-2:]))
+            extra = NAMED * is_named(example.name, words) + path.count(".") / 10
+            extra += 4 * is_elsewhere(example.name, words_in(path))
+            extra += sum(1 if index == "0" else 3 for index in _INDEX.findall(path))
+            extra += 5 * (says_former(path) and not says_former(example.name))
+            yield Place(value, None, {"json_path": path}, [], cost + extra)
+
+
+def spread(place: Place) -> Place | None:
+    """The list in JSON that a place is one item of."""
+
+    def starred(path: str) -> str:
+        *_, last = [None, *_INDEX.finditer(path)]
+        if last:
+            return f"{path[: last.start()]}*{path[last.end() :]}"
+        # JSON-LD paths have lost their `0`.
+        return ".*.".join(path.rsplit(".", 1))
+
+    if "json_path" in place.spec:
+        return place._replace(spec={**place.spec, "json_path": starred(place.spec["json_path"])})
+    if place.spec.get("css") == LD_JSON:
+        return place._replace(steps=[step("parse_ldjson", path=starred(place.steps[0]["path"]))])
+    return None

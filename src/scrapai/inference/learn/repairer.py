@@ -1,0 +1,94 @@
+"""From a spider's stored pages and earlier values to a mended config."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from scrapai.config.base import STORED, validate
+from scrapai.config.spider import SpiderConfig
+from scrapai.extraction.results import Values
+from scrapai.extraction.scope import is_empty
+from scrapai.inference.learn.baseline import Group, last_good_era, load_groups
+from scrapai.inference.learn.containers import find_rows
+from scrapai.inference.learn.mending import BROKEN, Finding, Level
+from scrapai.inference.learn.places import Spec
+from scrapai.inference.learn.rows import Rows
+from scrapai.inference.learn.verdict import UnsureError
+from scrapai.store.database import Database
+
+_ROW_KEYS = ("selector", "css", "xpath", "json_path")
+
+
+@dataclass
+class Repair:
+    config: SpiderConfig
+    """With the findings that have something `new`."""
+    findings: list[Finding]
+
+
+def repair(db: Database, spider_id: int, config: SpiderConfig) -> Repair:
+    """It stores nothing."""
+    data = config.dump()
+    findings: list[Finding] = []
+    with db.read() as connection:
+        for name, groups in load_groups(connection, spider_id, config):
+            findings += _branch(data["callbacks"][name], groups, name)
+    return Repair(validate(SpiderConfig, data, STORED), findings)
+
+
+def _branch(branch: Spec, groups: Sequence[Group], path: str) -> Iterator[Finding]:
+    iterate, fields = branch.get("iterate", {}), branch.get("extract", {})
+    if fields and (finding := _container(iterate, fields, groups, f"{path}.iterate", "selector")):
+        yield finding
+    level = Level(fields, groups, _rows(iterate))
+    yield from _level(level, fields, path)
+    for index, inner in enumerate(branch.get("branches", [])):
+        if inner_groups := level.inner_groups(None):
+            yield from _branch(inner, inner_groups, f"{path}.branches.{index}")
+
+
+def _level(level: Level, fields: dict[str, Spec], path: str) -> Iterator[Finding]:
+    yield from level.mend(path)
+    for name, spec in fields.items():
+        if "extract" in spec and _rows(spec) and (groups := level.inner_groups(name)):
+            inner, where = spec["extract"], f"{path}.{name}"
+            if finding := _container(spec, inner, groups, where, "css"):
+                yield finding
+            yield from _level(Level(inner, groups, _rows(spec)), inner, where)
+
+
+def _rows(spec: Spec) -> Rows | None:
+    """None too for JSON within a selector's match."""
+    keys = [key for key in _ROW_KEYS if key in spec]
+    return Rows(keys[0].replace("css", "selector"), spec[keys[0]]) if len(keys) == 1 else None
+
+
+def _container(
+    spec: Spec, fields: dict[str, Spec], groups: Sequence[Group], path: str, css_key: str
+) -> Finding | None:
+    """Mend, in `spec`, the selector that the fields are read within."""
+
+    def is_own(record: Values) -> bool:
+        return not all(is_empty(record.get(name)) for name in fields)
+
+    if (rows := _rows(spec)) is None or (era := last_good_era(groups, is_own)) is None:
+        return None
+    held = [(group.scope, own) for group in groups if (own := [*filter(is_own, group.eras[era])])]
+    lost = [one for one in held if not rows.scopes(one[0])]
+    if len(lost) < BROKEN * len(held):
+        return None
+    old = {key: spec[key] for key in _ROW_KEYS if key in spec}
+    finding = Finding(path, old, len(lost), "pages")
+    try:
+        found, finding.agreeing = find_rows(lost, list(fields))
+        if found.key == "selector" and len(lost) < len(held):
+            if rows.key != "selector" or rows.text.startswith(("/", "./", "(")):
+                raise UnsureError("some pages still need the old selector")
+            found = Rows("selector", f"{rows.text}, {found.text}")
+    except UnsureError as error:
+        finding.reason = str(error)
+        return finding
+    finding.new = {css_key if found.key == "selector" else found.key: found.text}
+    for key in old:
+        del spec[key]
+    spec.update(finding.new)
+    return finding

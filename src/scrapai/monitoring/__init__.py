@@ -1,0 +1,1 @@
+"""Checking a spider against its past: health, changes, preview and reparse."""

@@ -1,0 +1,136 @@
+"""Rebuilding a spider's items from its stored pages."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import UTC, datetime
+
+import orjson
+
+from scrapai.errors import ScrapaiError
+from scrapai.monitoring.changes import BEGINNING, END
+from scrapai.monitoring.readers import Readers, Result
+from scrapai.monitoring.rerouting import Rerouter, is_page, last_sweep
+from scrapai.records import FrontierEntry, PageResult, Task, digest
+from scrapai.routing.reader import Reader
+from scrapai.store.database import Database
+from scrapai.store.frontier.workers import lock_idle_spider
+from scrapai.store.items import rebuild
+from scrapai.store.items.replay import Read, Replay, Staged, Visit
+from scrapai.store.runs import Run, get_run, list_runs
+from scrapai.store.spiders import Spider, load_config
+from scrapai.store.stats import Stats
+
+
+class NoItemsError(ScrapaiError):
+    """The config finds nothing in the stored pages, so it is not let near the stored items."""
+
+
+def reparse(db: Database, spider: Spider) -> Run:
+    """All or nothing. `db` must have no connection in use."""
+    started_at = datetime.now(UTC)
+    # From here on the pool has one connection, so the write finds the read's temporary tables.
+    db.close()
+    with closing(db):
+        db.write(lambda connection: lock_idle_spider(db, connection, spider))
+        with db.read() as connection:
+            state = rebuild.spider_state(connection, spider.id)
+        reader, runs = Reader(load_config(db, spider.id)), list_runs(db, spider_id=spider.id)
+        with db.read() as connection:
+            replay = Replay(connection, spider.id, since_run := last_sweep(runs))
+            job = _Reparser(reader, replay, runs)
+            if not job.pages:
+                raise ScrapaiError(
+                    f"Spider '{spider.name}' has no stored pages. Crawl it with STORE_PAGES on."
+                )
+            stats = job.run(job.rerouter.entries(connection, spider.id, since_run))
+            if not stats.counts.items:
+                raise NoItemsError(
+                    f"The config finds no items in {job.pages:,} stored pages, so nothing was "
+                    f"changed. `scrapai preview {spider.name}` shows what the selectors see."
+                )
+            distinct = rebuild.match(connection, spider.id)
+            stats.counts.duplicates = stats.counts.items - distinct
+            stats.counts.items = distinct
+            connection.commit()
+        return get_run(
+            db, rebuild.commit(db, spider, state, reader.config.digest(), stats, started_at)
+        )
+
+
+class _Reparser:
+    """A crawl over the stored pages, which stages what they give."""
+
+    def __init__(self, reader: Reader, replay: Replay, runs: list[Run]) -> None:
+        self._reader, self._replay = reader, replay
+        self.rerouter = Rerouter(reader.router)
+        self.pages, self._latest = replay.extent()
+        self._began = {run.id: run.started_at for run in runs}
+        callbacks = reader.config.callbacks.items()
+        self._with_id = {name for name, one in callbacks if one.id and one.lists_rows}
+        self._stats = Stats()
+
+    def run(self, entries: Iterator[FrontierEntry]) -> Stats:
+        self._replay.queue((entry, None) for entry in entries)
+        depth = -1
+        with closing(Readers(self._reader, self.pages)) as readers:
+            while True:
+                for batch in readers.drain(self._replay.take):
+                    self._record(batch)
+                # Nearest the start first, since a stray listing may lead to other strays.
+                deeper = {e.task.depth for e in self._strays() if e.task.depth > depth}
+                if not deeper:
+                    return self._stats
+                depth = min(deeper)
+                self._replay.queue((e, 0) for e in self._strays() if e.task.depth == depth)
+
+    def _strays(self) -> Iterator[FrontierEntry]:
+        for heads in self._replay.unvisited():
+            for head in heads:
+                task = Task.from_json(head.task)
+                if entry := self.rerouter.stray(task, head.run_id == self._latest):
+                    yield entry
+
+    def _record(self, batch: list[tuple[Visit, Result]]) -> None:
+        reads, items, onward = [], [], []
+        for visit, result in batch:
+            page = visit.page
+            if isinstance(result, str):
+                self._stats.count_page("failed", result)
+                reads.append(Read(digest(page.url), page.url, page.run_id, END))
+                continue
+            self._count(visit, result)
+            reads.append(Read(digest(page.url), page.url, page.run_id, self._since(visit, result)))
+            # An item was last seen whole when the older of its two pages was.
+            run_id = min(page.run_id, visit.listed_in or page.run_id)
+            plain = not (visit.task.carried or visit.task.body)
+            for one in result.items:
+                identity = (one.key, one.variant, visit.key, one.digest, run_id, one.scraped_at)
+                content = (one.url, one.callback, orjson.dumps(one.data).decode())
+                hints = (one.callback in self._with_id, page.run_id if plain else None)
+                items.append(Staged(*identity, *content, *hints))
+            onward += [(entry, page.run_id) for entry in result.entries if is_page(entry.task)]
+            if visit.listed_in:
+                self.rerouter.note(Task.from_json(page.task), visit.task)
+        self._replay.record(reads, items)
+        self._replay.queue(onward)
+
+    def _count(self, visit: Visit, reading: PageResult) -> None:
+        self._stats.counts.queued += 1
+        self._stats.count_page("done", None)
+        for item in reading.items:
+            self._stats.count_item(item.callback, item.data)
+        if reading.problems and reading.callback:
+            self._stats.count_problems(reading.callback, visit.page.url, reading.problems)
+
+    def _since(self, visit: Visit, reading: PageResult) -> datetime:
+        """From when on a page's stored items are superseded, even if nothing takes their place.
+
+        Only those that this very copy gave are: what a better copy gave could not be rebuilt.
+        """
+        if reading.callback is None and visit.task.callback is None:
+            return BEGINNING
+        # Other rows, which the stored listings no longer show, may have led here too.
+        if visit.listed_in not in (None, visit.page.run_id):
+            return END
+        carried = {entry.page_key for entry in reading.entries if entry.task.variant}
+        return self._began[visit.page.run_id] if self._replay.has_pages(carried) else END

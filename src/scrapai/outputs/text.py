@@ -1,0 +1,59 @@
+"""JSON Lines, JSON and CSV, as streams of text."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from scrapai.outputs.snapshot import FACTS, Snapshot, cell_text, flat, flat_json
+from scrapai.store.items.reader import StoredItem
+
+# Spreadsheets skip blanks before a formula, and some take the full-width signs too.
+_FORMULA = re.compile(r"[\t\r]|[\s\x00-\x1f\ufeff\u200b]*[=+\-@＝＋－＠]")
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:[.,][0-9]+)*(?:[eE][+-]?[0-9]+)?")
+# The csv module leaves semicolons and tabs bare, and a spreadsheet may start a new cell at one.
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
+
+
+def jsonl_text(items: Iterable[StoredItem]) -> Iterator[str]:
+    for item in items:
+        yield _one_line(item) + "\n"
+
+
+def json_text(items: Iterable[StoredItem]) -> Iterator[str]:
+    yield "["
+    separator = "\n"
+    for item in items:
+        yield separator + _one_line(item)
+        separator = ",\n"
+    yield "\n]\n"
+
+
+def _one_line(item: StoredItem) -> str:
+    """JSON allows these line breaks in a string, but many readers of lines split at them."""
+    text = flat_json(item)
+    if text.isascii():
+        return text
+    return text.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
+
+
+def csv_text(items: Snapshot) -> Iterator[str]:
+    names: dict[str, Any] = {}
+    for fields in items.fields():
+        names.update(fields)
+    columns = list(dict.fromkeys([*names, *FACTS]))
+    yield _csv_row(columns)
+    for item in items:
+        yield _csv_row(map(flat(item).get, columns))
+
+
+def _csv_row(values: Iterable[Any]) -> str:
+    return ",".join(map(_csv_cell, values)) + "\r\n"
+
+
+def _csv_cell(value: Any) -> str:
+    if value is None:
+        return ""
+    text = cell_text(value)
+    if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

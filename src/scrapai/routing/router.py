@@ -1,0 +1,157 @@
+"""Which pages a spider wants, and which callback reads each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from urllib.parse import unquote, urlencode
+
+import orjson
+
+from scrapai.config.browser import Browser
+from scrapai.config.rules import Rule
+from scrapai.config.spider import SpiderConfig
+from scrapai.config.start_urls import StartRequest, expand, has_range
+from scrapai.patterns import TIME_LIMIT, Pattern, compile_pattern
+from scrapai.records import FrontierEntry, Task, TaskKind, digest
+from scrapai.urls import canonical, host_of, origin_of, resolve, within
+
+JSON, FORM = "application/json", "application/x-www-form-urlencoded"
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """A compiled rule."""
+
+    position: int
+    rule: Rule
+    allow: list[Pattern]
+    deny: list[Pattern]
+
+    @property
+    def restricted(self) -> bool:
+        return bool(self.rule.restrict_css or self.rule.restrict_xpaths)
+
+    def matches(self, url: str) -> bool:
+        """A pattern may be written as the address bar shows a URL, or as it is sent."""
+        forms = (url, unquote(url)) if "%" in url else (url,)
+        return (not self.allow or _found(self.allow, forms)) and not _found(self.deny, forms)
+
+    def task(self, url: str, kind: TaskKind, depth: int) -> Task:
+        rule = self.rule
+        return Task(url, kind, rule.callback, rule.follow, self.position, rule.priority, depth)
+
+
+def _found(patterns: list[Pattern], forms: tuple[str, ...]) -> bool:
+    return any(pattern.search(url, timeout=TIME_LIMIT) for pattern in patterns for url in forms)
+
+
+class Router:
+    def __init__(self, config: SpiderConfig) -> None:
+        self.config = config
+        self.domains = frozenset(config.allowed_domains)
+        self.routes = [
+            Route(position, rule, *([*map(compile_pattern, p)] for p in (rule.allow, rule.deny)))
+            for position, rule in sorted(enumerate(config.rules), key=lambda r: -r[1].priority)
+        ]
+        self._entry_callback = config.entry_callback()
+        self.renders = config.renders
+
+    def resolve(self, reference: str, base: str | None = None) -> str | None:
+        return resolve(reference, base, routes=self.renders)
+
+    def browser(self, task: Task, url: str | None = None) -> Browser | None:
+        """How to render a task's page, if at all. `url` is where redirects have led."""
+        if not self.renders or task.kind in ("robots", "sitemap"):
+            return None
+        name, position = self.after_redirect(task, url or task.url)[0], task.rule
+        if url and name != task.callback and (route := self.route(url)):
+            position = route.position
+        choices = (
+            self.config.callback(name).browser if name else None,
+            None if position is None else self.config.rules[position].browser,
+            self.config.browser,
+        )
+        choice = next((choice for choice in choices if choice is not None), False)
+        return Browser() if choice is True else choice or None
+
+    def on_site(self, url: str) -> bool:
+        return within(host_of(url), self.domains)
+
+    def entry(self, task: Task) -> FrontierEntry:
+        """A page is read once for each callback, and once for each row that leads to it."""
+        if self.renders and "#" in task.url and not self.browser(task):
+            # Without scripts, all the routes of an application are one page.
+            task = replace(task, url=task.url.partition("#")[0])
+        page_key = digest(task.method, canonical(task.url), task.body)
+        plain = self.config.settings.VISIT_ONCE or not (task.callback or task.variant)
+        key = page_key if plain else digest(page_key.hex(), task.callback, task.variant)
+        return FrontierEntry(task, host_of(task.url), key, page_key)
+
+    def route(self, url: str) -> Route | None:
+        """The rule for a URL that no link on a page gave.
+
+        A rule that knows its links only by their place on a page says nothing about such a URL,
+        unless it leads to listings: the first page of a listing is like the next.
+        """
+        for route in self.routes:
+            name = route.rule.callback
+            telling = route.allow or not route.restricted or (name and self.lists(name))
+            if telling and route.matches(url):
+                return route
+        return None
+
+    def lists(self, name: str) -> bool:
+        """Whether a callback reads listings, as against the page of one thing."""
+        callback = self.config.callback(name)
+        return bool(callback.lists_rows or callback.targets() or callback.paginate is not None)
+
+    def starts(self) -> Iterator[FrontierEntry]:
+        origins = set()
+        for start in self.config.start_urls:
+            request = start if isinstance(start, StartRequest) else None
+            pattern = start if isinstance(start, str) else start.url
+            # A range is expected to have holes, whereas a start page that is missing is a fault.
+            ranged = has_range(pattern)
+            for text in expand(pattern) if ranged else [pattern]:
+                if url := self.resolve(text):
+                    task = self.start_task(url, request)
+                    task.optional = ranged
+                    yield self.entry(task)
+                    if self.config.settings.USE_SITEMAP and origin_of(url) not in origins:
+                        origins.add(origin_of(url))
+                        yield self.entry(Task(f"{origin_of(url)}/robots.txt", "robots"))
+
+    def start_task(self, url: str, request: StartRequest | None = None) -> Task:
+        route = self.route(url)
+        task = route.task(url, "start", 0) if route else Task(url, "start")
+        task.follow, task.optional = True, False
+        if request and request.callback:
+            task.callback, task.rule = request.callback, None
+        elif not task.callback and (name := self._entry_callback):
+            # Beside rules or a sitemap, a start page is a way in, not a page to store.
+            only_way_in = self.routes or self.config.settings.USE_SITEMAP
+            task.callback = name if not only_way_in or self.lists(name) else None
+        if request and request.json_body is not None:
+            task.body, task.content_type = orjson.dumps(request.json_body).decode(), JSON
+        elif request and request.form is not None:
+            task.body, task.content_type = urlencode(request.form), FORM
+        if request and (task.content_type or request.method == "POST"):
+            task.method = "POST"
+        return task
+
+    def listed_task(self, url: str) -> Task | None:
+        """For a URL in a sitemap or a feed."""
+        if not self.routes:
+            return Task(url, "link", self._entry_callback)
+        route = self.route(url)
+        return route.task(url, "link", 0) if route else None
+
+    def after_redirect(self, task: Task, url: str) -> tuple[str | None, bool]:
+        """The callback and `follow` for a page that ended at `url`.
+
+        A withdrawn product that redirects to its category must not be read as a product.
+        """
+        if url != task.url and task.kind in ("start", "link") and (route := self.route(url)):
+            assigned = task.rule is not None or task.callback is None
+            if assigned and (route.allow or task.callback is None):
+                return route.rule.callback, route.rule.follow or task.kind == "start"
+        return task.callback, task.follow

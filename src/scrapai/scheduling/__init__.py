@@ -1,0 +1,1 @@
+"""Running many spiders: several at once, on a schedule, or through Celery."""

@@ -1,0 +1,94 @@
+"""Celery, set up for Redis and for tasks that last hours."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import urlsplit
+
+from celery import Celery
+from kombu.exceptions import OperationalError
+from redis import RedisError
+
+from scrapai.errors import ScrapaiError
+
+TASK = "scrapai.crawl"
+# A message whose worker has not renewed it for this long goes to another. See `renewal`.
+VISIBILITY_SECONDS = 15
+
+
+class BrokerError(ScrapaiError):
+    """Redis refused or could not be reached."""
+
+
+class Broker:
+    def __init__(self, url: str) -> None:
+        self._shown = _without_password(url)
+        # They would override what follows, and are meant for some other application.
+        for name in [name for name in os.environ if name.startswith("CELERY_")]:
+            del os.environ[name]
+        self.app: Any = Celery("scrapai", broker=url, fixups=[])
+        self.app.conf.update(
+            accept_content=["json"],
+            task_default_queue="scrapai",
+            # Results are in the database.
+            task_ignore_result=True,
+            task_acks_late=True,
+            task_reject_on_worker_lost=True,
+            # With late acknowledgement, a worker then holds only what it is running.
+            worker_prefetch_multiplier=1,
+            # A process for each crawl: what one leaks or breaks is gone with it.
+            worker_max_tasks_per_child=1,
+            worker_lost_wait=1,
+            # A crawl needs only the database, so it goes on while Redis is away.
+            worker_cancel_long_running_tasks_on_connection_loss=False,
+            worker_enable_remote_control=False,
+            broker_connection_retry_on_startup=True,
+            broker_connection_max_retries=None,
+            broker_transport_options={
+                "visibility_timeout": VISIBILITY_SECONDS,
+                # Keys of our own, or that timeout would apply to other applications' tasks.
+                "unacked_key": "scrapai.unacked",
+                "unacked_index_key": "scrapai.unacked_index",
+                "unacked_mutex_key": "scrapai.unacked_mutex",
+                "unacked_mutex_expire": VISIBILITY_SECONDS,
+                "socket_connect_timeout": 5,
+                "socket_timeout": 30,
+            },
+            timezone="UTC",
+        )
+        with self._connected():
+            pass
+
+    def __str__(self) -> str:
+        return self._shown
+
+    def send(self, run_id: int, slots: int) -> None:
+        """One message for each worker that the run may have. It holds the run's id alone."""
+        with self._connected() as connection:
+            for _ in range(slots):
+                self.app.send_task(TASK, (run_id,), connection=connection, retry=False)
+
+    @contextmanager
+    def _connected(self) -> Iterator[Any]:
+        try:
+            with self.app.connection_for_write() as connection:
+                yield connection.ensure_connection(max_retries=0)
+        except (OperationalError, RedisError, ValueError, TypeError) as error:
+            raise BrokerError(f"Broker {self}: {error}") from None
+
+
+def _without_password(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        port = parts.port or 6379
+        rest = f"{parts.path}{parts.query}{parts.fragment}"
+        if parts.scheme in ("redis", "rediss") and parts.hostname and "@" not in rest:
+            return f"{parts.scheme}://{parts.hostname}:{port}{parts.path}"
+    except ValueError:
+        pass
+    # The text is not repeated: it may hold a password.
+    raise BrokerError(
+        "Write the broker's URL as redis://:password@host:6379/0, "
+        "with any punctuation in the password percent-encoded."
+    )

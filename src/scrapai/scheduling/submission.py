@@ -1,0 +1,93 @@
+"""Handing runs to the fleet, and waiting for them.
+
+A run is begun here, in the database, and a message only invites a worker to join it. So no
+message, however late or often it arrives, can begin a run or start one over.
+"""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from scrapai.addresses import AddressGuard
+from scrapai.crawling.context import CrawlContext
+from scrapai.crawling.local_workers import within_concurrency
+from scrapai.crawling.report import Report
+from scrapai.errors import ScrapaiError
+from scrapai.routing.router import Router
+from scrapai.scheduling.broker import Broker, BrokerError
+from scrapai.store.database import OUTAGE_PATIENCE, Database, StoreError
+from scrapai.store.frontier.client import FrontierClient
+from scrapai.store.queued import queued_spiders, withdraw_run
+from scrapai.store.run_start import NothingToRetryError, RunOptions
+from scrapai.store.runs import get_run, list_runs
+from scrapai.store.spiders import Spider, load_config
+
+log = logging.getLogger(__name__)
+_POLL_SECONDS = 0.25
+
+
+def submit(db: Database, broker: Broker, spider: Spider, options: RunOptions) -> Report:
+    """Begin or resume the spider's run. Its addresses are for the workers to permit."""
+    config = load_config(db, spider.id)
+    options = replace(within_concurrency(options, config), queue=True)
+    frontier = FrontierClient(db, spider, config)
+    try:
+        remark = frontier.begin(options, Router(config).starts)
+    except NothingToRetryError as nothing:
+        return Report(spider, "done", message=str(nothing))
+    try:
+        broker.send(frontier.run.id, options.workers)
+    except BaseException:
+        withdraw_run(db, frontier.run.id, "could not be queued")
+        raise
+    return Report(spider, "done", replace(frontier.run, state="queued"), remark)
+
+
+def submit_all(
+    db: Database, broker: Broker, spiders: Sequence[Spider], options: RunOptions
+) -> Iterator[Report]:
+    for spider in spiders:
+        try:
+            yield submit(db, broker, spider, options)
+        except (BrokerError, StoreError):
+            raise
+        except ScrapaiError as error:
+            yield Report(spider, "error", message=str(error))
+
+
+def wait_for(db: Database, submitted: Sequence[Report]) -> Iterator[Report]:
+    """The final report for each, as its run leaves the queue."""
+    yield from (report for report in submitted if not report.run)
+    waiting = {report.spider: report.run.id for report in submitted if report.run}
+    reached_at = time.monotonic()
+    while waiting:
+        time.sleep(_POLL_SECONDS)
+        try:
+            queued = queued_spiders(db)
+            for spider in [spider for spider in waiting if spider.id not in queued]:
+                yield _final(db, spider, waiting[spider])
+                del waiting[spider]
+            reached_at = time.monotonic()
+        except StoreError as error:
+            if time.monotonic() > reached_at + OUTAGE_PATIENCE:
+                raise
+            log.info("Waiting for the database: %s", error)
+
+
+def _final(db: Database, spider: Spider, run_id: int) -> Report:
+    try:
+        frontier = FrontierClient(db, spider, load_config(db, spider.id))
+        run = get_run(db, run_id)
+    except StoreError:
+        raise
+    except ScrapaiError as error:
+        return Report(spider, "error", message=str(error))
+    if run.state == "abandoned":
+        # It was started over, as with a new config.
+        run = list_runs(db, spider_id=spider.id, limit=1)[0]
+    if not run.finished_at:
+        message = f"It left the queue unfinished: {run.note or 'another command took it over'}"
+        return Report(spider, "attention" if run.stats.settled else "error", run, message)
+    frontier.run = run
+    return Report.of(CrawlContext(frontier, AddressGuard()))

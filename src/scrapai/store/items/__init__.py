@@ -1,0 +1,1 @@
+"""The items table and its history."""

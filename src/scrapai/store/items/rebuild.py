@@ -1,0 +1,183 @@
+"""Putting a reparse's items in place of the stored ones."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    case,
+    delete,
+    exists,
+    false,
+    func,
+    insert,
+    literal,
+    select,
+    true,
+    update,
+)
+
+from scrapai.errors import ScrapaiError
+from scrapai.store.database import Database
+from scrapai.store.frontier.workers import lock_idle_spider
+from scrapai.store.items.replay import reads, staged, unclaimed
+from scrapai.store.items.writer import remember
+from scrapai.store.run_start import RunOptions, add_run
+from scrapai.store.spiders import Spider
+from scrapai.store.stats import Stats
+from scrapai.store.tables import UtcDateTime, item_history, items, runs, spiders
+
+_COPIED = ("key", "variant", "source", "digest", "scraped_at", "url", "callback", "data")
+
+
+def spider_state(connection: Connection, spider_id: int) -> tuple[Any, ...]:
+    """It differs once the spider has been imported again, or has run."""
+    imported = select(spiders.c.updated_at).where(spiders.c.id == spider_id)
+    worked = select(func.count(), func.max(runs.c.updated_at)).where(runs.c.spider_id == spider_id)
+    return connection.scalar(imported), *connection.execute(worked).one()
+
+
+def match(connection: Connection, spider_id: int) -> int:
+    """Give each staged item the stored row that it replaces, if any. Returns their number.
+
+    An item whose identity changes with the config keeps its row, and so its past.
+    """
+    ours = items.c.spider_id == spider_id
+    total = connection.execute(select(func.count()).select_from(staged)).scalar_one()
+    _analyze(connection, staged, reads)
+    # Items that a run scraped without keeping the page are newer than the copy that was read.
+    on_page = ours & (items.c.url == reads.c.url)
+    outdated = select(reads.c.url).where(on_page, items.c.run_id > reads.c.run_id)
+    connection.execute(delete(staged).where(staged.c.url.in_(outdated)))
+    # Two URLs that redirect to one page leave two copies of it.
+    older = select(staged.c.id).where(
+        staged.c.url == reads.c.url, staged.c.copied_in < reads.c.run_id
+    )
+    connection.execute(delete(staged).where(staged.c.id.in_(older.correlate(None))))
+    same = ours & (items.c.key == staged.c.key) & (items.c.variant == staged.c.variant)
+    connection.execute(
+        update(staged).values(item_id=select(items.c.id).where(same).scalar_subquery())
+    )
+    claimed = exists().where(staged.c.key == items.c.key, staged.c.variant == items.c.variant)
+    own = (items.c.id, items.c.key, items.c.digest, items.c.url)
+    left = select(*own, items.c.scraped_at >= reads.c.since).where(
+        on_page, ~items.c.gone, items.c.run_id <= reads.c.run_id, ~claimed.correlate(items)
+    )
+    connection.execute(insert(unclaimed).from_select(unclaimed.c.keys(), left))
+    _analyze(connection, staged, unclaimed)
+    _pair(connection, ("url", "digest"))
+    _pair(connection, ("key",))
+    _pair(connection, ("url",), only_old=unclaimed.c.superseded)
+    # Against an older copy of a page, a row with another `id` is another thing.
+    _pair(connection, ("url",), only_new=~staged.c.has_id)
+    return total
+
+
+def _analyze(connection: Connection, *tables: Table) -> None:
+    """PostgreSQL gathers no statistics on temporary tables, and plans badly without them."""
+    for table in tables if connection.dialect.name == "postgresql" else ():
+        connection.exec_driver_sql(f"ANALYZE {table.name}")
+
+
+def _pair(
+    connection: Connection,
+    alike: Sequence[str],
+    only_old: ColumnElement[bool] | None = None,
+    only_new: ColumnElement[bool] | None = None,
+) -> None:
+    """Among the items still single that agree in some columns, first with first and so on."""
+
+    def numbered(table: Table, *which: ColumnElement[bool] | None) -> Any:
+        columns = [table.c[name] for name in alike]
+        number = func.row_number().over(partition_by=columns, order_by=table.c.id)
+        query = select(table.c.id, *columns, number.label("number"))
+        return query.where(*(true() if one is None else one for one in which)).subquery()
+
+    old, new = numbered(unclaimed, only_old), numbered(staged, staged.c.item_id.is_(None), only_new)
+    agree = (old.c[name] == new.c[name] for name in (*alike, "number"))
+    pairs = update(staged).where(staged.c.id == new.c.id, *agree).values(item_id=old.c.id)
+    if connection.execute(pairs).rowcount:
+        connection.execute(delete(unclaimed).where(unclaimed.c.id.in_(select(staged.c.item_id))))
+
+
+def commit(
+    db: Database,
+    spider: Spider,
+    state: tuple[Any, ...],
+    config_digest: bytes,
+    stats: Stats,
+    started_at: datetime,
+) -> int:
+    """One transaction, run and all, so that a reparse which is killed leaves no trace."""
+
+    def write(connection: Connection) -> int:
+        lock_idle_spider(db, connection, spider)
+        if spider_state(connection, spider.id) != state:
+            raise ScrapaiError(
+                f"Spider '{spider.name}' was run or imported meanwhile, so nothing was changed. "
+                "Reparse it again."
+            )
+        run_id = add_run(connection, spider.id, "reparse", config_digest, RunOptions())
+        now = datetime.now(UTC)
+        stats.counts.changed = _replace(connection, run_id, now)
+        stats.counts.added = _add(connection, spider.id, now)
+        stats.counts.removed = _remove(connection, spider.id, run_id, now)
+        connection.execute(
+            update(runs)
+            .where(runs.c.id == run_id)
+            .values(state="complete", stats=stats.dump(), started_at=started_at)
+            .values(seconds=(now - started_at).total_seconds(), updated_at=now, finished_at=now)
+        )
+        return run_id
+
+    return db.write(write)
+
+
+def _replace(connection: Connection, run_id: int, now: datetime) -> int:
+    """`items.run_id` stays that of a crawl: only a crawl can tell that an item is still there."""
+    behind = items.c.run_id < staged.c.run_id
+    fresher = (items.c.run_id > staged.c.run_id) & (items.c.scraped_at > staged.c.scraped_at)
+    pair = (items.c.id == staged.c.item_id) & ~fresher
+    changed = pair & ((items.c.digest != staged.c.digest) | items.c.gone)
+    count = connection.execute(select(func.count()).where(changed)).scalar_one()
+    # A value from a page that is newer than the item is news of the crawl that fetched the page.
+    fetch_began = select(runs.c.started_at).where(runs.c.id == staged.c.run_id).scalar_subquery()
+    is_news = ~items.c.gone & (items.c.scraped_at < fetch_began)
+    remember(connection, changed, case((is_news, staged.c.run_id), else_=run_id), now)
+    differs = items.c.gone | behind
+    for name in _COPIED:
+        differs |= items.c[name] != staged.c[name]
+    connection.execute(
+        update(items)
+        .where(pair, differs)
+        .values({name: staged.c[name] for name in _COPIED})
+        .values(gone=False, run_id=case((behind, staged.c.run_id), else_=items.c.run_id))
+    )
+    return count
+
+
+def _add(connection: Connection, spider_id: int, now: datetime) -> int:
+    # A limit keeps a crawl from storing all that it found; such an item dates from its fetch.
+    cut_off = staged.c.run_id.in_(select(runs.c.id).where(runs.c.state == "limited"))
+    columns = {
+        **{name: staged.c[name] for name in (*_COPIED, "run_id")},
+        "spider_id": literal(spider_id),
+        "gone": false(),
+        "created_at": case((cut_off, staged.c.scraped_at), else_=literal(now, UtcDateTime)),
+    }
+    single = staged.c.item_id.is_(None)
+    new = select(*columns.values()).where(single).order_by(staged.c.id)
+    connection.execute(insert(items).from_select(list(columns), new))
+    return connection.execute(select(func.count()).where(single)).scalar_one()
+
+
+def _remove(connection: Connection, spider_id: int, run_id: int, now: datetime) -> int:
+    stale = select(unclaimed.c.id).where(unclaimed.c.superseded)
+    remember(connection, items.c.id.in_(stale), literal(run_id), now)
+    # SQLite uses a deleted row's id again, and the next item must not inherit this past.
+    theirs = (item_history.c.spider_id == spider_id) & item_history.c.item_id.in_(stale)
+    connection.execute(update(item_history).where(theirs).values(item_id=-item_history.c.item_id))
+    return connection.execute(delete(items).where(items.c.id.in_(stale))).rowcount

@@ -1,1 +1,0 @@
-"""Keeping spiders alive, from the pages, values and runs that the store keeps."""

@@ -1,0 +1,73 @@
+import ssl
+import subprocess
+
+import pytest
+
+from scrapai import extras
+from scrapai.errors import ScrapaiError
+from scrapai.fetching.browser.chromium import find_chromium
+from tests.sites.site import Site
+
+
+def _browser_missing():
+    if not extras.installed("browser"):
+        return "the 'browser' extra is not installed"
+    try:
+        find_chromium()
+    except ScrapaiError:
+        return "Chromium is not installed"
+    return ""
+
+
+needs_browser = pytest.mark.skipif(bool(_browser_missing()), reason=_browser_missing())
+needs_impersonation = pytest.mark.skipif(
+    not extras.installed("impersonate"), reason="the 'impersonate' extra is not installed"
+)
+# The three ways in which a page is fetched, as keys of a config.
+CLIENTS = [
+    pytest.param({}, id="plain"),
+    pytest.param({"IMPERSONATE": True}, id="impersonated", marks=needs_impersonation),
+    pytest.param({"browser": True}, id="rendered", marks=needs_browser),
+]
+
+
+def spider(site, client=None, **keys):
+    """Follows every link, and takes the `h1` of each page. Keys in capitals are settings."""
+    keys = {**(client or {}), **keys}
+    settings = {"RETRY_TIMES": 0, **{k: keys.pop(k) for k in [*keys] if k.isupper()}}
+    defaults = {"rules": [{"callback": "page"}], "callbacks": {"page": {"extract": {"t": "h1"}}}}
+    return site.config(**{**defaults, **keys}, settings=settings)
+
+
+def titles(items):
+    return sorted(item["t"] for item in items)
+
+
+def failures(cli):
+    """The reason for each path that was given up on."""
+    given_up = cli("runs", "site", "--failed", "--json").json
+    return {"/" + row["url"].split("/", 3)[3]: row["reason"] for row in given_up}
+
+
+def tls_site(own, folder):
+    """A site with a certificate of its own making, and the file that holds that certificate."""
+    key, certificate = folder / "key.pem", folder / "cert.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext"
+    names = ["subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run([*request.split(), *names], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    return own(Site(tls=tls)), str(certificate)
+
+
+def everything_stored(cli):
+    """The database's files, and the pages in it unpacked."""
+    from sqlalchemy import text
+
+    from scrapai.records import zstd
+
+    with cli.database() as db, db.read() as connection:
+        cells = [cell for row in connection.execute(text("select * from pages")) for cell in row]
+    packed = [c for c in cells if isinstance(c, bytes) and c.startswith(b"\x28\xb5\x2f\xfd")]
+    files = [path.read_bytes() for path in cli.folder.glob("scrapai.db*") if path.is_file()]
+    return b"".join([*files, *map(zstd.decompress, packed)]).decode("latin-1")

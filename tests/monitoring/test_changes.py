@@ -1,0 +1,130 @@
+import random
+import time
+from datetime import UTC, datetime
+
+import pytest
+
+from scrapai.monitoring.changes import read_changes
+from scrapai.records import Item, digest
+from scrapai.store.items.writer import ItemWriter
+from scrapai.store.stats import Stats
+from tests.monitoring.catalogue import Catalogue, changes, crawl, price, reparse, save
+from tests.sites.site import Reply
+
+EDIT = [("added", "n6"), ("changed", "n1", "price", 11, 99), ("gone", "n0")]
+
+
+@pytest.fixture
+def shelf(site):
+    return Catalogue(site)
+
+
+def edit(shelf):
+    del shelf.prices["n0"]
+    shelf.prices |= {"n1": 99, "n6": 16}
+
+
+def test_before_there_are_two_runs(cli, shelf):
+    save(cli, shelf.pages())
+    assert changes(cli) == []
+    crawl(cli)
+    assert changes(cli) == [("added", name) for name in shelf.prices]
+
+
+def test_other_runs_between_and_after_do_not_confuse_it(cli, shelf, site):
+    crawl(cli, shelf.pages())
+    edit(shelf)
+    crawl(cli, None, "--limit", 1)
+    reparse(cli, shelf.pages(heading="h1"))
+    crawl(cli)
+    assert changes(cli) == EDIT
+    shelf.prices = dict.fromkeys(shelf.prices, 1)
+    crawl(cli, None, "--limit", 2)
+    reparse(cli, shelf.pages(price="b"))
+    site["/"] = Reply("", 500)
+    crawl(cli, status=3)
+    assert changes(cli) == EDIT
+
+
+def test_a_reparse_is_no_change_of_the_site(cli, shelf):
+    crawl(cli, shelf.rows(keys={"id": "name"}))
+    reparse(cli, shelf.rows(keys={"id": "name"}, price="b"))
+    edit(shelf)
+    crawl(cli)
+    assert changes(cli) == [EDIT[0], ("changed", "n1", "price", "11", "99"), EDIT[2]]
+
+
+def test_a_retry_finishes_its_run(cli, shelf, site):
+    crawl(cli, shelf.pages())
+    edit(shelf)
+    detail, site["/p/n1"] = site.pages["/p/n1"], Reply("", 500)
+    crawl(cli, status=3)
+    assert changes(cli) == [("added", "n6")]
+    site["/p/n1"] = detail
+    crawl(cli, None, "--retry-failed")
+    assert changes(cli) == EDIT
+
+
+def test_since_ignores_what_changed_back_and_the_time(cli, shelf):
+    crawl(cli, shelf.pages(at={"page": "scraped_at"}))
+    start, before = datetime.now(UTC).isoformat(), dict(shelf.prices)
+    edit(shelf)
+    time.sleep(1)
+    crawl(cli)
+    assert changes(cli, "--since", start) == changes(cli) == EDIT
+    shelf.prices = before
+    crawl(cli)
+    assert changes(cli, "--since", start) == []
+    assert changes(cli) == [("added", "n0"), ("changed", "n1", "price", 99, 11), ("gone", "n6")]
+    assert changes(cli, "--since", "7d") == [("added", name) for name in before]
+    assert changes(cli, "--since", "9999-12-31") == []
+    assert "neither a date" in cli("changes", "site", "--since", "lately", status=2).err
+
+
+def test_a_value_that_broke_and_was_restored(cli, shelf):
+    crawl(cli, shelf.pages())
+    start, shelf.price_class, shelf.prices["n1"] = datetime.now(UTC).isoformat(), "cost", 99
+    crawl(cli)
+    reparse(cli, shelf.pages(price=price("b")))
+    assert changes(cli, "--since", start) == [EDIT[1]]
+
+
+def test_text_shows_where_long_values_part_and_stays_text(cli, site):
+    site["/"] = f"<p>{'word ' * 100}old</p>"
+    crawl(cli, site.config(callbacks={"page": {"extract": {"text": "p"}}}))
+    site["/"] = f"<p>{'word ' * 100}new\x1b[2J\u202e</p>"
+    crawl(cli)
+    done = cli("changes", "site")
+    assert 'old" → …' in done.out
+    assert "new\\u001b[2J\\u202e" in done.out
+    assert "From run 1 to run 2: 0 added, 1 changed, 0 gone." in done.err
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_period_is_the_difference_of_its_ends(seed, cli, shelf):
+    rng, spider = random.Random(seed), save(cli, shelf.pages())
+    states = [(datetime.now(UTC), {})]
+    with cli.database() as db:
+        for run in range(1, 7):
+            state = {str(n): rng.randrange(3) for n in range(12) if rng.random() < 0.7}
+
+            def write(connection, run=run, state=state):
+                writer, now = ItemWriter(spider.id, run, ["product"]), datetime.now(UTC)
+                found = [
+                    (b"", Item(digest(url), b"", url, "product", {"v": v}, digest(v), now))
+                    for url, v in state.items()
+                ]
+                writer.write(connection, found, Stats())
+                writer.mark_gone(connection)
+
+            db.write(write)
+            states.append((datetime.now(UTC), state))
+        for index, (start, old) in enumerate(states):
+            for end, new in states[index:]:
+                expected = {url: ("added", []) for url in new.keys() - old.keys()}
+                expected |= {url: ("gone", []) for url in old.keys() - new.keys()}
+                for url in old.keys() & new.keys():
+                    if old[url] != new[url]:
+                        expected[url] = "changed", [("v", old[url], new[url])]
+                found = read_changes(db, spider, start, end)
+                assert {one.url: (one.change, list(one.fields)) for one in found} == expected

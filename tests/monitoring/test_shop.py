@@ -1,0 +1,90 @@
+"""The shop through its editions, on one port and on each database; and the docs' examples."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+from tests.command import Cli
+from tests.monitoring.catalogue import table
+from tests.servers import location, postgres  # noqa: F401
+from tests.sites.running_shop import by_url
+
+PAGE = (Path(__file__).parents[2] / "docs/upkeep.md").read_text(encoding="utf-8")
+
+
+def next_edition(shop, running, products, edition):
+    running.close()
+    return shop(products, "--edition", edition, "--port", running.port)
+
+
+def test_changes_are_exact_and_a_broken_field_is_named_and_restored(
+    location,  # noqa: F811
+    tmp_path,
+    own,
+    shop,
+):
+    cli, running = own(Cli(tmp_path, location)), shop(250)
+    config, first = running.config(), running.truth()
+    cli.scrape(config)
+    running = next_edition(shop, running, 250, 2)
+    second = running.truth()
+    cli("crawl", "shop")
+
+    expected = [("gone", url, None, None, None) for url in first.keys() - second.keys()]
+    expected += [
+        ("changed", url, "price", first[url]["price"], item["price"])
+        for url, item in second.items()
+        if item != first[url]
+    ]
+    assert len(expected) == 35
+    keys = ("change", "_url", "field", "old", "new")
+    found = cli("changes", "shop", "--json").json
+    assert sorted(tuple(map(one.get, keys)) for one in found) == sorted(expected)
+    cli("reparse", "shop")
+    assert by_url(cli.items("shop", "--current")) == second
+    assert cli("changes", "shop", "--json").json == found
+    assert cli("health", "--json").json[0]["findings"] == []
+
+    running = next_edition(shop, running, 250, 3)
+    third = running.truth()
+    cli("crawl", "shop")
+    running.close()
+    [health] = cli("health", "shop", "--json", status=3).json
+    assert [(one["kind"], one["field"]) for one in health["findings"]] == [("fill_rate", "price")]
+    assert re.search(r"price +number +100% +100% → 100% → 0%", cli("health", status=3).out)
+
+    config["callbacks"]["parse_product"]["extract"]["price"]["css"] = ".amount-now::text"
+    config["callbacks"]["parse_product"]["id"] = "sku"
+    cli.add(config)
+    times = [(row.id, row.scraped_at, row.run_id) for row in table(cli, "items")]
+    cli("reparse", "shop")
+    assert by_url(cli.items("shop")) == third
+    assert [(row.id, row.scraped_at, row.run_id) for row in table(cli, "items")] == times
+    assert "shop: ok" in cli("health").out
+
+    config["rules"][0]["deny"] = "0$"
+    cli.add(config)
+    assert "Removed 25 " in cli("reparse", "shop").out
+    assert len(cli("preview", "shop", "--json").json) == 10
+
+
+def test_the_documented_examples(cli, shop):
+    running = shop(30)
+    (cli.folder / "shop.json").write_text(json.dumps(running.config()))
+    cli.scrape(running.config())
+    next_edition(shop, running, 30, 2)
+    cli("crawl", "shop")
+    commands = re.findall(r"^scrapai (.*)", PAGE, re.MULTILINE)
+    printed = {line: cli(*shlex.split(line)).out for line in commands}
+    assert all(printed.values())
+    everything = "".join(printed.values()).replace(running.url, "https://shop.example")
+    for block in re.findall(r"```text\n(.*?)```", PAGE, re.DOTALL):
+        for line in block.splitlines():
+            assert " ".join(line.split()) in " ".join(everything.split())
+    sample = json.loads(re.search(r"```json\n(.*?)```", PAGE, re.DOTALL)[1])
+    listed = json.loads(printed["changes shop --json"].replace(running.url, "https://shop.example"))
+    assert any(
+        one | {"item": {name: one["item"][name] for name in sample["item"]}} == sample
+        for one in listed
+    )

@@ -1,0 +1,234 @@
+import json
+import logging
+import random
+import re
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+
+from scrapai.extraction.page import Page
+from scrapai.extraction.readers.article import extractors, read_article
+
+STORY = [
+    f"On day {day} the ferry left the north quay before dawn, and the crew said that it was the "
+    f"calmest crossing they had made in {day + 10} years of service on the route."
+    for day in range(1, 7)
+]
+HEADLINE = "Night ferry returns to the islands"
+
+
+def paragraphs(lines, tag="p"):
+    return "".join(f"<{tag}>{line}</{tag.split()[0]}>" for line in lines)
+
+
+def page(head="", top="", story=None, after="", before=""):
+    markup = f"""<html lang="en-GB"><head>{head}</head><body>{before}
+        <nav><a href="/">Home</a> <a href="/sport">Sport</a></nav>
+        <article><h1>{HEADLINE}</h1>{top}<div>{story or paragraphs(STORY)}</div></article>
+        {after}<footer>© 2021 Harbour Post, 14 March 2021</footer></body></html>"""
+    return raw(markup)
+
+
+def raw(markup):
+    url = "https://www.harbourpost.example/2020/01/02/ferry"
+    return Page(markup.encode(), url, content_type="text/html; charset=utf-8")
+
+
+def read(source, order=("trafilatura",)):
+    return read_article(source, order)
+
+
+def ld(value):
+    return f'<script type="application/ld+json">{json.dumps(value)}</script>'
+
+
+def test_what_the_page_does_not_say_is_null():
+    assert read(page()) == {
+        "title": HEADLINE,
+        "content": "\n".join(STORY),
+        "author": None,
+        "published_date": None,
+    }
+
+
+def test_the_shared_tree_is_left_alone():
+    source = page(top="<script>1</script>")
+    before = source.html.html
+    read(source)
+    assert source.html.html == before
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        '<p>Related: <a href="/other">Council votes to close the old pier</a></p>',
+        '<p><a href="https://harbourpost.example/x">Ten walks to try this winter</a></p>',
+        "<figure><img src=a.png><figcaption>The quay at dawn</figcaption></figure>",
+        "<aside><p>Sign up for our morning letter and never miss a story again.</p></aside>",
+        '<figure class="pullquote"><blockquote>The calmest crossing</blockquote></figure>',
+    ],
+)
+def test_noise_inside_the_story_is_dropped(noise):
+    story = paragraphs(STORY[:3]) + noise + paragraphs(STORY[3:])
+    assert read(page(story=story))["content"] == "\n".join(STORY)
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<p>It sails on <time>Monday</time> at noon.</p>", "It sails on Monday at noon."),
+        ('<div class="social-embed"><blockquote><p>We are back!</p></blockquote></div>', "back!"),
+        ("<h2>What comes next</h2>", "What comes next"),
+        ("<ul><li>Two cars</li><li>One van</li></ul>", "One van"),
+        ("<table><tr><td>Adult</td><td>12.50</td></tr></table>", "12.50"),
+        ('<p>See <a href="/t">the new winter ferry timetable</a> before you go.</p>', "timetable"),
+    ],
+)
+def test_parts_of_the_story_are_kept(markup, text):
+    assert (
+        text in read(page(story=paragraphs(STORY[:3]) + markup + paragraphs(STORY[3:])))["content"]
+    )
+
+
+def test_a_story_cut_into_parts_is_whole():
+    parts = (STORY[:1], STORY[1:5], STORY[5:])
+    story = "".join(f'<section><div class="part">{paragraphs(p)}</div></section>' for p in parts)
+    assert read(page(story=story))["content"] == "\n".join(STORY)
+
+
+@pytest.mark.parametrize("box", ['div id="comments"', "article"])
+def test_longer_text_after_the_story_does_not_replace_it(box):
+    other = paragraphs(line.replace("ferry", "zeppelin") for line in STORY * 3)
+    assert read(page(after=f"<{box}>{other}"))["content"] == "\n".join(STORY)
+
+
+def test_a_page_that_scripts_fill_in_gives_the_text_in_its_json_ld():
+    data = ld({"@type": "NewsArticle", "articleBody": " ".join(STORY)})
+    assert read(raw(f"{data}<div id=app>Loading</div>"))["content"] == " ".join(STORY)
+
+
+def test_a_story_swallowed_by_an_unclosed_tag_is_found():
+    assert STORY[2] in read(page(before="<aside>"))["content"]
+
+
+@pytest.mark.parametrize(
+    ("markup", "title"),
+    [
+        ("<title>Pier shuts | Harbour Post</title><h1>Harbour Post</h1>", "Pier shuts"),
+        ("<title>Pier shuts - Gazette</title><h1>Gazette</h1><h2>Pier shuts</h2>", "Pier shuts"),
+        ("<title>Old pier shuts today</title><h1>Old pier <br>shuts</h1>", "Old pier shuts"),
+        ("<title>Leeds - York line shuts</title>", "Leeds - York line shuts"),
+        (ld({"@type": "NewsArticle", "headline": "Fish &amp; chips"}), "Fish & chips"),
+        ("<p>Nothing</p><svg><title>icon</title></svg>", None),
+    ],
+)
+def test_title(markup, title):
+    assert read(raw(markup))["title"] == title
+
+
+GRAPH = [{"@type": "Article", "author": {"@id": "#a"}}, {"@id": "#a", "name": "Ida Roos"}]
+
+
+@pytest.mark.parametrize(
+    ("parts", "author"),
+    [
+        ({"head": ld({"@graph": GRAPH})}, "Ida Roos"),
+        ({"head": ld({"@type": "BlogPosting", "author": [{"name": "A B"}, "C D"]})}, "A B, C D"),
+        ({"head": '<meta name="Author" content="By Ida Roos">'}, "Ida Roos"),
+        ({"head": '<meta property="article:author" content="https://social.example/i">'}, None),
+        ({"top": '<p class="byline">By Ida Roos | 3 May 2020</p>'}, "Ida Roos"),
+        ({"top": '<p><a rel="author" href=a>A B</a>, <a rel="author" href=c>C D</a>'}, "A B, C D"),
+        ({"top": '<p itemprop="author"><b itemprop="name">Ida Roos</b>, editor</p>'}, "Ida Roos"),
+        ({"after": '<div id="comments"><span class="author">Troll</span></div>'}, None),
+        ({"after": '<article><a rel="author" href=x>Someone Else</a></article>'}, None),
+    ],
+)
+def test_author(parts, author):
+    assert read(page(**parts))["author"] == author
+
+
+STAMP = "2020-05-03T08:15:00+02:00"
+META = f'<meta property="article:published_time" content="{STAMP}">'
+DAY = "2020-05-03T00:00:00"
+
+
+@pytest.mark.parametrize(
+    ("parts", "date"),
+    [
+        ({"head": META}, STAMP),
+        ({"head": ld({"@type": "NewsArticle", "datePublished": STAMP})}, STAMP),
+        ({"head": ld({"@type": "Article", "datePublished": "2020-05-03"}) + META}, STAMP),
+        ({"head": ld({"@type": "Article", "datePublished": "0001-01-01T00:00:00"}) + META}, STAMP),
+        ({"top": f'<time datetime="{STAMP}">Sunday</time>'}, STAMP),
+        ({"top": '<span class="post-date">Published 3 May 2020</span>'}, DAY),
+        ({"top": f'Updated <time datetime="{STAMP}">Sunday</time>'}, None),
+        ({"top": f'<p>It sank on <time datetime="{STAMP}">Sunday</time>.</p>'}, None),
+        ({"top": '<span class="date">2 hours ago</span>'}, None),
+        ({"head": '<meta name="date" content="2020">'}, None),
+        ({"head": ld({"@type": "Article", "dateModified": STAMP})}, None),
+        ({"before": '<div class="date">3 May 2020</div>'}, None),
+        ({"after": f'<article><time pubdate datetime="{STAMP}"></time></article>'}, None),
+    ],
+)
+def test_published_date(parts, date):
+    assert read(page(**parts))["published_date"] == date
+
+
+def test_a_missing_extractor_is_skipped_with_one_warning(monkeypatch, caplog, request):
+    monkeypatch.setitem(sys.modules, "newspaper", None)
+    extractors._available.cache_clear()
+    request.addfinalizer(extractors._available.cache_clear)
+    with caplog.at_level(logging.WARNING, "scrapai"):
+        for order in (["newspaper", "trafilatura"], ["newspaper"]):
+            assert read(page(), order)["content"] == "\n".join(STORY)
+    [warning] = caplog.messages
+    assert "pip install" in warning
+
+
+def test_newspaper_reads_text_and_fetches_nothing():
+    pytest.importorskip("newspaper")
+    asked = []
+
+    class Recorder(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), Recorder) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        head = f'<meta http-equiv="refresh" content="0; url={url}/next">'
+        found = read(page(head, f'<img src="{url}/a.jpg">'), ["newspaper"])
+        server.shutdown()
+    assert found["content"] == "\n".join(STORY)
+    assert asked == []
+
+
+@pytest.mark.parametrize("body", [b"%PDF-1.7 " + b"stream data " * 99, b'{"title": "x"}'])
+def test_what_is_not_markup_is_no_article(body):
+    assert set(read(Page(body)).values()) == {None}
+
+
+def test_no_page_raises():
+    chance = random.Random(5)
+    whole = page(ld({"@graph": GRAPH}) + META, '<p class="byline">By Ida Roos</p>').text
+    odd = [None, 1, [], {}, [[]], {"@id": []}, {"name": {}}, "", "cut \ud800"]
+    pieces = [*re.split("(?=<)", whole), "<frameset>", "\x00", '<a href="//[">a b c d</a>', "<svg>"]
+    pieces += [
+        ld({"@type": chance.choice(["Article", value]), "author": value, "headline": value})
+        for value in odd * 2
+    ]
+    pages = ["", "{}", "<div>" * 5000 + "deep", ld([]).replace("[]", "[" * 5000)]
+    pages += ["".join(chance.choices(pieces, k=25)) for _ in range(150)]
+    for markup in pages:
+        found = read(raw(markup))
+        assert all(value is None or (value and value.encode()) for value in found.values())
+
+
+def test_the_documented_example():
+    text = (Path(__file__).parents[2] / "docs/articles.md").read_text()
+    markup, result = (re.search(f"```{kind}\n(.*?)```", text, re.S)[1] for kind in ("html", "json"))
+    assert read(raw(markup)) == json.loads(result)

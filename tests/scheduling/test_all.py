@@ -1,0 +1,90 @@
+"""`crawl --all`."""
+
+import os
+import signal
+
+import pytest
+from sqlalchemy import update
+
+from scrapai.store.runs import list_runs
+from scrapai.store.tables import spiders
+from tests.scheduling.support import all_end, catalogue, children, pids, store, under_way
+from tests.sites.site import Reply
+
+
+def test_one_project_with_workers_and_one_table(either, site):
+    store(either, catalogue(site, 5, "a"), catalogue(site, 7, "b"), project="mine")
+    store(either, catalogue(site, 5, "other"))
+    lines = either("crawl", "--all", "--project", "mine", "--workers", 2).out.splitlines()
+    assert [(row[0], row[3], row[7]) for row in map(str.split, lines[1:])] == [
+        ("a", "complete", "5"),
+        ("b", "complete", "7"),
+    ]
+    assert "/other" not in site.paths
+
+
+def test_jobs_bounds_the_spiders_at_once(cli, site):
+    store(cli, *(catalogue(site, 8, name, 0.1, CONCURRENT_REQUESTS=1) for name in "abcd"))
+    cli("crawl", "--all", "--jobs", 2)
+    assert (site.most_active, len(site.paths)) == (2, 36)
+
+
+def test_failures_stop_no_other_and_the_worst_is_the_status(cli, site):
+    names = {"broken": 3, "failing": 3, "fine": 3, "killed": 500}
+    configs = [catalogue(site, size, name, 0.1, RETRY_TIMES=0) for name, size in names.items()]
+    broken, *_, killed = store(cli, *configs)
+    site["/failing/1"] = Reply("", 500)
+    with cli.database() as db:
+        spoil = update(spiders).where(spiders.c.id == broken.id).values(start_urls=[])
+        db.write(lambda connection: connection.execute(spoil))
+        process = cli.start("crawl", "--all")
+        os.kill(*pids(under_way(db, spider=killed)), signal.SIGKILL)
+    out, err = process.communicate()
+    assert process.returncode == 1
+    assert [row.split()[0] for row in out.splitlines()[1:]] == list(names)
+    assert "broken: Invalid configuration" in err
+    assert "killed: Its process died (Killed" in err
+    assert "Traceback" not in err
+    assert (len(cli.items("fine")), len(cli.items("failing"))) == (3, 2)
+
+    for name in ("broken", "killed"):
+        cli("spiders", "delete", name, "--force")
+    reports = cli("crawl", "--all", "--json", status=3).json
+    assert [(r["spider"], r["exit_status"]) for r in reports] == [("failing", 3), ("fine", 0)]
+
+
+@pytest.mark.parametrize("how", ["ctrl-c", "sigterm", "sigkill"])
+def test_stopping_it_stops_them_all(cli, site, how):
+    first, second, _ = store(cli, *(catalogue(site, 500, name, 0.1) for name in "abc"))
+    process = cli.start("crawl", "--all", "--jobs", 2, "--workers", 2, start_new_session=True)
+    with cli.database() as db:
+        running = [p for s in (first, second) for p in pids(under_way(db, workers=2, spider=s))]
+        assert children(process.pid) < set(running)
+        if how == "ctrl-c":
+            os.killpg(process.pid, signal.SIGINT)
+        else:
+            process.send_signal(signal.Signals[how.upper()])
+        out, err = process.communicate(timeout=20)
+        assert all_end(running)
+        assert [run.state for run in list_runs(db)] == ["interrupted"] * 2
+    if how != "sigkill":
+        assert (process.returncode, out.count("interrupted")) == (130, 3)
+        assert "Traceback" not in err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("", "either a SPIDER or --all"),
+        ("site --all", "either a SPIDER or --all"),
+        ("site --jobs 2", "--jobs needs --all"),
+        ("site --wait", "--wait needs --queue"),
+        ("site --queue --timeout 5", "--queue cannot go with --timeout"),
+    ],
+)
+def test_wrong_usage(cli, options, message):
+    assert message in cli("crawl", *options.split(), status=2).err
+
+
+def test_no_spiders_is_an_error(cli):
+    assert "no spiders in project 'x'" in cli("crawl", "--all", "--project", "x", status=1).err

@@ -1,0 +1,143 @@
+"""`crawl --queue` and `worker`, on real servers."""
+
+import base64
+import json
+import os
+import signal
+import time
+
+from scrapai.store.runs import get_run
+from tests.scheduling.support import all_end, catalogue, children, pids, store, under_way
+from tests.servers import PASSWORD, eventually, free_port
+from tests.sites.running_shop import by_url
+
+
+def test_a_fleet_survives_a_killed_worker_and_a_database_restart(fleet, shop):
+    """FLEET_SCALE makes the shops that many times larger."""
+    scale = int(os.environ.get("FLEET_SCALE", 1))
+    shops = {f"shop{n}": shop(40 * scale, "--seed", n, "--latency-ms", 50) for n in range(10)}
+    shops["large"] = shop(1200 * scale, "--latency-ms", 200 // scale, "--faults")
+    *_, large = store(fleet.cli, *(site.config(name=name) for name, site in shops.items()))
+    workers = [fleet.worker(jobs=2) for _ in range(3)]
+    waits = [fleet.cli.start("crawl", "large", "--queue", "--workers", 3, "--wait")]
+    under_way(fleet.db, items=0, workers=3)
+    small = fleet.cli.start("crawl", "--all", "--queue", "--wait", "--json")
+
+    run = under_way(fleet.db, items=150 * scale, workers=3, spider=large)
+    victim = next(worker for worker in workers if children(worker.pid) & set(pids(run)))
+    pool = children(victim.pid)
+    victim.kill()
+    assert all_end(pool)
+    assert not under_way(fleet.db, items=300 * scale, spider=large).finished_at
+    fleet.postgres.restart(pause=1)
+
+    assert [process.wait(120 * scale) for process in waits] == [0]
+    reports = json.loads(small.communicate(timeout=120 * scale)[0])
+    assert "already running" in reports[0]["message"]
+    assert [report["state"] for report in reports[1:]] == ["complete"] * 10
+    assert [run.state for run in fleet.drained()] == ["complete"] * 11
+    for name, site in shops.items():
+        assert by_url(fleet.cli.items(name)) == site.truth()
+
+
+def test_a_message_is_a_run_id_and_may_come_any_number_of_times(fleet, site):
+    store(fleet.cli, catalogue(site, 30, seconds=0.1))
+    assert fleet.cli("crawl", "site", "--queue", "--fresh").out == "site: run 1 queued\n"
+    assert fleet.cli("runs", "--json").json[0]["state"] == "queued"
+    with fleet.redis.client() as client:
+        [raw] = client.lrange("scrapai", 0, -1)
+        message = json.loads(raw)
+        assert json.loads(base64.b64decode(message["body"]))[:2] == [[1], {}]
+        assert PASSWORD.encode() not in raw
+        assert b"127.0.0.1" not in raw
+        for tag, again in (("surplus", False), ("repeated", True)):
+            message["properties"]["delivery_tag"] = tag
+            message["properties"]["delivery_info"]["redelivered"] = again
+            client.lpush("scrapai", json.dumps(message))
+        fleet.worker(jobs=3)
+        assert [run.state for run in fleet.drained()] == ["complete"]
+        client.lpush("scrapai", raw)
+    assert [run.state for run in fleet.drained()] == ["complete"]
+    assert len(site.paths) == 31
+
+
+def test_a_long_crawl_keeps_its_message_and_its_worker_takes_no_other(fleet, site):
+    from scrapai.scheduling.broker import VISIBILITY_SECONDS
+
+    long, _ = store(fleet.cli, catalogue(site, 5000, "a", 0.2), catalogue(site, 1, "b"))
+    fleet.cli("crawl", "--all", "--queue")
+    fleet.worker()
+    before = under_way(fleet.db, spider=long).workers
+    time.sleep(VISIBILITY_SECONDS + 4)
+    with fleet.redis.client() as client:
+        assert (client.llen("scrapai"), client.hlen("scrapai.unacked")) == (1, 1)
+    assert under_way(fleet.db, spider=long).workers == before
+    assert len(set(site.paths)) == len(site.paths)
+
+    assert "a: taken out" in fleet.cli("crawl", "a", "--queue", "--cancel").out
+    ended = [(run.state, run.note) for run in fleet.drained()]
+    assert ended == [("interrupted", "cancelled"), ("complete", None)]
+
+
+def test_a_crawl_outlives_its_process_its_worker_and_redis(fleet, site):
+    store(fleet.cli, catalogue(site, 600, seconds=0.1))
+    fleet.cli("crawl", "site", "--queue")
+    worker = fleet.worker()
+    [first] = pids(under_way(fleet.db))
+    os.kill(first, signal.SIGKILL)
+    eventually(lambda: set(pids(get_run(fleet.db, 1))) - {first})
+
+    worker.terminate()
+    assert "Traceback" not in worker.communicate(timeout=20)[1]
+    assert worker.returncode == 0
+    assert (get_run(fleet.db, 1).state, fleet.messages()) == ("queued", 1)
+
+    fleet.worker()
+    under_way(fleet.db)
+    fleet.redis.restart(pause=1)
+    assert [run.state for run in fleet.drained()] == ["complete"]
+    assert len(fleet.cli.items()) == 600
+    assert fleet.cli("crawl", "site", "--queue", "--wait", "--limit", 3, "--json").json["id"] == 2
+
+
+def test_a_config_imported_meanwhile_is_the_one_that_runs(fleet, site):
+    config = catalogue(site, 3)
+    store(fleet.cli, config)
+    waiting = fleet.cli.start("crawl", "site", "--queue", "--wait")
+    eventually(fleet.messages)
+    store(fleet.cli, {**config, "callbacks": {"page": {"extract": {"heading": "h1"}}}})
+    fleet.worker()
+    assert "run 2 complete" in waiting.communicate(timeout=60)[0]
+    assert ["heading" in item for item in fleet.cli.items()] == [True] * 3
+
+
+def test_only_the_workers_environment_grants_private_hosts(fleet, site):
+    store(fleet.cli, catalogue(site, 3))
+    del fleet.cli.env["SCRAPAI_ALLOW_HOSTS"]
+    worker = fleet.worker()
+    refused = fleet.cli("crawl", "site", "--queue", "--wait", "--allow-host", "127.0.0.1", status=1)
+    assert "is a private address" in refused.err
+    assert site.calls == []
+    worker.send_signal(signal.SIGINT)
+    assert PASSWORD not in "".join(worker.communicate())
+    assert worker.returncode == 130
+    fleet.worker("--allow-host", "127.0.0.1")
+    assert "3 stored" in fleet.cli("crawl", "site", "--queue", "--wait").out
+
+
+def test_what_is_missing_is_named_before_any_run_begins(fleet, site, tmp_path):
+    store(fleet.cli, catalogue(site, 1))
+    url = fleet.redis.url
+    del fleet.cli.env["SCRAPAI_BROKER_URL"]
+    for options, cause in (
+        ([], "SCRAPAI_BROKER_URL"),
+        (["--broker", url.replace(str(fleet.redis.port), str(free_port()))], "refused"),
+        (["--broker", url.replace(PASSWORD, f"{PASSWORD}x")], "password"),
+        (["--broker", url.replace(PASSWORD, f"{PASSWORD}/x")], "percent-encoded"),
+        (["--broker", url.replace("redis:", "amqp:")], "redis://"),
+    ):
+        result = fleet.cli("crawl", "site", "--queue", *options, status=1, timeout=20)
+        assert cause in result.err
+        assert PASSWORD not in result.text
+    assert "needs PostgreSQL" in fleet.cli("worker", "--db", tmp_path / "x.db", status=1).err
+    assert fleet.drained() == []

@@ -1,0 +1,109 @@
+import random
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from sqlalchemy import update
+
+from scrapai.config.schedule import parse_cron
+from scrapai.store.runs import list_runs
+from scrapai.store.spiders import delete_spider
+from scrapai.store.tables import spiders
+from tests.scheduling.support import all_end, catalogue, children, store
+from tests.servers import eventually
+
+
+@pytest.mark.parametrize(
+    ("text", "part", "numbers"),
+    [
+        ("*/20 * * * *", "minute", {0, 20, 40}),
+        ("5/20 * * * *", "minute", {5, 25, 45}),
+        (" 0\t8-12/2,23  * * * ", "hour", {8, 10, 12, 23}),
+        ("0 0 */10 * *", "day_of_month", {1, 11, 21, 31}),
+        ("0 0 29 FEB *", "month_of_year", {2}),
+        ("0 0 * * 7", "day_of_week", {0}),
+        ("0 0 * * Fri-Sun", "day_of_week", {5, 6, 0}),
+        ("@weekly", "day_of_week", {0}),
+    ],
+)
+def test_cron_is_read(text, part, numbers):
+    [times] = parse_cron(text)
+    assert getattr(times, part) == numbers
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("daily", "five cron fields"),
+        ("0 0 0 * * *", "five cron fields"),
+        ("60 * * * *", "minute must be 0 to 59"),
+        ("0 mon * * *", "hour must be 0 to 23"),
+        ("*/0 * * * *", "step"),
+        ("*/90 * * * *", "step"),
+        ("0 22-2 * * *", "backwards"),
+        ("1,,2 * * * *", "cannot read"),
+        ("0 0 30 2 *", "no month"),
+    ],
+)
+def test_bad_cron_is_refused(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        parse_cron(text)
+
+
+def test_import_names_the_key(cli, site):
+    assert "schedule: the hour" in cli.add(site.config(schedule="0 25 * * *"), status=1).err
+
+
+def test_celery_fires_when_cron_would():
+    pytest.importorskip("celery", reason="the 'queue' extra is not installed")
+    from scrapai.scheduling.beat import crontabs
+
+    def matches(cron, day):
+        _, _, date, month, weekday = cron
+        days = [
+            text == "*" or str(number) in text.split(",")
+            for text, number in ((date, day.day), (weekday, day.isoweekday() % 7))
+        ]
+        either = any if "*" not in (date, weekday) else all
+        return either(days) and (month == "*" or str(day.month) in month.split(","))
+
+    rng = random.Random(8)
+    for _ in range(300):
+        cron = [str(rng.randrange(60)), str(rng.randrange(24))] + [
+            rng.choice(["*", ",".join(map(str, rng.sample(range(*bounds), 2)))])
+            for bounds in ((1, 30), (1, 13), (0, 7))
+        ]
+        now = datetime(2030, 1, 1, 0, 0, 30, tzinfo=UTC) + timedelta(minutes=rng.randrange(10**6))
+        expected = now.replace(hour=int(cron[1]), minute=int(cron[0]), second=0)
+        while expected <= now or not matches(cron, expected):
+            expected += timedelta(days=1)
+        schedules = crontabs(" ".join(cron), nowfun=lambda now=now: now)
+        assert now + min(each.remaining_estimate(now) for each in schedules) == expected, cron
+
+
+def test_beats_follow_imports_and_deletions_and_fire_once(fleet, site):
+    def overdue(name):
+        [spider] = store(fleet.cli, {**catalogue(site, 2, name), "schedule": "@yearly"})
+        past = datetime.now(UTC) - timedelta(days=400)
+        change = update(spiders).where(spiders.c.id == spider.id).values(updated_at=past)
+        fleet.db.write(lambda connection: connection.execute(change))
+        return spider
+
+    def finished(spider):
+        return [run for run in list_runs(fleet.db, spider_id=spider.id) if run.finished_at]
+
+    store(fleet.cli, {**catalogue(site, 2, "not-due"), "schedule": "@yearly"})
+    first = overdue("first")
+    workers = [fleet.worker("--beat") for _ in range(2)]
+    eventually(lambda: finished(first))
+    fleet.drained()
+    delete_spider(fleet.db, first)
+    second = overdue("second")
+    eventually(lambda: finished(second))
+    assert [run.spider_id for run in fleet.drained()] == [second.id]
+    assert sorted(path for path in site.paths if path.count("/") == 1) == ["/first", "/second"]
+
+    started = children(workers[0].pid) | children(workers[1].pid)
+    workers[0].kill()
+    workers[1].terminate()
+    assert workers[1].wait(20) == 0
+    assert all_end(started)
