@@ -5,10 +5,10 @@ import pytest
 
 from scrapai import extract
 from scrapai.extraction.page import Page
-from scrapai.inference.analyze.blocks import repeated_blocks
-from scrapai.inference.analyze.links import link_patterns
+from scrapai.inference.analyze.overview import repeated_blocks
 from scrapai.inference.analyze.queries import fields_giving
-from scrapai.inference.analyze.selectors import selectors_for
+from scrapai.inference.selectors import selectors_for
+from scrapai.inference.url_patterns import link_patterns
 from scrapai.markup.selectors import compile_css
 
 

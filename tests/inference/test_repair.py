@@ -54,7 +54,7 @@ def test_the_shop_gets_every_price_back_with_its_server_off(location, tmp_path, 
 
     shown = cli("repair", "shop")
     assert cli("spiders", "export", "shop").out == before
-    page = (Path(__file__).parents[2] / "docs" / "learn.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "repair.md").read_text(encoding="utf-8")
     assert re.sub(r"\d+", "N", shown.out) in re.sub(r"\d+", "N", page)
 
     cli("repair", "shop", "--apply")

@@ -6,10 +6,9 @@ from typing import Any
 
 import click
 
-from scrapai.cli.options import NEEDS_ATTENTION, common_options, json_option
+from scrapai.cli.options import NEEDS_ATTENTION, client, common_options, json_option
 from scrapai.cli.output import out, print_json, remark, table
-from scrapai.cli.page_source import last_page, load_page, page_options, remember
-from scrapai.errors import ScrapaiError
+from scrapai.cli.page_source import last_page, page_options, read_page, remember
 from scrapai.terminal import shorten
 
 _WIDTH = 70
@@ -38,30 +37,19 @@ def command(
 
     PAGE is a URL, a file, or - for standard input. Without it, the page last analyzed.
     """
-    from scrapai.inference.analyze.overview import overview
-    from scrapai.inference.analyze.queries import fields_giving, matches
-
     if selector is not None and text is not None:
         raise click.UsageError("Give --test or --find-text, not both.")
     if text is not None and not text.strip():
         raise click.BadParameter("is empty", param_hint="--find-text")
-    page = last_page(url, encoding) if source is None else load_page(source, url, encoding)
-    if page.kind == "json" and page.json is None:
-        raise ScrapaiError("The page looks like JSON, but does not parse.")
+    jobs = client()
+    page = last_page(url, encoding) if source is None else read_page(jobs, source, url, encoding)
+    report = dict(jobs.analyze(page, selector=selector, text=text, limit=limit))
     if source is not None:
         try:
             remember(page)
         except OSError as error:
             remark(f"⚠️  Could not keep the page for next time: {error}")
-
-    if selector is not None:
-        count, found = matches(page, selector, limit)
-        report, show = {"selector": selector, "count": count, "matches": found}, _show_matches
-    elif text is not None:
-        found = fields_giving(page, text, limit)
-        report, show = {"text": text, "matches": found}, _show_fields
-    else:
-        report, show = overview(page), _show_overview
+    show = _show_matches if selector else _show_fields if text else _show_overview
     (print_json if as_json else show)(report)
     return NEEDS_ATTENTION if report.get("matches") == [] else 0
 

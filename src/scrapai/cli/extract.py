@@ -4,9 +4,9 @@ from collections import Counter
 
 import click
 
-from scrapai.cli.options import NEEDS_ATTENTION, common_options, verbosity
+from scrapai.cli.options import NEEDS_ATTENTION, client, common_options, verbosity
 from scrapai.cli.output import print_json, remark
-from scrapai.cli.page_source import load_page, page_options
+from scrapai.cli.page_source import page_options, read_page
 
 service_option = click.option(
     "--from",
@@ -30,20 +30,19 @@ def command(
     RULES is inline JSON, or a JSON, TOML or YAML file. PAGE is a URL, a file, or - for standard
     input.
     """
-    from scrapai.config.dialects.extract_rules import unwrap
     from scrapai.config.files import parse_json, read_document
-    from scrapai.extraction.results import Problem
-    from scrapai.extraction.rules import apply_rules, compile_rules
 
     if rules == page == "-":
         raise click.UsageError("Standard input can hold RULES or PAGE, not both.")
     inline = rules.lstrip().startswith(("{", "["))
     document = parse_json(rules, "RULES") if inline else read_document(rules)
-    plan = compile_rules(document, service)
-    if others := unwrap(document)[1]:
-        remark(f"⚠️  Only extract_rules is read, not {', '.join(others)}.")
-    problems: list[Problem] = []
-    print_json(apply_rules(plan, load_page(page, url, encoding), problems))
+    jobs = client()
+    values, problems, ignored = jobs.extract(
+        document, read_page(jobs, page, url, encoding), service=service
+    )
+    if ignored:
+        remark(f"⚠️  Only extract_rules is read, not {', '.join(ignored)}.")
+    print_json(values)
 
     shown = [one for one in problems if one.kind != "miss" or verbosity() > 0]
     counts = Counter((one.field, one.kind) for one in shown)

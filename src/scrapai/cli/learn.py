@@ -1,16 +1,13 @@
 """`scrapai learn`: a config from a page and example values."""
 
 import json
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from scrapai.cli.options import address_guard, common_options
+from scrapai.cli.options import client, common_options
 from scrapai.cli.output import print_json, remark, start_logging, table
 from scrapai.terminal import shorten
-
-if TYPE_CHECKING:
-    from scrapai.inference.learn.draft import Draft
 
 MAX_EXAMPLES = 100
 
@@ -48,36 +45,16 @@ def _by_name(ctx: click.Context, parameter: click.Parameter, given: tuple[str, .
 @common_options
 def command(url: str, examples: dict[str, list[str]], name: str | None, kind: Any) -> None:
     """Print a config that gives the example values on URL, and their like on the whole site."""
-    from scrapai.crawling.fetch import fetch_pages
-    from scrapai.inference.learn.learner import learn
-
     start_logging()
-    guard = address_guard()
-    config, draft = learn(url, examples, lambda urls: fetch_pages(urls, guard), name, kind)
-    print_json(config)
-    _report(draft)
-
-
-def _report(draft: "Draft") -> None:
-    kind = "a listing" if draft.kind == "listing" else "a detail page"
-    if draft.pages:
-        remark(f"Read as {kind}, and checked on {draft.pages} more like it.")
-    else:
-        remark(f"Read as {kind}. ⚠️  No other page like it was found to check on.")
+    learned = client().learn(url, examples, name=name, kind=kind)
+    print_json(learned.config)
+    kind = "a listing" if learned.kind == "listing" else "a detail page"
+    remark(f"Read as {kind}, and checked on {learned.pages} more like it.")
     rows = []
-    for name, choice in draft.choices.items():
-        filled = [value for value in choice.values if value is not None]
+    for field, values in learned.values.items():
+        filled = [value for value in values if value is not None]
         sample = shorten(json.dumps(filled[-1], ensure_ascii=False), 60)
-        rows.append((name, f"{len(filled)} of {len(choice.values)}", sample))
+        rows.append((field, f"{len(filled)} of {len(values)}", sample))
     remark(table(("Field", "Filled", "Such as"), rows))
-    if draft.is_mixed:
-        remark(
-            "⚠️  Other pages have URLs like this one's, and may give items too. "
-            "Make a field `required` that only the right pages have."
-        )
-    for name, choice in draft.choices.items():
-        if choice.rival:
-            remark(
-                f"⚠️  {name}: {json.dumps(choice.rival.spec, ensure_ascii=False)} also gives the "
-                "example, but other values elsewhere. Check, or learn from another page."
-            )
+    for warning in learned.warnings:
+        remark(f"⚠️  {warning}")

@@ -1,7 +1,6 @@
 """The page that a command line names: a URL, a file or standard input."""
 
 import json
-import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -9,16 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scrapai.cli.options import F, address_guard
+from scrapai.cli.options import F
 from scrapai.cli.output import start_logging
 from scrapai.errors import ScrapaiError
 
 if TYPE_CHECKING:
+    from scrapai.client import Client
     from scrapai.extraction.page import Page
-
-MAX_BYTES = 100 * 2**20
-
-_TYPES = {".json": "application/json", ".xml": "application/xml", ".html": "text/html"}
 
 
 def _checked(is_valid: Callable[[str], object], problem: str) -> Any:
@@ -58,41 +54,10 @@ def page_options(command: F) -> F:
     )
 
 
-def load_page(source: str, url: str | None = None, encoding: str | None = None) -> "Page":
-    from scrapai.extraction.page import Page
-
-    if scheme := re.match(r"([a-zA-Z][\w+.-]*)://", source):
-        if scheme[1].lower() not in ("http", "https"):
-            raise ScrapaiError(
-                f"Cannot read {source}: give an http or https URL, or a file's path."
-            )
-        from scrapai.crawling.fetch import fetch_pages
-
-        start_logging()
-        (page,) = fetch_pages([source], address_guard())
-        body, url, content_type = page.body, url or page.url, page.content_type
-    else:
-        body, content_type = _read(source), _TYPES.get(Path(source).suffix.lower(), "")
-    page = Page(body, url, content_type=content_type, encoding=encoding)
-    name = "Standard input" if source == "-" else source
-    if not body.strip():
-        raise ScrapaiError(f"{name} is empty.")
-    if page.kind == "other" and not content_type.startswith("text/"):
-        raise ScrapaiError(f"{name} is not HTML, XML or JSON.")
-    return page
-
-
-def _read(source: str) -> bytes:
-    try:
-        with sys.stdin.buffer if source == "-" else Path(source).open("rb") as file:
-            body = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        bare_host = re.match(r"www\.|[\w-]+(\.[\w-]+)+(:\d+)?/|[\w.-]+\.(com|org|net)$", source)
-        hint = f" For a web page, write https://{source}" if bare_host else ""
-        raise ScrapaiError(f"Cannot read {source}: {error.strerror}.{hint}") from None
-    if len(body) > MAX_BYTES:
-        raise ScrapaiError(f"{source} is larger than {MAX_BYTES >> 20} MB, the limit for a page.")
-    return body
+def read_page(client: "Client", source: str, url: str | None, encoding: str | None) -> "Page":
+    start_logging()
+    given = sys.stdin.buffer if source == "-" else source
+    return client.read_page(given, url=url, encoding=encoding)
 
 
 def _last_page_file() -> Path:

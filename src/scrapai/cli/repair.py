@@ -5,20 +5,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from scrapai.cli.options import (
-    NEEDS_ATTENTION,
-    common_options,
-    database,
-    json_option,
-    project_option,
-)
+from scrapai.cli.options import NEEDS_ATTENTION, client, common_options, json_option, project_option
 from scrapai.cli.output import out, print_json, remark
 
 if TYPE_CHECKING:
-    from scrapai.config.spider import SpiderConfig
-    from scrapai.inference.learn.mending import Finding
-    from scrapai.store.database import Database
-    from scrapai.store.spiders import Spider
+    from scrapai.inference.repair.fields import Finding
 
 
 @click.command("repair")
@@ -29,15 +20,8 @@ if TYPE_CHECKING:
 @common_options
 def command(spider: str, project: str | None, apply: bool, as_json: bool) -> int:
     """Find new selectors for SPIDER's broken fields, from its stored pages and earlier values."""
-    from scrapai.inference.learn.repairer import repair
-    from scrapai.store.spiders import find_spider, load_config, save_spider
-
-    db = database()
-    found = find_spider(db, spider, project)
-    result = repair(db, found.id, load_config(db, found.id))
+    result = client().repair(spider, project, apply=apply)
     mended = sum(finding.new is not None for finding in result.findings)
-    if apply and mended:
-        save_spider(db, result.config, found.project)
     if as_json:
         print_json([vars(one) | {"applied": apply and bool(one.new)} for one in result.findings])
     else:
@@ -45,27 +29,16 @@ def command(spider: str, project: str | None, apply: bool, as_json: bool) -> int
             out(_described(finding))
     if not result.findings:
         remark("Nothing to repair: on the stored pages, no field has lost its values.")
-        return _other_faults(db, found, result.config)
+    if result.needs_reparse:
+        remark("The config has changed since the last run. To rebuild the items, run reparse.")
+    for fault in result.faults:
+        remark(f"⚠️  {fault}")
     if mended and apply:
-        reference = f"{found.name} --project {project}" if project else spider
+        reference = f"{spider} --project {project}" if project else spider
         remark(f"✅ Config updated. To restore the items, run: scrapai reparse {reference}")
     elif mended:
         remark("Nothing was changed. To store this, add --apply.")
-    return NEEDS_ATTENTION if mended < len(result.findings) else 0
-
-
-def _other_faults(db: "Database", spider: "Spider", config: "SpiderConfig") -> int:
-    from scrapai.monitoring.health import assess
-
-    health = assess(db, spider)
-    if health.last_run is None or not health.broken:
-        return 0
-    if health.last_run.config_digest != config.digest():
-        remark("The config has changed since the last run. To rebuild the items, run reparse.")
-        return 0
-    for fault in health.findings:
-        remark(f"⚠️  {fault.message}")
-    return NEEDS_ATTENTION
+    return NEEDS_ATTENTION if result.faults or mended < len(result.findings) else 0
 
 
 def _described(finding: "Finding") -> str:

@@ -1,7 +1,101 @@
-"""The jobs that look at pages: `analyze`, `extract`, `learn` and `repair`."""
+"""The jobs that look at single pages: `analyze`, `extract` and `learn`."""
 
-from scrapai.client.base import BaseClient
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple
+
+from scrapai.client.repair import RepairJobs
+from scrapai.errors import ScrapaiError
+
+if TYPE_CHECKING:
+    from scrapai.extraction.page import Page
+    from scrapai.extraction.results import Problem
+    from scrapai.inference.analyze.overview import Overview
+    from scrapai.inference.analyze.queries import Matches
+    from scrapai.inference.learn.report import Learned
+
+    Source = str | Path | BinaryIO | Page
 
 
-class InferenceJobs(BaseClient):
-    pass
+class Extracted(NamedTuple):
+    values: dict[str, Any]
+    problems: list[Problem]
+    """Selectors that matched nothing, processors that failed, and missing required fields."""
+    ignored: list[str]
+    """The options beside `extract_rules` in a scraping service's request, which are not read."""
+
+
+class InferenceJobs(RepairJobs):
+    def read_page(
+        self, page: Source, *, url: str | None = None, encoding: str | None = None
+    ) -> Page:
+        """Fetch a URL, or read a file or a binary stream, for use in several calls.
+
+        `url` says where a saved page came from, and `encoding` overrules the one it declares.
+        """
+        from scrapai.extraction.page import Page
+        from scrapai.inference.pages import read_page
+
+        return page if isinstance(page, Page) else read_page(page, self._fetch, url, encoding)
+
+    def analyze(
+        self, page: Source, *, selector: str | None = None, text: str | None = None, limit: int = 10
+    ) -> Overview | Matches:
+        """Describe a page: its outline, repeated blocks, link patterns and structured data.
+
+        With `selector`, give the first `limit` of its matches instead. With `text`, give the
+        places that hold that text, each with fields that would read it.
+        """
+        from scrapai.inference.analyze.overview import overview
+        from scrapai.inference.analyze.queries import fields_giving, matches
+
+        page = self.read_page(page)
+        if page.kind == "json" and page.json is None:
+            raise ScrapaiError("The page looks like JSON, but does not parse.")
+        if selector is not None:
+            count, found = matches(page, selector, limit)
+            return {"selector": selector, "count": count, "matches": found}
+        if text is not None:
+            return {"text": text, "matches": fields_giving(page, text, limit)}
+        return overview(page)
+
+    def extract(
+        self, rules: Mapping[str, Any], page: Source, *, service: str | None = None
+    ) -> Extracted:
+        """Apply a field map to one page. Invalid rules raise `ConfigError`.
+
+        `service` is `scrapingbee` or `scrapingfish`, for rules that were written for one of them.
+        """
+        from scrapai.config.dialects.extract_rules import unwrap
+        from scrapai.extraction.rules import apply_rules, compile_rules
+
+        problems: list[Problem] = []
+        values = apply_rules(compile_rules(rules, service), self.read_page(page), problems)
+        return Extracted(values, problems, list(unwrap(rules)[1]))
+
+    def learn(
+        self,
+        url: str,
+        examples: Mapping[str, str | Sequence[str]],
+        *,
+        name: str | None = None,
+        kind: Literal["listing", "detail"] | None = None,
+    ) -> Learned:
+        """Write a config that gives the example values on a page, and their like on its site.
+
+        `examples` has each field's value as the page shows it, or several values for a list.
+        `kind` says whether the page gives many items or one. Nothing is stored: pass the result's
+        `config` to `import_spider`.
+        """
+        from scrapai.inference.learn.learner import learn
+        from scrapai.inference.learn.report import report
+
+        typed = {k: [v] if isinstance(v, str) else list(v) for k, v in examples.items()}
+        return report(*learn(url, typed, self._fetch, name, kind))
+
+    def _fetch(self, urls: Sequence[str]) -> list[Page]:
+        from scrapai.crawling.fetch import fetch_pages
+
+        return fetch_pages(urls, self._guard)

@@ -1,1 +1,1 @@
-"""What a page is made of, and the selectors and rules that would read it."""
+"""`analyze`: what a page is made of, and the selectors and rules that would read it."""

@@ -1,16 +1,17 @@
 """A page at a glance, as plain data."""
 
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
 
 from scrapai.extraction.embedded import embedded_values
 from scrapai.extraction.page import Page
-from scrapai.inference.analyze.blocks import repeated_blocks
-from scrapai.inference.analyze.links import link_patterns
-from scrapai.inference.analyze.search import json_leaves
-from scrapai.inference.analyze.selectors import LD_JSON, selectors_for
+from scrapai.inference.rows import repeated_rows, sample_of, text_parts
+from scrapai.inference.search import json_leaves
+from scrapai.inference.selectors import LD_JSON, position_of, selectors_for
+from scrapai.inference.url_patterns import link_patterns
 from scrapai.markup import Element
 from scrapai.markup.parsing import root_of
+from scrapai.markup.selectors import compile_css
 from scrapai.markup.text import all_text, squish
 
 MAX_LINES = 40
@@ -20,7 +21,28 @@ _OUTLINED = "h1, h2, h3, main, article, nav, aside, form, table"
 _MIN_SCRIPT_DATA = 200
 
 
-def overview(page: Page) -> dict[str, Any]:
+class Block(NamedTuple):
+    selector: str
+    elements: list[Element]
+    fields: dict[str, str]
+    """Selectors that work inside a block, each with its value in one of them."""
+
+
+class Overview(TypedDict, total=False):
+    """A JSON page has `paths` in place of the keys that follow it."""
+
+    url: str | None
+    kind: str
+    paths: dict[str, Any]
+    title: str | None
+    lang: str | None
+    outline: list[dict[str, Any]]
+    blocks: list[dict[str, Any]]
+    links: list[dict[str, Any]]
+    structured_data: list[dict[str, Any]]
+
+
+def overview(page: Page) -> Overview:
     if page.kind == "json":
         leaves = islice(json_leaves(page.json, sample=True), 5 * MAX_LINES)
         return {"url": page.url, "kind": page.kind, "paths": dict(leaves)}
@@ -42,6 +64,30 @@ def overview(page: Page) -> dict[str, Any]:
         ],
         "structured_data": _structured_data(root),
     }
+
+
+def repeated_blocks(root: Element) -> list[Block]:
+    found = islice(repeated_rows(root), 8)
+    return [Block(css, compile_css(css).elements(root), _fields(rows)) for css, rows in found]
+
+
+def _fields(members: list[Element]) -> dict[str, str]:
+    sample = sample_of(members, 5)
+    block = sample[len(sample) // 2]
+    places: list[tuple[Element, str | None]] = [
+        (part, None) for part in islice(text_parts(block), 8)
+    ]
+    for tag, attribute in (("a", "href"), ("img", "src")):
+        found = compile_css(f"{tag}[{attribute}]").elements(block)
+        places += [(element, attribute) for element in found[:1]]
+    fields = {}
+    for element, name in places:
+        for css in (*selectors_for(element, block), position_of(element, block)):
+            if 2 * sum(compile_css(css).first(one) is not None for one in sample) > len(sample):
+                value = element.attr(name) if name else squish(element.text)
+                fields[f"{css}@{name}" if name else css] = value or ""
+                break
+    return fields
 
 
 def _outline(root: Element) -> list[dict[str, Any]]:

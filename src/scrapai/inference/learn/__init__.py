@@ -1,1 +1,1 @@
-"""Selectors from values: typed examples for `learn`, and earlier values for `repair`."""
+"""`learn`: a whole config from a page of the site."""

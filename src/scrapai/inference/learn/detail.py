@@ -7,16 +7,15 @@ from typing import Any
 
 from scrapai.extraction.page import Page
 from scrapai.extraction.scope import Scope
-from scrapai.inference.analyze.links import literal
-from scrapai.inference.analyze.selectors import steps_for
-from scrapai.inference.learn.candidates import Candidate
+from scrapai.inference.candidates import Candidate
 from scrapai.inference.learn.draft import Draft, item_rule, roaming_rule
-from scrapai.inference.learn.places import scope_of
-from scrapai.inference.learn.rows import likeness, make_of
 from scrapai.inference.learn.survey import Survey
-from scrapai.inference.learn.trial import Choice, choose
-from scrapai.inference.learn.url_patterns import SITE, Address, matches, page_patterns
-from scrapai.inference.learn.words import lineage
+from scrapai.inference.places import scope_of
+from scrapai.inference.rows import likeness, make_of
+from scrapai.inference.selectors import steps_for
+from scrapai.inference.trial import Choice, choose
+from scrapai.inference.url_patterns import SITE, Address, literal, matches, page_patterns
+from scrapai.inference.words import lineage
 from scrapai.markup.selectors import compile_css
 from scrapai.urls import origin_of
 

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from scrapai.inference.analyze.links import literal
-from scrapai.inference.learn.layout import Kind
+from scrapai.inference.learn.page_kind import Kind
 from scrapai.inference.learn.survey import Survey
-from scrapai.inference.learn.trial import Choice
-from scrapai.inference.learn.url_patterns import matches
+from scrapai.inference.trial import Choice
+from scrapai.inference.url_patterns import literal, matches
 from scrapai.urls import origin_of
 
 CALLBACK = "parse_item"

@@ -10,16 +10,17 @@ from scrapai.config.base import validate
 from scrapai.config.spider import SpiderConfig
 from scrapai.errors import ScrapaiError
 from scrapai.extraction.scope import Scope
-from scrapai.inference.analyze.search import json_leaves
-from scrapai.inference.learn.candidates import Candidate, find_candidates, holders
-from scrapai.inference.learn.conversions import convert, step
+from scrapai.inference.candidates import Candidate, find_candidates, holders
+from scrapai.inference.conversions import convert, step
+from scrapai.inference.examples import Example, typed_example
 from scrapai.inference.learn.detail import draft_detail
 from scrapai.inference.learn.draft import CALLBACK, Draft
-from scrapai.inference.learn.examples import Example, typed_example
-from scrapai.inference.learn.layout import Kind, find_listing
 from scrapai.inference.learn.listing import draft_listing
-from scrapai.inference.learn.places import scope_of
-from scrapai.inference.learn.survey import Fetch, Survey
+from scrapai.inference.learn.page_kind import Kind, find_listing
+from scrapai.inference.learn.survey import Survey
+from scrapai.inference.pages import Fetch
+from scrapai.inference.places import scope_of
+from scrapai.inference.search import json_leaves
 from scrapai.markup.text import UNSEEN, all_text, squish
 from scrapai.terminal import shorten
 

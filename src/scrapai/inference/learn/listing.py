@@ -9,26 +9,26 @@ from typing import Any
 
 from scrapai.extraction.page import Page
 from scrapai.extraction.scope import Scope
-from scrapai.inference.analyze.links import literal
-from scrapai.inference.analyze.selectors import steps_for
-from scrapai.inference.learn.candidates import Candidate
+from scrapai.inference.candidates import Candidate
 from scrapai.inference.learn.draft import Draft, item_rule, roaming_rule
-from scrapai.inference.learn.layout import Listing
+from scrapai.inference.learn.page_kind import Listing
 from scrapai.inference.learn.paging import pagings
-from scrapai.inference.learn.places import scope_of
-from scrapai.inference.learn.rows import Rows, likeness, make_of
 from scrapai.inference.learn.survey import Survey
-from scrapai.inference.learn.trial import Choice, choose
-from scrapai.inference.learn.url_patterns import (
+from scrapai.inference.places import scope_of
+from scrapai.inference.rows import Rows, likeness, make_of
+from scrapai.inference.selectors import steps_for
+from scrapai.inference.trial import Choice, choose
+from scrapai.inference.url_patterns import (
     SITE,
     Address,
+    literal,
     matches,
     page_patterns,
     path_pattern,
     query_pattern,
     unpaged,
 )
-from scrapai.inference.learn.words import is_aside, lineage
+from scrapai.inference.words import is_aside, lineage
 from scrapai.urls import resolve
 
 _MOST_ROWS = 60

@@ -6,10 +6,10 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from scrapai.extraction.scope import Scope
-from scrapai.inference.analyze.search import json_leaves
-from scrapai.inference.analyze.selectors import quoted, steps_for, tag_of
-from scrapai.inference.learn.url_patterns import PAGING_KEY, Address
-from scrapai.inference.learn.words import words_in, words_on
+from scrapai.inference.search import json_leaves
+from scrapai.inference.selectors import quoted, steps_for, tag_of
+from scrapai.inference.url_patterns import PAGING_KEY, Address
+from scrapai.inference.words import words_in, words_on
 from scrapai.markup import Element
 from scrapai.markup.selectors import compile_css
 from scrapai.markup.text import squish

@@ -9,12 +9,12 @@ from scrapai.config.base import STORED, validate
 from scrapai.config.spider import SpiderConfig
 from scrapai.errors import ScrapaiError
 from scrapai.extraction.page import Page
-from scrapai.inference.learn.url_patterns import PAGING_KEY, Address, matches
+from scrapai.inference.pages import Fetch
+from scrapai.inference.rows import sample_of
+from scrapai.inference.url_patterns import PAGING_KEY, Address, matches
 from scrapai.routing.links import LinkFinder
 from scrapai.routing.router import Router
 from scrapai.urls import host_of, origin_of
-
-Fetch = Callable[[Sequence[str]], list[Page]]
 
 ACTIONS = (
     # Only at the top: further down, a basket may be something that the shop sells.
@@ -107,22 +107,17 @@ class Survey:
         mixed = dict.fromkeys(one for pair in zip_longest(level, ranked) for one in pair if one)
         # With few folders, a second page of each tells more.
         each = 2 if len(mixed) <= 3 else 1
-        far = [url for one in mixed if tried[one] < 4 for url in _spread(folders[one], each)]
+        far = [url for one in mixed if tried[one] < 4 for url in sample_of(folders[one], each)]
         return (near + far)[:_PER_ROUND]
 
     def _near(self, urls: list[str]) -> list[str]:
         """In a mixed folder, its own links and names like its own are the best bets."""
         if len(self.alike) >= _ENOUGH:
-            return _spread(urls, 2)
-        linked = _spread([url for url in urls if url in self._own_links], 2)
+            return list(sample_of(urls, 2))
+        linked = sample_of([url for url in urls if url in self._own_links], 2)
         named = get_close_matches(self.url, urls[:2000], 1, 0)
-        return list(dict.fromkeys([*linked, *named, *_spread(urls, 4)]))
+        return list(dict.fromkeys([*linked, *named, *sample_of(urls, 4)]))
 
 
 def _keys(page: Page) -> tuple[str, ...]:
     return Address.of(str(page.url)).keys
-
-
-def _spread(urls: list[str], count: int) -> list[str]:
-    stride = max(len(urls) // count, 1)
-    return urls[stride // 2 :: stride][:count]

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from scrapai.extraction.embedded import embedded_values
 from scrapai.extraction.page import Page
 from scrapai.extraction.scope import Scope
-from scrapai.inference.analyze.search import json_leaves
-from scrapai.inference.analyze.selectors import LD_JSON, selectors_for
-from scrapai.inference.learn.conversions import MAX_SURROUNDING, Steps, step
-from scrapai.inference.learn.examples import Example
-from scrapai.inference.learn.old_prices import is_former, says_former
-from scrapai.inference.learn.words import (
+from scrapai.inference.conversions import MAX_SURROUNDING, Steps, step
+from scrapai.inference.examples import Example
+from scrapai.inference.old_prices import is_former, says_former
+from scrapai.inference.search import in_attributes, in_json, in_text, own_text
+from scrapai.inference.selectors import LD_JSON, selectors_for
+from scrapai.inference.words import (
     is_aside,
     is_elsewhere,
     is_named,
@@ -21,8 +21,8 @@ from scrapai.inference.learn.words import (
     words_in,
 )
 from scrapai.jsonpath import parse_path
-from scrapai.markup import Element, Text
-from scrapai.markup.text import UNSEEN, all_text, squish
+from scrapai.markup import Element
+from scrapai.markup.text import all_text, squish
 from scrapai.processors import Context
 from scrapai.processors.ldjson import Graph
 
@@ -78,16 +78,10 @@ def element_cost(element: Element, name: str, root: Element, attribute: str = ""
 
 def _in_text(root: Element, example: Example) -> Iterator[Place]:
     size = len(str(example.value))
-    waiting = [root] if example.may_be_in(root.text) else []
-    while waiting:
-        element = waiting.pop()
-        children = (one for one in element if isinstance(one, Element) and one.tag not in UNSEEN)
-        inner = [child for child in children if example.may_be_in(child.text)]
-        waiting += inner[::-1]
+    for element, inner in in_text(root, example.may_be_in):
         if element.tag in ("html", "head", "body") or _is_far_wrapper(element):
             continue
-        own = " ".join(one.data for one in element if isinstance(one, Text))
-        is_own = example.may_be_in(own)
+        is_own = example.may_be_in(own := own_text(element))
         spare = MAX_SURROUNDING if is_own or not inner else 12
         fits = example.is_start or len(squish(element.text)) <= size + spare
         if not (fits or is_own):
@@ -110,12 +104,10 @@ def _is_far_wrapper(element: Element) -> bool:
 
 
 def _in_attributes(root: Element, example: Example) -> Iterator[Place]:
-    for element in root.iter_elements(include_self=True):
-        for name in element.attrs:
-            value = element.attr(name) or ""
-            if example.may_be_in(value) and re.fullmatch(r"[\w:-]+", name):
-                cost = 0 if name in _DATA_ATTRIBUTES else 0.5 if name.startswith("data-") else 2.5
-                yield Place(value, element, {"get": f"@{name}"}, [], cost)
+    for element, name, value in in_attributes(root, example.may_be_in):
+        if re.fullmatch(r"[\w:-]+", name):
+            cost = 0 if name in _DATA_ATTRIBUTES else 0.5 if name.startswith("data-") else 2.5
+            yield Place(value, element, {"get": f"@{name}"}, [], cost)
 
 
 def _in_scripts(root: Element, example: Example) -> Iterator[Place]:
@@ -139,10 +131,9 @@ def _in_scripts(root: Element, example: Example) -> Iterator[Place]:
 
 
 def _in_json(data: Any, example: Example, cost: float, prefix: str = "") -> Iterator[Place]:
-    for inner, value in json_leaves(data):
-        if not inner or value is None or isinstance(value, list | dict):
-            continue
-        if isinstance(value, bool) or example.may_be_in(str(value)):
+    is_truth = isinstance(example.value, bool)
+    for inner, value in in_json(data, lambda text: is_truth or example.may_be_in(text)):
+        if inner:
             path = prefix + inner
             words = words_in(" ".join(key or "" for key in parse_path(path)[-2:]))
             extra = NAMED * is_named(example.name, words) + path.count(".") / 10

@@ -6,10 +6,10 @@ from itertools import islice
 from typing import Literal
 
 from scrapai.extraction.scope import Scope
-from scrapai.inference.learn.candidates import holders
-from scrapai.inference.learn.examples import Example
-from scrapai.inference.learn.rows import Rows, likeness, make_of, rows_around
-from scrapai.inference.learn.words import is_aside, lineage
+from scrapai.inference.candidates import holders
+from scrapai.inference.examples import Example
+from scrapai.inference.rows import Rows, likeness, make_of, rows_around
+from scrapai.inference.words import is_aside, lineage
 from scrapai.markup import Element
 
 Kind = Literal["listing", "detail"]

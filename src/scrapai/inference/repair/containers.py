@@ -5,9 +5,9 @@ from typing import Any
 
 from scrapai.extraction.results import Values
 from scrapai.extraction.scope import Scope
-from scrapai.inference.learn.examples import Example
-from scrapai.inference.learn.rows import Rows, rows_around
-from scrapai.inference.learn.verdict import AGREEMENT, UnsureError
+from scrapai.inference.examples import Example
+from scrapai.inference.repair.evidence import AGREEMENT, UnsureError
+from scrapai.inference.rows import Rows, rows_around
 from scrapai.processors.values import is_number
 
 Held = tuple[Scope, list[Values]]

@@ -7,12 +7,12 @@ from typing import Any
 
 from scrapai.extraction.fields import as_list
 from scrapai.extraction.scope import Scope
-from scrapai.inference.analyze.selectors import meaningful_classes
-from scrapai.inference.learn.candidates import Candidate
-from scrapai.inference.learn.conversions import SLASHED_DATE, Steps
-from scrapai.inference.learn.examples import key_of
-from scrapai.inference.learn.old_prices import reads_former, says_former
-from scrapai.inference.learn.words import is_named, words_in
+from scrapai.inference.candidates import Candidate
+from scrapai.inference.conversions import SLASHED_DATE, Steps
+from scrapai.inference.examples import key_of
+from scrapai.inference.old_prices import reads_former, says_former
+from scrapai.inference.selectors import meaningful_classes
+from scrapai.inference.words import is_named, words_in
 
 _MOST_TRIED = 80
 _CLOSE = 1.0

@@ -6,8 +6,8 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from scrapai.inference.learn.conversions import CURRENCY, convert, step
-from scrapai.inference.learn.words import MONEY, label_of, lineage, word_set, words_in, words_on
+from scrapai.inference.conversions import CURRENCY, convert, step
+from scrapai.inference.words import MONEY, label_of, lineage, word_set, words_in, words_on
 from scrapai.markup import Element, Node, Text
 from scrapai.markup.text import squish
 from scrapai.processors import Context

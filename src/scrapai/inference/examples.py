@@ -1,13 +1,13 @@
 """A value that a field should give, and how to know it on a page."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
-from scrapai.inference.learn.words import TEXTUAL, words_in
+from scrapai.inference.search import fold
+from scrapai.inference.words import TEXTUAL, words_in
 from scrapai.processors.characters import plain
 from scrapai.processors.values import is_number
 
@@ -15,7 +15,6 @@ ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?P<time>[T ]\d\d:\d\d[\d:.]*(?:Z|[-+]\d\
 
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,8}|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?")
 _DECIMAL_COMMA = re.compile(r"-?(?:\d{1,9}|[1-9]\d{0,2}(?:\.\d{3})+),\d\d?")
-_AS_TYPED = str.maketrans("‘’‚“”„‐–—−", "'''\"\"\"----", "\u00ad\u200b")
 _RELATIVE = re.compile(r"ago|today|yesterday", re.IGNORECASE)
 
 
@@ -88,13 +87,6 @@ def _typed(text: str) -> Any:
     if _DECIMAL_COMMA.fullmatch(text):
         return float(text.replace(".", "").replace(",", "."))
     return text
-
-
-def fold(text: str) -> str:
-    """Without what a keyboard or a style sheet changes: spacing, case, quotes and dashes."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_AS_TYPED)
-    return "".join(text.split()).casefold()
 
 
 def key_of(value: Any) -> Any:

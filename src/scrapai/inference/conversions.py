@@ -7,8 +7,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from scrapai.extraction.chain import compile_chain
-from scrapai.inference.learn.examples import Example, fold
-from scrapai.inference.learn.words import MONEY, words_in
+from scrapai.inference.examples import Example
+from scrapai.inference.search import fold
+from scrapai.inference.words import MONEY, words_in
 from scrapai.processors import Context
 from scrapai.processors.values import is_number
 

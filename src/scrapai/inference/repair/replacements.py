@@ -6,9 +6,10 @@ from itertools import islice
 from typing import Any
 
 from scrapai.extraction.scope import Scope
-from scrapai.inference.learn.candidates import Candidate, find_candidates, selectors
-from scrapai.inference.learn.examples import Example, fold
-from scrapai.inference.learn.places import Spec, element_cost
+from scrapai.inference.candidates import Candidate, find_candidates, selectors
+from scrapai.inference.examples import Example
+from scrapai.inference.places import Spec, element_cost
+from scrapai.inference.search import fold
 from scrapai.markup.text import UNSEEN
 
 View = Callable[[Any, Scope], Any]

@@ -10,15 +10,15 @@ from scrapai.config.references import referent
 from scrapai.extraction.fields import CompiledField
 from scrapai.extraction.results import Values
 from scrapai.extraction.scope import Scope, is_empty
-from scrapai.inference.learn.baseline import Group, last_good_era
-from scrapai.inference.learn.candidates import Candidate
-from scrapai.inference.learn.examples import Example, key_of
-from scrapai.inference.learn.pairing import Row, is_telling, pair
-from scrapai.inference.learn.places import Spec
-from scrapai.inference.learn.replacements import View, replacements
-from scrapai.inference.learn.rows import Rows
-from scrapai.inference.learn.trial import with_variants
-from scrapai.inference.learn.verdict import Sample, UnsureError, judge
+from scrapai.inference.candidates import Candidate
+from scrapai.inference.examples import Example, key_of
+from scrapai.inference.places import Spec
+from scrapai.inference.repair.baseline import Group, last_good_era
+from scrapai.inference.repair.evidence import Sample, UnsureError, judge
+from scrapai.inference.repair.pairing import Row, is_telling, pair
+from scrapai.inference.repair.replacements import View, replacements
+from scrapai.inference.rows import Rows
+from scrapai.inference.trial import with_variants
 
 BROKEN = 0.8
 """The share of its values that a field must have lost to count as broken, mended or not."""

@@ -6,8 +6,8 @@ from typing import Any
 
 from scrapai.extraction.results import Values
 from scrapai.extraction.scope import Scope, is_empty
-from scrapai.inference.learn.baseline import Group
-from scrapai.inference.learn.examples import key_of
+from scrapai.inference.examples import key_of
+from scrapai.inference.repair.baseline import Group
 
 Row = tuple[Group, int, Scope]
 """A row's group, its position there, and the row."""

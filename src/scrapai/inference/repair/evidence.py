@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from scrapai.extraction.scope import Scope
-from scrapai.inference.learn.conversions import CURRENCY
-from scrapai.inference.learn.examples import key_of
-from scrapai.inference.learn.old_prices import is_undercut, says_former
-from scrapai.inference.learn.trial import Trial
-from scrapai.inference.learn.words import is_named, lineage, words_around, words_in
+from scrapai.inference.conversions import CURRENCY
+from scrapai.inference.examples import key_of
+from scrapai.inference.old_prices import is_undercut, says_former
+from scrapai.inference.trial import Trial
+from scrapai.inference.words import is_named, lineage, words_around, words_in
 from scrapai.processors.values import is_number
 
 AGREEMENT = 2 / 3

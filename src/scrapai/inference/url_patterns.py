@@ -1,18 +1,21 @@
-"""Regexes for the URLs of one kind of page, from a few of them."""
+"""Groups URLs by kind of page, and writes a regex for each group."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from scrapai.inference.analyze.links import literal
+from scrapai.extraction.page import Page
+from scrapai.urls import origin_of, resolve
 
 SITE = "^https?://[^/]+"
 PAGING_KEY = re.compile(r"page\w*|p|pg|pn|offset|start|skip|seite", re.IGNORECASE)
 
 _ANY = "[^/?]+"
+_NOWHERE = "http://page.invalid/"
+"""Stands in for the site of a saved page."""
 _INDEX = re.compile(r"(?:index|default)\.\w+|")
 _PAGE_IN_PATH = re.compile(r"/(?:page|seite|pagina)[-_/]?\d+(?:\.\w+|/)?$", re.IGNORECASE)
 _DATE_PART = re.compile(r"(?:19|20)\d\d|[0-3]\d")
@@ -45,6 +48,81 @@ class Address(NamedTuple):
         if not self.query:
             shape[self.name] = "*" + _extension(self.segments[self.name])
         return (*shape, *self.keys)
+
+
+class LinkPattern(NamedTuple):
+    pattern: str
+    """A regex for a rule's `allow`."""
+    urls: list[str]
+    """The distinct links of this shape, in page order; only paths for a page with no URL."""
+
+
+def link_patterns(page: Page) -> list[LinkPattern]:
+    """Group the links to the page's own site by their shape. The commonest comes first."""
+    groups = _by_shape(own_links(page))
+    # A rule's pattern may match anywhere in a URL: `/\d+$` would also take `/page/2`.
+    endings = {shape[start:] for shape in groups for start in range(1, len(shape))}
+    patterns = []
+    for shape, urls in groups.items():
+        group = [Address.of(url) for url in urls]
+        path = path_pattern(group, tight="*" not in "".join(shape), widen="*" in shape[-2])
+        anchor = SITE if shape in endings or shape[0][:1] in "*#" else ""
+        end = rf"\?{literal(shape[-1])}" if group[0].query else "$"
+        shown = [url.removeprefix(_NOWHERE[:-1]) for url in urls]
+        patterns.append(LinkPattern(anchor + path + end, shown))
+    return sorted(patterns, key=lambda found: -len(found.urls))
+
+
+def _by_shape(urls: Iterable[str]) -> dict[tuple[str, ...], list[str]]:
+    """A shape is a path with `#` for numbers and `*` for names, then the query's first key."""
+
+    def blurred(segment: str) -> str:
+        stem = segment.removesuffix(extension := _extension(segment))
+        if re.fullmatch(r"(?:[a-zA-Z]+[-_])?\d+", stem):
+            return re.sub(r"\d+", "#", stem) + extension
+        is_slug = len(re.findall("[-_]", stem)) >= 3 or len(re.findall(r"\d", stem)) >= 3
+        return "*" + extension if is_slug else segment
+
+    found = {url: Address.of(url) for url in urls}
+    shapes = {url: (*map(blurred, a.segments), "".join(a.keys[:1])) for url, a in found.items()}
+    for index in reversed(range(12)):
+        families = defaultdict(list)
+        for shape in set(shapes.values()):
+            if index < len(shape) - 1 and shape[index][:1] not in "#":
+                wild = "*" + _extension(shape[index])
+                families[(*shape[:index], wild, *shape[index + 1 :])].append(shape)
+        # The first segment usually names the kind of page, so it takes more to blur it.
+        merged = {
+            shape: general
+            for general, members in families.items()
+            if len(members) >= (3 if index else 8) or (index and general in members)
+            for shape in members
+        }
+        shapes = {url: merged.get(shape, shape) for url, shape in shapes.items()}
+    groups = defaultdict(list)
+    for url, shape in shapes.items():
+        groups[shape].append(url)
+    return groups
+
+
+def own_links(page: Page) -> list[str]:
+    base = resolve(page.base_url or "") or _NOWHERE
+    hrefs = dict.fromkeys((link.attr("href") or "").strip() for link in page.html.select("a, area"))
+    found = (resolve(href, base) for href in hrefs if href and not href.startswith("#"))
+    hosts = {url: _site(url) for url in found if url}
+    own = {_site(base)}
+    if base == _NOWHERE:
+        # A saved page may link to its own site by name.
+        own.update(host for host, _ in Counter(hosts.values()).most_common(1))
+    return [url for url, host in hosts.items() if host in own]
+
+
+def _site(url: str) -> str:
+    return origin_of(url).partition("//")[2].removeprefix("www.")
+
+
+def literal(text: str) -> str:
+    return re.escape(text).replace(r"\-", "-")
 
 
 def unpaged(url: str) -> tuple[str, str]:
@@ -135,7 +213,7 @@ def _segment(values: Sequence[str], tight: int, varies: bool) -> str:
     if is_fixed or stems == [""]:
         return literal(values[0])
     if not tight:
-        return _ANY + literal(extension)
+        return f"[^/]+{literal(extension)}" if extension else _ANY
     words = [re.findall(r"\d+|[^\W\d_]+|.", re.sub(r"\d+", "0", stem)) for stem in stems]
     start = _shared_start(words) if len(stems) > 1 else []
     end = _shared_start([one[len(start) :][::-1] for one in words])[::-1] if len(stems) > 1 else []

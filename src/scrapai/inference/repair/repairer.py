@@ -1,19 +1,21 @@
 """From a spider's stored pages and earlier values to a mended config."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from scrapai.config.base import STORED, validate
 from scrapai.config.spider import SpiderConfig
 from scrapai.extraction.results import Values
 from scrapai.extraction.scope import is_empty
-from scrapai.inference.learn.baseline import Group, last_good_era, load_groups
-from scrapai.inference.learn.containers import find_rows
-from scrapai.inference.learn.mending import BROKEN, Finding, Level
-from scrapai.inference.learn.places import Spec
-from scrapai.inference.learn.rows import Rows
-from scrapai.inference.learn.verdict import UnsureError
+from scrapai.inference.places import Spec
+from scrapai.inference.repair.baseline import Group, last_good_era, load_groups
+from scrapai.inference.repair.containers import find_rows
+from scrapai.inference.repair.evidence import UnsureError
+from scrapai.inference.repair.fields import BROKEN, Finding, Level
+from scrapai.inference.rows import Rows
+from scrapai.monitoring.health import assess
 from scrapai.store.database import Database
+from scrapai.store.spiders import Spider, load_config, save_spider
 
 _ROW_KEYS = ("selector", "css", "xpath", "json_path")
 
@@ -23,16 +25,26 @@ class Repair:
     config: SpiderConfig
     """With the findings that have something `new`."""
     findings: list[Finding]
+    faults: list[str] = field(default_factory=list)
+    """What `health` finds wrong, where no field is to blame."""
+    needs_reparse: bool = False
+    """Whether the faults date from an earlier config, so that `reparse` may clear them."""
 
 
-def repair(db: Database, spider_id: int, config: SpiderConfig) -> Repair:
-    """It stores nothing."""
+def repair(db: Database, spider: Spider, apply: bool) -> Repair:
+    config = load_config(db, spider.id)
     data = config.dump()
     findings: list[Finding] = []
     with db.read() as connection:
-        for name, groups in load_groups(connection, spider_id, config):
+        for name, groups in load_groups(connection, spider.id, config):
             findings += _branch(data["callbacks"][name], groups, name)
-    return Repair(validate(SpiderConfig, data, STORED), findings)
+    result = Repair(validate(SpiderConfig, data, STORED), findings)
+    if apply and any(finding.new for finding in findings):
+        save_spider(db, result.config, spider.project)
+    if not findings and (health := assess(db, spider)).broken and health.last_run:
+        result.needs_reparse = health.last_run.config_digest != config.digest()
+        result.faults = [] if result.needs_reparse else [one.message for one in health.findings]
+    return result
 
 
 def _branch(branch: Spec, groups: Sequence[Group], path: str) -> Iterator[Finding]:

@@ -13,8 +13,8 @@ from scrapai.extraction.page import Page
 from scrapai.extraction.plan import EmbeddedJson, Plan
 from scrapai.extraction.results import Values
 from scrapai.extraction.scope import Scope
-from scrapai.inference.analyze.links import own_links
-from scrapai.inference.learn.places import scope_of
+from scrapai.inference.places import scope_of
+from scrapai.inference.url_patterns import own_links
 from scrapai.routing.reader import Reader
 from scrapai.store.items.past_values import Version, run_starts, sample_pages, versions
 

@@ -11,11 +11,11 @@ from scrapai.config.base import validate
 from scrapai.config.fields import Field
 from scrapai.extraction.fields import CompiledField
 from scrapai.extraction.scope import Scope, is_empty
-from scrapai.inference.analyze.selectors import position_of, ways_to
-from scrapai.inference.learn.conversions import Conversion, Steps, conversions, step
-from scrapai.inference.learn.examples import Example, key_of
-from scrapai.inference.learn.places import Place, Spec, element_cost, places, spread
-from scrapai.inference.learn.words import lineage
+from scrapai.inference.conversions import Conversion, Steps, conversions, step
+from scrapai.inference.examples import Example, key_of
+from scrapai.inference.places import Place, Spec, element_cost, places, spread
+from scrapai.inference.selectors import position_of, ways_to
+from scrapai.inference.words import lineage
 from scrapai.markup import Element
 from scrapai.markup.selectors import compile_css
 
