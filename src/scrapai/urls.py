@@ -1,21 +1,31 @@
 """URLs as a browser reads them."""
 
 import re
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from ada_url import join_url, normalize_url
 
 _PARTS = re.compile(r"(https?://)(?:[^/@]*@)?((\[[^\]]*\]|[^/:]*)(?::(\d+))?)/")
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
+_QUERY = re.compile(r"^([^?#]*\?)([^#]*)")
+# The Python codecs for those of the browsers' encodings that go by another name, or are wider.
+_CODECS = {"shift_jis": "cp932", "euc-kr": "cp949", "big5": "cp950", "windows-874": "cp874"}
+_CODECS |= {"iso-8859-8-i": "iso-8859-8", "x-mac-cyrillic": "mac-cyrillic"}
+_CODECS |= dict.fromkeys(("utf-16le", "utf-16be", "x-user-defined", "replacement"), "utf-8")
 _TRACKING = re.compile(r"(?:utm_\w+|fbclid|gclid|msclkid)(?:=|$)")
 
 
-def resolve(reference: str, base: str | None = None, *, routes: bool = False) -> str | None:
+def resolve(
+    reference: str, base: str | None = None, *, routes: bool = False, encoding: str | None = None
+) -> str | None:
     """An absolute HTTP(S) URL without its fragment, or None.
 
     With `routes`, a fragment that a single-page application reads as a path is kept.
+    `encoding` is the page's: browsers write a query in it, and old sites count on that.
     """
+    if encoding and not reference.isascii():
+        reference = _QUERY.sub(lambda m: m[1] + _encode(m[2], encoding), reference)
     try:
         url = join_url(base, reference) if base else normalize_url(reference)
     except ValueError:
@@ -24,6 +34,11 @@ def resolve(reference: str, base: str | None = None, *, routes: bool = False) ->
         return None
     plain, _, fragment = url.partition("#")
     return url if routes and fragment.startswith(("/", "!")) else plain
+
+
+def _encode(query: str, encoding: str) -> str:
+    codec = _CODECS.get(encoding.lower(), encoding)
+    return re.sub(r"[^\0-~]+", lambda m: quote(m[0], "", codec, "xmlcharrefreplace"), query)
 
 
 def _parts(url: str) -> re.Match[str]:

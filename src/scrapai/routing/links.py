@@ -8,7 +8,6 @@ what is new, which lets this memory be dropped whenever it grows large.
 import re
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import quote
 
 from scrapai.extraction.page import Page
 from scrapai.markup.selectors import compile_css, compile_xpath
@@ -73,7 +72,7 @@ class LinkFinder:
         if not fresh:
             return [], 0
 
-        urls = {href: self._url(href, base, page) for href in fresh}
+        urls = {href: self._url(href, page) for href in fresh}
         places = [set(hrefs) for hrefs in on_page] if len(on_page) > 1 else []
         eligible: dict[str, set[int]] = {}
         for href, url in urls.items():
@@ -121,13 +120,8 @@ class LinkFinder:
         self._remembered += len(new)
         return new
 
-    def _url(self, href: str, base: str, page: Page) -> str | None:
-        if not href.isascii() and "?" in href:
-            # Browsers write a query in the page's encoding, and old sites count on it.
-            path, _, query = href.partition("?")
-            safe = "".join(map(chr, range(33, 127)))
-            href = f"{path}?{quote(query, safe, page.html.encoding, 'xmlcharrefreplace')}"
-        url = self._router.resolve(href, base)
+    def _url(self, href: str, page: Page) -> str | None:
+        url = self._router.link(href, page)
         return url if url and self._router.on_site(url) and not _NOT_A_PAGE.match(url) else None
 
     def _first_route(self, url: str, eligible: set[int]) -> Route | None:

@@ -1,7 +1,7 @@
-"""One page in; its items and the pages that it leads to, out."""
+"""Reads one page, and gives its items and the pages that it leads to."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 from functools import cache, cached_property
@@ -17,7 +17,7 @@ from scrapai.records import PageResult, Task, digest
 from scrapai.routing import pagination
 from scrapai.routing.identity import Identity
 from scrapai.routing.links import LinkFinder
-from scrapai.routing.router import Router
+from scrapai.routing.router import Route, Router
 from scrapai.routing.sitemaps import UrlList, read_url_list, sitemaps_in_robots
 from scrapai.urls import origin_of
 
@@ -36,6 +36,11 @@ class Reader:
         self._since = parse_since(since) if since else None
         self.plan = cache(self._plan)
         self._identity = cache(self._identity_of)
+
+    def use_routes(self, routes: list[Route]) -> None:
+        """Follow links by these rules, in this order, from now on."""
+        self.router.routes = routes
+        self.links = LinkFinder(self.router)
 
     def _plan(self, name: str) -> Plan:
         order = self._settings.EXTRACTOR_ORDER
@@ -62,8 +67,12 @@ class Reader:
         *,
         items: bool = True,
         links: bool = True,
+        through: Callable[[list[Task]], list[Task]] = list,
     ) -> PageResult:
-        """`items` runs the callback and `links` the rules. A hopeless page raises ScrapaiError."""
+        """Run the callback if `items` is set, and the rules if `links` is.
+
+        `through` may change the tasks that the rules find. An unreadable page raises ScrapaiError.
+        """
         result = PageResult()
         name, follow = self.router.after_redirect(task, page.url or task.url)
         if task.kind == "robots":
@@ -81,7 +90,7 @@ class Reader:
                 self._extract(result, routed, name, page, link_header)
             if links and follow and page.kind == "html" and self._may_descend(task):
                 found, unjudged = self.links.find(page, task.depth + 1)
-                self._queue(result, found)
+                self._queue(result, through(found))
                 if unjudged:
                     result.dropped_links += unjudged
                     result.partial = True

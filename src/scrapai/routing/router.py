@@ -10,6 +10,7 @@ from scrapai.config.browser import Browser
 from scrapai.config.rules import Rule
 from scrapai.config.spider import SpiderConfig
 from scrapai.config.start_urls import StartRequest, expand, has_range
+from scrapai.extraction.page import Page
 from scrapai.patterns import TIME_LIMIT, Pattern, compile_pattern
 from scrapai.records import FrontierEntry, Task, TaskKind, digest
 from scrapai.urls import canonical, host_of, origin_of, resolve, within
@@ -57,6 +58,11 @@ class Router:
 
     def resolve(self, reference: str, base: str | None = None) -> str | None:
         return resolve(reference, base, routes=self.renders)
+
+    def link(self, href: str, page: Page) -> str | None:
+        """Resolve a reference as a browser on that page would."""
+        encoding = None if href.isascii() or page.kind != "html" else page.html.encoding
+        return resolve(href, page.base_url, routes=self.renders, encoding=encoding)
 
     def browser(self, task: Task, url: str | None = None) -> Browser | None:
         """How to render a task's page, if at all. `url` is where redirects have led."""
