@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self, TypeAlias
 
 import pydantic
 from pydantic import (
@@ -15,8 +15,8 @@ from pydantic import (
 from scrapai.config.base import Model, OneOrMany, suggest
 from scrapai.config.checks import checked_by, one_level_down, refusal
 from scrapai.config.processors import Chain, parser_step
-from scrapai.config.references import evaluation_order
-from scrapai.config.spellings import ATTRIBUTE, check_keys, fold_synonyms, read_selector
+from scrapai.config.references import evaluation_order, unknown_references
+from scrapai.config.spellings import ATTRIBUTE, fold_synonyms, only_one, read_selector
 from scrapai.jsonpath import parse_path
 from scrapai.markup.selectors import (
     Selector,
@@ -30,6 +30,28 @@ OUTPUTS = (
     *("text", "all_text", "html", "outer_html", "markdown", "text_relevant", "markdown_relevant"),
     *("table_json", "table_array"),
 )
+
+
+class Source(NamedTuple):
+    """A key that says where a field's value comes from, and the keys that may go with it.
+
+    `extraction.sources` holds the code that reads each one, under the same key.
+    """
+
+    attribute: str
+    takes_selector: bool = False
+    takes_get: bool = False
+    takes_extract: bool = False
+
+
+SOURCES = {
+    "json_path": Source("json_path", takes_selector=True, takes_extract=True),
+    "keys": Source("labels", takes_selector=True),
+    "column": Source("column", takes_get=True),
+    "path": Source("path"),
+    "from": Source("sources"),
+    "page": Source("page"),
+}
 
 
 def _check_output(name: str) -> None:
@@ -138,7 +160,7 @@ class Field(Model):
             written = {"selector": written}
         field: Self = handler(written)
         vars(field).update(fold_synonyms(field))
-        check_keys(field)
+        _check_keys(field)
         return field
 
     def compiled(self) -> Selector | None:
@@ -146,9 +168,55 @@ class Field(Model):
             return compile_css(self.css)
         return None if self.xpath is None else compile_xpath(self.xpath)
 
+    def source(self) -> str:
+        """Give its key in `SOURCES`, or "selector" where it reads the markup that it selects."""
+        given = (
+            key for key, one in SOURCES.items() if getattr(self, one.attribute) not in (None, [])
+        )
+        return str(only_one({key: key for key in given}) or "selector")
+
     def references(self) -> list[str]:
         """The paths into its row that it reads."""
         return self.sources if self.path is None else [self.path]
+
+
+def _check_keys(field: Field) -> None:
+    """Refuse keys that would otherwise be ignored."""
+    written = {Field.model_fields[name].alias or name for name in field.model_fields_set}
+
+    def spelling(*keys: str) -> str:
+        return next((key for key in keys if key in written), "selector")
+
+    selector, kind, place = field.compiled(), field.source(), spelling("css", "xpath")
+    source = SOURCES.get(kind, Source("", takes_selector=True, takes_extract=True))
+    if (field.labels is None) != (field.values is None) or (field.units and not field.labels):
+        raise refusal("required in a pair field", "keys" if field.labels is None else "values")
+    if (field.column is None) != (field.header is None):
+        raise refusal("required for a table's cell", "header" if kind == "column" else "column")
+    if not selector and kind == "selector":
+        raise ValueError(f"needs one of: css, xpath, selector, {', '.join(SOURCES)}")
+    if selector and not source.takes_selector:
+        raise refusal(f"contradicts '{place}': give only one of them", kind)
+    if field.separator != " " and kind != "from":
+        raise refusal("goes with 'from'; to join a list, use the join processor", "separator")
+    if field.get_all and not source.takes_selector:
+        raise refusal(f"does not go with '{kind}'", spelling("get_all", "multiple", "type"))
+    output = spelling("get", "extract", "output", "attribute", "to_text", "to_markdown")
+    takes_get = source.takes_get or (selector and kind != "keys")
+    if (field.get and not takes_get) or (field.extract is not None and not source.takes_extract):
+        raise refusal(f"does not go with '{kind}'", output)
+    needs_element = kind == "keys" or (field.extract and kind == "selector")
+    if (
+        selector
+        and selector.gives_text
+        and (needs_element or re.match("@|table_", field.get or ""))
+    ):
+        raise refusal("must select elements here, not text or an attribute", place)
+    if field.extract == {}:
+        raise refusal("needs at least one field", output)
+    for name, unknown in unknown_references(field.extract or {}):
+        hint = suggest(unknown, field.extract or {})
+        raise refusal(f"there is no field '{unknown}' beside it{hint}", output, name)
 
 
 FieldMap = Annotated[dict[str, Field], WrapValidator(_field_map)]

@@ -1,16 +1,15 @@
 """Fields that read other fields, through `path` and `from`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from graphlib import CycleError, TopologicalSorter
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from scrapai.config.checks import refusal
 from scrapai.jsonpath import parse_path
 
-if TYPE_CHECKING:
-    from scrapai.config.fields import Field
+
+class Referring(Protocol):
+    def references(self) -> list[str]: ...
 
 
 def referent(path: str, names: Mapping[str, Any]) -> str:
@@ -22,7 +21,7 @@ def referent(path: str, names: Mapping[str, Any]) -> str:
     return next((start for start in starts if start in names), keys[0] if keys else path)
 
 
-def unknown_references(fields: Mapping[str, Field]) -> list[tuple[str, str]]:
+def unknown_references(fields: Mapping[str, Referring]) -> list[tuple[str, str]]:
     """Each field that reads a name which is not in `fields`, with that name."""
     return [
         (name, source)
@@ -32,7 +31,7 @@ def unknown_references(fields: Mapping[str, Field]) -> list[tuple[str, str]]:
     ]
 
 
-def evaluation_order(fields: Mapping[str, Field]) -> list[str]:
+def evaluation_order(fields: Mapping[str, Referring]) -> list[str]:
     """The names, each after those that it reads."""
     graph = {
         name: [

@@ -1,20 +1,12 @@
-"""Folding a field's synonyms into its own keys, and refusing keys that do not go together."""
-
-from __future__ import annotations
+"""Folds other tools' spellings of a field into its own keys."""
 
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from scrapai.config.base import suggest
 from scrapai.config.checks import refusal
 from scrapai.config.processors import parser_step
-from scrapai.config.references import unknown_references
 from scrapai.markup.selectors import compile_css, compile_xpath, looks_like_xpath
-
-if TYPE_CHECKING:
-    from scrapai.config.fields import Field
-
 
 ATTRIBUTE = r"[^\s@\"'<>/=\[\]()]+"
 # An `@` that XPath or a CSS escape accounts for is not the shorthand.
@@ -31,7 +23,7 @@ def read_selector(text: str, language: str | None) -> tuple[dict[str, Any], str 
     return {"xpath" if is_xpath else "css": text}, attribute
 
 
-def _only_one(given: Mapping[str, Any]) -> Any:
+def only_one(given: Mapping[str, Any]) -> Any:
     """The value that synonymous keys agree on."""
     present = {key: value for key, value in given.items() if value is not None}
     first = next(iter(present), "")
@@ -41,12 +33,12 @@ def _only_one(given: Mapping[str, Any]) -> Any:
     return present.get(first)
 
 
-def fold_synonyms(field: Field) -> dict[str, Any]:
-    """The values that take the place of the synonyms."""
+def fold_synonyms(field: Any) -> dict[str, Any]:
+    """Give the values that take the place of a validated field's synonyms."""
     synonyms = (key for key, info in type(field).model_fields.items() if info.exclude)
     folded: dict[str, Any] = dict.fromkeys(synonyms)
     places = [key for key in ("css", "xpath", "selector") if getattr(field, key) is not None]
-    _only_one({key: key for key in places})
+    only_one({key: key for key in places})
     attribute = None
     if field.selector is not None and (field.selector or field.labels is None):
         try:
@@ -54,7 +46,7 @@ def fold_synonyms(field: Field) -> dict[str, Any]:
         except ValueError as error:
             raise refusal(str(error), "selector") from None
         folded |= place
-    output = _only_one(
+    output = only_one(
         {
             "selector": attribute and f"@{attribute}",
             "get": field.get,
@@ -78,51 +70,6 @@ def fold_synonyms(field: Field) -> dict[str, Any]:
     steps += [parser_step(field.parser)] if field.parser else []
     return folded | {
         "extract" if isinstance(output, dict) else "get": output,
-        "get_all": bool(_only_one(many)),
+        "get_all": bool(only_one(many)),
         "processors": steps + field.processors,
     }
-
-
-def check_keys(field: Field) -> None:
-    """Refuse keys that would otherwise be ignored."""
-    written = {type(field).model_fields[name].alias or name for name in field.model_fields_set}
-
-    def spelling(*keys: str) -> str:
-        return next((key for key in keys if key in written), "selector")
-
-    selector = field.compiled()
-    place = spelling("css", "xpath") if selector else None
-    kinds = {
-        "json_path": field.json_path,
-        "keys": field.labels,
-        "column": field.column,
-        "path": field.path,
-        "from": field.sources or None,
-        "page": field.page,
-    }
-    kind = _only_one({key: key for key, value in kinds.items() if value is not None})
-    if (field.labels is None) != (field.values is None) or (field.units and not field.labels):
-        raise refusal("required in a pair field", "keys" if field.labels is None else "values")
-    if (field.column is None) != (field.header is None):
-        raise refusal("required for a table's cell", "header" if kind == "column" else "column")
-    if not place and not kind:
-        raise ValueError(f"needs one of: css, xpath, selector, {', '.join(kinds)}")
-    if place and kind in ("column", "path", "from", "page"):
-        raise refusal(f"contradicts '{place}': give only one of them", kind)
-    if field.separator != " " and kind != "from":
-        raise refusal("goes with 'from'; to join a list, use the join processor", "separator")
-    if field.get_all and kind in ("column", "path", "from", "page"):
-        raise refusal(f"does not go with '{kind}'", spelling("get_all", "multiple", "type"))
-    output = spelling("get", "extract", "output", "attribute", "to_text", "to_markdown")
-    if field.get and kind != "column" and (not place or kind == "keys"):
-        raise refusal(f"does not go with '{kind}'", output)
-    if field.extract is not None and kind not in (None, "json_path"):
-        raise refusal(f"does not go with '{kind}'", output)
-    reads_element = (field.get or "").startswith(("@", "table_")) or (field.extract and not kind)
-    if selector and selector.gives_text and (reads_element or kind == "keys"):
-        raise refusal("must select elements here, not text or an attribute", str(place))
-    if field.extract == {}:
-        raise refusal("needs at least one field", output)
-    for name, unknown in unknown_references(field.extract or {}):
-        hint = suggest(unknown, field.extract or {})
-        raise refusal(f"there is no field '{unknown}' beside it{hint}", output, name)

@@ -6,12 +6,10 @@ from typing import Any, NamedTuple
 from scrapai.errors import ConfigError
 from scrapai.extraction.results import Problem
 from scrapai.patterns import TIME_LIMIT
-from scrapai.processors import Blocks, Context, MissError, Step, find
-from scrapai.processors.phrases import with_phrase_tests
+from scrapai.processors import Context, MissError, Step, find
+from scrapai.processors.patterns import with_phrase_tests
 from scrapai.processors.values import json_ready
 from scrapai.terminal import shorten
-
-__all__ = ["Blocks", "CompiledChain", "compile_chain"]
 
 SAMPLE_LENGTH = 120
 

@@ -9,14 +9,8 @@ from typing import Any, Literal
 import orjson
 
 from scrapai.markup import Document
-from scrapai.markup.parsing import (
-    is_encoding,
-    parse_html,
-    parse_xml,
-    root_of,
-    to_text,
-    xml_encoding,
-)
+from scrapai.markup.parsing import is_encoding, parse_html, root_of, to_text, xml_encoding
+from scrapai.markup.xml import parse_xml
 from scrapai.processors.structured import documents
 from scrapai.processors.values import json_ready
 from scrapai.urls import resolve

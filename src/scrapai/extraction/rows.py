@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from scrapai.config.callbacks import Branch, Iterate, Link
 from scrapai.config.fields import RESERVED, Field
-from scrapai.extraction.fields import CompiledField, CompiledMap, as_list, failure
+from scrapai.extraction.fields import CompiledField, CompiledMap, failure
 from scrapai.extraction.results import Problem, Values
 from scrapai.extraction.scope import Scope, Trace, is_empty
 from scrapai.jsonpath import compile_path
 from scrapai.markup import Element
-from scrapai.processors.values import as_text, json_ready
+from scrapai.processors.values import as_list, as_text, json_ready
 from scrapai.urls import resolve
 
 
@@ -91,14 +91,14 @@ class CompiledBranch:
 
     def _scopes(self, parent: Scope) -> Iterator[Scope]:
         places: list[tuple[Element | None, Any]] = [(parent.element, parent.data)]
-        if self._items:
-            places = [(parent.element, item) for item in as_list(self._items(parent.data))]
-        elif self._selector:
-            try:
+        try:
+            if self._items:
+                places = [(parent.element, item) for item in as_list(self._items(parent.data))]
+            elif self._selector:
                 places = [(one, parent.data) for one in self._selector.elements(parent.node())]
-            except (TimeoutError, TypeError, ValueError) as error:
-                parent.problems.append(failure("iterate", error))
-                places = []
+        except Exception as error:
+            parent.problems.append(failure("iterate", error))
+            places = []
         for element, data in places:
             scope = parent.inside(element, data)
             scope.values, scope.raw = dict(parent.values), dict(parent.raw)

@@ -2,15 +2,12 @@
 
 import re
 from functools import lru_cache
-from html.entities import html5
 
 import turbohtml
 import turbohtml.detect  # Registers the `whatwg-` codecs, which decode as a browser does.
 from turbohtml import Document, Element, Node
 
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
-# CDATA is matched only to pass over it.
-_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!#\d+;|#x[\da-fA-F]+;)(\w+;)?", re.DOTALL)
 
 
 @lru_cache(maxsize=256)
@@ -43,37 +40,6 @@ def xml_encoding(body: bytes) -> str | None:
     label = found[1].decode() if found else ""
     # A declaration that reads as ASCII is not in UTF-16, whatever it says.
     return label if is_encoding(label) and not label.lower().startswith("utf-16") else None
-
-
-def parse_xml(text: str) -> Document:
-    """XML as feeds really write it. Names lose their default namespace, and keep their prefix."""
-    from lxml import etree  # type: ignore[import-untyped,unused-ignore]
-
-    parser = etree.XMLParser(recover=True, resolve_entities=False, huge_tree=True, encoding="utf-8")
-    try:
-        source = _AMPERSAND.sub(_escape, text.lstrip()).encode(errors="replace")
-        root = etree.fromstring(source, parser)
-        # Past one of its limits the parser gives up on the rest of the text.
-        if root is None or any(
-            error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log
-        ):
-            return parse_html(text)
-        for element in root.iter(etree.Element):
-            if element.prefix is None:
-                element.tag = element.tag.rpartition("}")[2]
-        etree.cleanup_namespaces(root)
-        return turbohtml.parse_xml(etree.tostring(root, encoding="unicode"))
-    except (etree.XMLSyntaxError, turbohtml.HTMLParseError, ValueError):
-        return parse_html(text)
-
-
-def _escape(match: re.Match[str]) -> str:
-    """Recovery would drop a bare `&` or an HTML entity, and the text after it."""
-    if match[0].startswith("<"):
-        return match[0]
-    if characters := html5.get(match[1]):
-        return "".join(f"&#{ord(character)};" for character in characters)
-    return "&amp;" + match[0][1:]
 
 
 def is_xml(node: Node) -> bool:

@@ -35,7 +35,7 @@ def parse_ldjson(path: str = "") -> Step:
         graph = _read(tuple(blocks)) if all(type(b) is str for b in blocks) else Graph(blocks)
         found = graph.find(keys) if keys else next(iter(graph.nodes), None)
         if found is not None:
-            return _decoded(found)
+            return decoded(found)
         if graph.is_damaged:
             raise ValueError("a block is not JSON")
         raise MissError(f"nothing at '{path}'" if keys else "it describes nothing")
@@ -61,7 +61,7 @@ class Graph:
         tries = [(node, keys) for node in sorted(self.nodes, key=_rank) + self.roots]
         if keys[0][:1].isupper():
             tries += [
-                (node, keys[1:]) for node in _all_nodes(self.roots) if keys[0] in _types(node)
+                (node, keys[1:]) for node in all_nodes(self.roots) if keys[0] in types_of(node)
             ]
         blank = None
         for node, path in tries:
@@ -77,15 +77,15 @@ class Graph:
             return [*map(self._whole, value)] if isinstance(value, list) else self._whole(value)
         if keys[0] is None or as_index(keys[0]) is not None:
             return value if isinstance(value, list) or value is None else [value]
-        nodes = map(self._resolved, value if isinstance(value, list) else [value])
+        nodes = map(self.resolved, value if isinstance(value, list) else [value])
         return next((n for n in nodes if isinstance(n, dict) and n.get(keys[0]) is not None), None)
 
     def _whole(self, value: Any) -> Any:
         # References within the result stay as they are, so that a cycle ends.
-        value = self._resolved(value)
+        value = self.resolved(value)
         return value.get("@value", value) if isinstance(value, dict) else value
 
-    def _resolved(self, value: Any) -> Any:
+    def resolved(self, value: Any) -> Any:
         if isinstance(value, dict) and isinstance(name := value.get("@id"), str):
             return self._by_id[name] | value
         return value
@@ -93,7 +93,7 @@ class Graph:
     @cached_property
     def _by_id(self) -> dict[str, Node]:
         merged: dict[str, Node] = {}
-        for node in _all_nodes(self.roots):
+        for node in all_nodes(self.roots):
             if isinstance(name := node.get("@id"), str):
                 known = merged.setdefault(name, {})
                 known.update({key: value for key, value in node.items() if key not in known})
@@ -116,7 +116,7 @@ def _top_nodes(value: Any) -> Iterator[Node]:
             yield value
 
 
-def _all_nodes(value: Any) -> Iterator[Node]:
+def all_nodes(value: Any) -> Iterator[Node]:
     """Level by level, so that a page's own product comes before a related one."""
     queue = [value]
     for item in queue:
@@ -127,24 +127,24 @@ def _all_nodes(value: Any) -> Iterator[Node]:
             queue.extend(item)
 
 
-def _types(node: Node) -> list[str]:
+def types_of(node: Node) -> list[str]:
     written = node.get("@type", [])
     names = written if isinstance(written, list) else [written]
     return [re.split("[/:]", name)[-1] for name in names if isinstance(name, str)]
 
 
 def _rank(node: Node) -> int:
-    return min((_SURROUNDINGS.get(name, 0) for name in _types(node)), default=0)
+    return min((_SURROUNDINGS.get(name, 0) for name in types_of(node)), default=0)
 
 
-def _decoded(value: Any) -> Any:
+def decoded(value: Any) -> Any:
     """Templates escape text for HTML, though nothing inside a script is ever unescaped."""
     if isinstance(value, str):
         return _ENTITY.sub(lambda match: _entity(match[0]), value)
     if isinstance(value, list):
-        return [_decoded(item) for item in value]
+        return [decoded(item) for item in value]
     if isinstance(value, dict):
-        return {key: _decoded(item) for key, item in value.items()}
+        return {key: decoded(item) for key, item in value.items()}
     return value
 
 

@@ -35,18 +35,18 @@ _DECODER = json.JSONDecoder(
 @processor()
 def parse_json() -> Step:
     """Read JSON, or a JavaScript object literal."""
-    return lambda value, _: _only(documents(text_to_parse(value))) if type(value) is str else value
+    return lambda value, _: _only(value) if type(value) is str else value
 
 
-def _only(found: list[Any]) -> Any:
-    if len(found) != 1:
+def _only(text: str) -> Any:
+    if len(found := documents(text_to_parse(text))) != 1:
         raise ValueError("not one JSON value")
     return found[0]
 
 
 def documents(text: str) -> list[Any]:
     """The values that stand one after another in `text`, which is mended only if it must be."""
-    for read in (_in_turn, _mended, _unescaped, _json5):
+    for read in (_in_turn, _mended, lambda text: _mended(html.unescape(text)), _json5):
         try:
             return read(text)
         except ValueError:
@@ -69,10 +69,6 @@ def _mended(text: str) -> list[Any]:
     for _ in range(2):
         text = _STRING_OR_NOISE.sub(lambda match: match["string"] or " ", text)
     return _in_turn(_ESCAPE.sub(lambda match: match[0] if match[1] else match[2] or r"\\", text))
-
-
-def _unescaped(text: str) -> list[Any]:
-    return _mended(html.unescape(text))
 
 
 def _json5(text: str) -> list[Any]:

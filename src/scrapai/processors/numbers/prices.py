@@ -1,17 +1,19 @@
 """Reads a price: which number is the amount, in what currency, and with what sign."""
 
 import re
+from copy import copy
+from dataclasses import dataclass
 from decimal import Decimal
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 from unicodedata import normalize
 
-from scrapai.processors.amounts import Amount, amounts
 from scrapai.processors.characters import plain
-from scrapai.processors.currencies import currencies
 from scrapai.processors.definition import Context, Step, processor
 from scrapai.processors.locales import check_locale, decimal_mark
-from scrapai.processors.numerals import Numeral, minus_after, minus_before
+from scrapai.processors.numbers.currencies import Currencies, Sign, currencies
+from scrapai.processors.numbers.numerals import Numeral, minus_after, minus_before, numerals
+from scrapai.processors.numbers.old_prices import FORMER_LABEL
 from scrapai.processors.values import as_text, is_number, text_to_parse
 
 # Cents set in their own element come apart from the amount: "119. 95", "35€ 99".
@@ -23,12 +25,27 @@ _DATE_OR_TELEPHONE = re.compile(r"(?<![\d.,])\d++(?:(?:[-/]\d++){2,}|:\d\d)")
 _FREE = re.compile(
     r"(?:\w+: ?)?(?:free|gr[aá]tis|gratuit[eo]?|kostenlos|бесплатно|無料|免费)[.!*]*", re.I
 )
-_FORMER = re.compile(r"\b(?:was|save|saving|rrp|msrp|uvp|statt|antes|avant)\W{0,3}\Z", re.I)
+_FORMER = re.compile(rf"(?:{FORMER_LABEL}|\bsav(?:e|ing))\W{{0,3}}\Z", re.I)
 _DISCOUNT = re.compile(r" off\b", re.I)
 _RANGE = re.compile(r"[-—~〜]| [-—~] | (?:to|bis|à|a|до) ")
 _SUBUNIT = re.compile(r" ?¢|(?<!\d{3})p\b(?!\.)")
 # Where these are at home, a comma before three digits is the decimal mark.
 _MILLIMES = ("TND", "LYD")
+MAX_NUMBERS = 100
+
+_MEASURE = re.compile(r" ?(?:%|(?:[mk]?g|[mc]l|[mck]m|ft|oz|lbs?|pcs|[GT]B)\b)")
+# "Free delivery on orders over $50" names no price.
+_THRESHOLD = re.compile(r"\bon (?:all )?(?:orders|purchases) (?:over |above |of )?\S{0,4}\Z", re.I)
+_DIGIT = re.compile(r"\.?(\s{0,20})\d")
+
+
+@dataclass(slots=True)
+class Amount:
+    numeral: Numeral
+    sign: Sign | None
+    start: int
+    end: int
+    """The span takes in the currency."""
 
 
 @processor()
@@ -40,13 +57,17 @@ def parse_price(locale: str | None = None) -> Step:
         if is_number(value):
             return {"amount": float(value), "currency": None, "raw": as_text(value)}
         raw = text_to_parse(value)
-        amount, code = _read(plain(raw), locale or context.locale, decimal_mark(locale))
+        amount, code = read_price(raw, locale or context.locale, decimal_mark(locale))
         return {"amount": float(amount), "currency": code, "raw": raw}
 
     return step
 
 
-def _read(text: str, tag: str | None, given_mark: str | None) -> tuple[Decimal, str | None]:
+def read_price(
+    text: str, tag: str | None, given_mark: str | None = None
+) -> tuple[Decimal, str | None]:
+    """Give the amount and its currency's code, or raise ValueError. `tag` is the locale."""
+    text = plain(text)
     if _FREE.fullmatch(text):
         return Decimal(0), None
     text = _with_cents(_DATE_OR_TELEPHONE.sub("…", text))
@@ -77,7 +98,7 @@ def _with_cents(text: str) -> str:
 def _doubt(amount: Amount) -> tuple[bool, ...]:
     """Lowest for the number most likely to be the price; of equals, the first wins."""
     text = amount.numeral.text
-    is_former = _FORMER.search(text, max(amount.start - 12, 0), amount.start)
+    is_former = _FORMER.search(text, max(amount.start - 30, 0), amount.start)
     return (
         not amount.sign,
         bool(amount.sign and amount.sign.is_word),
@@ -125,3 +146,53 @@ def _is_negative(amount: Amount) -> bool:
         or (text[: amount.start].strip(), text[amount.end :].strip()) == ("(", ")")
         or (text[numeral.start - 1 : numeral.start], text[numeral.end :]) == ("(", ")")
     )
+
+
+def amounts(text: str, tag: str | None) -> list[Amount]:
+    known = currencies(tag)
+    found: list[Amount] = []
+    for numeral in islice(numerals(text), MAX_NUMBERS):
+        is_threshold = _THRESHOLD.search(text, max(numeral.start - 30, 0), numeral.start)
+        if is_threshold or _MEASURE.match(text, numeral.end):
+            continue
+        before = known.before(text, numeral.start)
+        if before and found and before.start < found[-1].end:
+            before = None
+        after = known.after(text, numeral.end) or _scale(numeral, tag, known, bool(before))
+        if after and _belongs_to_next(numeral, before, after):
+            after = None
+        signs = [sign for sign in (before, after) if sign]
+        # Two signs may stand on one side: "CAD $20", "20 $ CAD".
+        outer = (
+            before and known.before(text, before.start),
+            after and known.after(text, after.end),
+        )
+        floor = found[-1].end if found else 0
+        signs += [s for s in outer if s and s.is_code and not s.is_word and s.start >= floor]
+        found.append(
+            Amount(
+                numeral,
+                min(signs, key=lambda sign: (sign.is_word, not sign.is_code), default=None),
+                min([numeral.start, *(sign.start for sign in signs)]),
+                max([numeral.end, *(sign.end for sign in signs)]),
+            )
+        )
+    return found
+
+
+def _scale(numeral: Numeral, tag: str | None, known: Currencies, is_money: bool) -> Sign | None:
+    """Read a magnitude and the currency after it. `5m` is five million only beside one."""
+    scaled = copy(numeral)
+    scaled.scale(tag, money=True)
+    after = known.after(scaled.text, scaled.end + scaled.text.startswith(".", scaled.end))
+    numeral.scale(tag, money=is_money or bool(after))
+    return after
+
+
+def _belongs_to_next(numeral: Numeral, before: Sign | None, after: Sign) -> bool:
+    """As the last sign does in `2 $18.50` and in `$ 20 $ 15`."""
+    if not (digit := _DIGIT.match(numeral.text, after.end)):
+        return False
+    if before:
+        return before.is_code or not after.is_code
+    return after.start > numeral.end and not digit[1]

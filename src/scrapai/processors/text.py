@@ -1,5 +1,6 @@
-"""Processors that tidy text, change its type, or join and split it."""
+"""Processors that tidy text, change its type, join and split it, or strip its markup."""
 
+import html
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -12,6 +13,10 @@ from scrapai.processors.values import as_text, json_ready, text_to_parse
 TRUE_WORDS = frozenset({"true", "1", "yes", "on"})
 _NEWLINES = re.compile(r"[\r\n]+")
 _PLAIN_NUMBER = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d{1,3})?")
+_BLOCKS = frozenset(
+    "address article aside blockquote dd div dt figcaption footer h1 h2 h3 h4 h5 h6"  # noqa: SIM905
+    " header hr li ol option p pre section table td th tr ul".split()
+)
 
 
 def on_text(change: Callable[[str], Any]) -> Step:
@@ -113,3 +118,49 @@ def default(default: Any) -> Step:
     with checking("default"):
         json_ready(default)
     return lambda value, _: default if value in (None, "", []) else value
+
+
+@processor()
+def strip_html(tags: bool = True, entities: bool = True) -> Step:
+    """Remove HTML tags, and decode entities."""
+    if not tags:
+        return on_text(html.unescape if entities else str)
+    return on_text(
+        lambda text: "".join(_visible_texts(text if entities else text.replace("&", "&amp;")))
+    )
+
+
+def _visible_texts(markup: str) -> Iterator[str]:
+    from turbohtml import TokenType, tokenize
+
+    is_code = is_broken = False
+    last = ""
+    for token in tokenize(markup):
+        if token.type == TokenType.TEXT:
+            if not is_code and (text := token.data):
+                # Words in neighbouring blocks must not run together.
+                if is_broken and last.strip() and not text[0].isspace():
+                    yield "\n"
+                yield text
+                last, is_broken = text[-1], False
+        elif token.type in (TokenType.START_TAG, TokenType.END_TAG):
+            is_code = token.type == TokenType.START_TAG and token.tag in ("script", "style")
+            is_broken = is_broken or token.tag in _BLOCKS
+            if token.tag == "br":
+                yield (last := "\n")
+
+
+@processor()
+def absolute_url() -> Step:
+    """Resolve a link against the page's address, as a browser does."""
+    from ada_url import URL
+
+    def step(value: Any, context: Context) -> str:
+        link = text_to_parse(value)
+        try:
+            return str(URL(link, context.url).href)
+        except ValueError:
+            reason = "not a URL" if context.url else "not absolute, and the page's URL is unknown"
+            raise ValueError(reason) from None
+
+    return step

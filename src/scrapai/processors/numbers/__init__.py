@@ -7,7 +7,7 @@ from typing import Any
 from scrapai.processors.characters import plain
 from scrapai.processors.definition import Step, processor
 from scrapai.processors.locales import check_locale, decimal_mark, group_mark
-from scrapai.processors.numerals import Numeral, minus_after, minus_before, numerals
+from scrapai.processors.numbers.numerals import Numeral, minus_after, minus_before, numerals
 from scrapai.processors.values import is_number, text_to_parse
 
 _SIGN = r"[$£¥€₠-₿]"

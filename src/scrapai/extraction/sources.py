@@ -1,0 +1,176 @@
+"""The sources of a field's raw value: markup, JSON, pairs, a cell, other fields or the page."""
+
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from scrapai.config.fields import Field
+from scrapai.extraction.results import Values
+from scrapai.extraction.scope import Scope, is_empty
+from scrapai.jsonpath import compile_path, parse_path
+from scrapai.markup import Element, tables, text
+from scrapai.markup.pairs import read_pairs
+from scrapai.markup.selectors import Match, compile_selector
+from scrapai.processors import Blocks
+from scrapai.processors.values import as_list, as_text, json_ready
+
+
+class Wanted(NamedTuple):
+    """What a source needs to know of the compiled field."""
+
+    all_blocks: bool
+    """Whether its first processor reads all the matches as one document."""
+    records: Callable[[Iterable[Scope], bool], Any] | None
+    """Reads its own `extract` in the first of the scopes or, given True, in them all."""
+
+
+Finder = tuple[Callable[[Scope], Any], str]
+"""How to find the raw value, and what to report when there is none."""
+Build = Callable[[Field, Wanted], Finder]
+
+FINDERS: dict[str, Build] = {}
+"""By the key that `Field.source` gives."""
+
+_OUTPUTS: dict[str, Callable[[Match], Any]] = {
+    **text.READERS,
+    "table_json": tables.table_json,
+    "table_array": tables.table_array,
+}
+
+
+def source(key: str) -> Callable[[Build], Build]:
+    return lambda build: FINDERS.setdefault(key, build)
+
+
+@source("selector")
+def _in_markup(field: Field, wanted: Wanted) -> Finder:
+    selector = field.compiled()
+    assert selector
+    what = f" with {field.get}" if (field.get or "").startswith(("@", "table")) else ""
+    miss = f"nothing{what} matches '{selector.text}'"
+    if records := wanted.records:
+        return lambda scope: records(
+            (scope.inside(one, scope.data) for one in selector.elements(scope.node())),
+            field.get_all,
+        ), miss
+    output = _output(field.get or ("text" if wanted.all_blocks else "outer_html"))
+
+    def every(scope: Scope) -> list[Any]:
+        return [v for match in selector.all(scope.node()) if (v := output(match)) is not None]
+
+    def first(scope: Scope) -> Any:
+        found = selector.first(scope.element or scope.node())
+        return None if found is None else output(found)
+
+    if field.get_all:
+        return every, miss
+    if wanted.all_blocks:
+        return lambda scope: Blocks(every(scope)) or None, miss
+    if selector.gives_text and not field.get:
+        return lambda scope: selector.first(scope.element or scope.node()), miss
+    return first, miss
+
+
+@source("json_path")
+def _in_json(field: Field, wanted: Wanted) -> Finder:
+    path, selector, many = field.json_path or "", field.compiled(), field.get_all
+    value_at, spreads = compile_path(path), None in parse_path(path)
+    output = _output(field.get or "text")
+
+    def documents(scope: Scope) -> Iterator[Any]:
+        if not selector:
+            yield scope.data
+            return
+        from scrapai.extraction.embedded import embedded_values
+
+        for match in selector.all(scope.node()):
+            yield from (value for _, value in embedded_values(str(output(match) or "")))
+
+    def find(scope: Scope) -> Any:
+        values = (value_at(document) for document in documents(scope))
+        hits = (value for value in values if value is not None and (value or not spreads))
+        if many:
+            found: Any = [item for hit in hits for item in as_list(hit)]
+        else:
+            found = next(hits, [] if spreads else None)
+        if not wanted.records or found is None:
+            return json_ready(found)
+        scopes = (scope.inside(scope.element, item) for item in as_list(found))
+        return wanted.records(scopes, isinstance(found, list))
+
+    if selector or spreads or many or wanted.records:
+        return find, f"nothing at '{path}'"
+    return lambda scope: json_ready(value_at(scope.data)), f"nothing at '{path}'"
+
+
+@source("keys")
+def _pairs(field: Field, _: Wanted) -> Finder:
+    keys, values = compile_selector(field.labels or ""), compile_selector(field.values or "")
+    selector, units = field.compiled(), compile_selector(field.units) if field.units else None
+
+    def find(scope: Scope) -> Any:
+        holders = selector.elements(scope.node()) if selector else [scope.node()]
+        if field.get_all:
+            return [found for one in holders if (found := read_pairs([one], keys, values, units))]
+        return read_pairs(holders, keys, values, units) or None
+
+    return find, f"no label matches '{field.labels}'"
+
+
+@source("column")
+def _cell(field: Field, _: Wanted) -> Finder:
+    header, output = compile_selector(field.header or ""), _output(field.get or "text")
+
+    # Looked up once for a table, not for each of its rows.
+    @lru_cache(maxsize=1)
+    def position(table: Element) -> int | None:
+        return tables.position_of(field.column or "", header.elements(table))
+
+    def find(scope: Scope) -> Any:
+        cells, index = tables.cells_of(scope.node()), position(scope.outer or scope.node())
+        return output(cells[index]) if index is not None and index < len(cells) else None
+
+    return find, f"no cell under the header '{field.column}'"
+
+
+@source("path")
+def _other_field(field: Field, _: Wanted) -> Finder:
+    value_at = _lookup(field.path or "")
+    return lambda scope: value_at(scope.values), f"nothing at '{field.path}'"
+
+
+@source("from")
+def _joined(field: Field, _: Wanted) -> Finder:
+    lookups = [_lookup(path) for path in field.sources]
+
+    def find(scope: Scope) -> str | None:
+        found = (item for lookup in lookups for item in as_list(lookup(scope.raw)))
+        return field.separator.join(as_text(item) for item in found if not is_empty(item)) or None
+
+    return find, f"nothing in {', '.join(field.sources)}"
+
+
+@source("page")
+def _page(field: Field, _: Wanted) -> Finder:
+    if field.page == "url":
+        return lambda scope: scope.page.url, "the page has no URL"
+    return lambda scope: scope.context.now.astimezone(UTC).isoformat(timespec="seconds"), ""
+
+
+def _lookup(path: str) -> Callable[[Values], Any]:
+    value_at = compile_path(path)
+    return lambda row: row[path] if path in row else value_at(row)
+
+
+def _output(name: str) -> Callable[[Match], Any]:
+    if not name.startswith("@"):
+        return _OUTPUTS[name]
+    attribute = name[1:]
+
+    def read(match: Match) -> str | None:
+        if isinstance(match, Element):
+            return match.attr(attribute)
+        return match if isinstance(match, str) else None
+
+    return read

@@ -1,0 +1,167 @@
+"""Finds the time of day beside a date, and reads time zones."""
+
+import re
+from datetime import time, timedelta, timezone, tzinfo
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
+
+from scrapai.processors.definition import ArgumentError
+from scrapai.processors.locales import find_locale, territory_of
+
+_HOURS = {
+    name: hours
+    for hours, names in {
+        -10: "hst",
+        -9: "akst",
+        -8: "pst akdt",
+        -7: "mst pdt",
+        -6: "cst mdt",
+        -5: "est cdt",
+        -4: "edt ast",
+        -3.5: "nst",
+        -3: "adt brt",
+        -2.5: "ndt",
+        0: "z ut utc gmt wet",
+        1: "bst cet mez wat west",
+        2: "cest mesz eet sast",
+        3: "eest msk мск",
+        5: "pkt",
+        5.5: "ist",
+        7: "ict wib",
+        8: "sgt hkt awst pht myt wita",
+        9: "jst kst",
+        9.5: "acst",
+        10: "aest",
+        10.5: "acdt",
+        11: "aedt",
+        12: "nzst",
+        13: "nzdt",
+    }.items()
+    for name in names.split()
+}
+_BY_TERRITORY = {
+    ("cst", "CN"): 8,
+    ("cst", "TW"): 8,
+    ("ist", "IE"): 1,
+    ("ist", "IL"): 2,
+    ("bst", "BD"): 6,
+    ("pst", "PH"): 8,
+    ("pst", "PK"): 5,
+    ("ast", "SA"): 3,
+    ("ast", "QA"): 3,
+}
+# These follow daylight saving.
+_REGIONS = {
+    name: f"America/{city}"
+    for city, names in {
+        "New_York": "et eastern",
+        "Chicago": "ct central",
+        "Denver": "mt mountain",
+        "Los_Angeles": "pt pacific",
+    }.items()
+    for name in names.split()
+}
+_OFFSET = re.compile(r"(?:utc|gmt)? ?([-+−])(\d\d?)(?::?([0-5]\d))?(?![\d:])", re.I)
+# "et", "west" and "central" are also plain words, so they count only at the end or before "time".
+_NAME = re.compile(r"([a-z]+/[-a-z_/]+)|(\w+)")
+_ALSO_WORDS = re.compile(r"(?:et|ut|z|west|wet|wat|ist|[a-z]{5,}) (?!time|standard|daylight)\w")
+_AM = "午前|上午|凌晨|早上|오전"
+_PM = "午後|下午|中午|晚上|오후"
+_HALF = r"(?:[ap]\.?[ ]?m\b\.?|[πμ]\.μ\.|[صم]\b)"
+_CLOCK = re.compile(
+    rf"""
+    (?:(?P<lead>{_AM}|{_PM})[ ]?)?
+    (?<![\d+])(?P<hour>\d\d?)
+    (?: :(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?(?!\d)
+      | \.(?P<dotted>\d\d)(?:\.(?P<dotted_second>\d\d))?
+        (?=$|[ ]?(?:{_HALF}|uhr|uur|h\b|hrs|-\d|[a-z]{{1,3}}t\b|utc))
+      | [ ]?(?:h|[時时点시])(?:[ ]?(?P<spelt>\d\d?)(?:[分분]|min)?(?:[ ]?(?P<ticks>\d\d?)[秒초])?)?
+        (?![a-z\d間间]|[ ](?:ago|read))
+      | (?=[ ]?(?:uhr|uur|{_HALF}|(?:-|to)[ ]?\d\d?(?::\d\d)?[ ]?{_HALF}))
+    )
+    (?:[ ]?(?P<half>{_HALF}))?
+    # The end of a span, as in "10:00-12:00". After seconds, or a lone space, it is an offset.
+    (?(second)|(?:(?:-|[ ](?:-|—|to)[ ])(?P<end>\d\d?)(?:[:.]\d\d)?(?!\d)
+                 [ ]?(?P<end_half>{_HALF})?)?)
+    (?:[ ]?(?:uhr|uur|hrs|h)\b)?
+    | \b(?P<word>noon|midday|midnight)\b
+    """,
+    re.VERBOSE,
+)
+_NEAR = re.compile(r"[^\d$€£]{0,16}")
+
+
+def named_zone(name: str) -> tzinfo:
+    """The zone for a `timezone` argument: `Europe/Oslo`, `UTC` or `+05:30`."""
+    if (offset := _OFFSET.fullmatch(name)) and int(offset[2]) < 24:
+        return _fixed(offset)
+    if not (key := _keys().get(name.lower())):
+        raise ArgumentError("timezone", f"unknown time zone '{name}'", _keys().values())
+    return ZoneInfo(key)
+
+
+def leading_zone(folded: str, tag: str | None) -> tzinfo | None:
+    """The zone that the text starts with, if it is a known one."""
+    if (offset := _OFFSET.match(folded)) and int(offset[2]) <= 14:
+        return _fixed(offset)
+    if not (match := _NAME.match(folded)) or _ALSO_WORDS.match(folded):
+        return None
+    name = match[0]
+    if name in _HOURS:
+        locale = find_locale(tag)
+        hours = _BY_TERRITORY.get((name, str(locale and territory_of(locale))), _HOURS[name])
+        return timezone(timedelta(hours=hours))
+    if folded.startswith("central europ"):
+        return ZoneInfo("Europe/Paris")
+    key = _keys().get(name) if match[1] else _REGIONS.get(name)
+    return ZoneInfo(key) if key else None
+
+
+def _fixed(offset: re.Match[str]) -> tzinfo:
+    span = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+    return timezone(span if offset[1] == "+" else -span)
+
+
+@cache
+def _keys() -> dict[str, str]:
+    return {key.lower(): key for key in available_timezones() - {"localtime"}}
+
+
+def time_beside(before: str, after: str, tag: str | None) -> time | None:
+    """The time just after a date, else just before it. Both texts are folded."""
+    # After an ISO "T", a hyphen starts an offset and never a span.
+    after = re.sub(r"^(t\d\d:\d\d)-", r"\1 -", after)
+    if tag and tag.startswith("de"):
+        before = before.removesuffix("am ")
+    if (match := _CLOCK.search(after)) and _NEAR.fullmatch(after, 0, match.start()):
+        return _time(match, after[match.end() :], tag)
+    if (match := _CLOCK.search(before)) and len(before) - match.end() < 30:
+        return _time(match, before[match.end() :].strip(" ,") or after, tag)
+    return None
+
+
+def split_time(folded: str, tag: str | None) -> tuple[str, time | None]:
+    """The text before a time of day, and that time."""
+    match = _CLOCK.search(folded)
+    if not match or not re.search(r"[^\W\d]", folded[: match.start()]):
+        return folded, None
+    words = re.sub(r"(?: (?:at|um|à|a las?|às|alle|om|в|o))?[ ,]*$", "", folded[: match.start()])
+    return words, _time(match, folded[match.end() :], tag)
+
+
+def _time(match: re.Match[str], rest: str, tag: str | None) -> time:
+    zone = leading_zone(rest.lstrip(" ,(["), tag)
+    if match["word"]:
+        return time(0 if match["word"] == "midnight" else 12, tzinfo=zone)
+    hour = int(match["hour"])
+    if (half := match["half"] or match["lead"] or match["end_half"]) and hour <= 12:
+        is_pm = half[0] in "pμم" or half in _PM
+        if not match["half"] and match["end_half"] and hour % 12 > int(match["end"]) % 12:
+            is_pm = not is_pm  # "11-1pm" starts in the morning.
+        hour = hour % 12 + 12 * is_pm
+    minute = int(match["minute"] or match["dotted"] or match["spelt"] or 0)
+    second = int(match["second"] or match["dotted_second"] or match["ticks"] or 0)
+    try:
+        return time(hour, minute, second, int((match["fraction"] or "")[:6].ljust(6, "0")), zone)
+    except ValueError:
+        raise ValueError("there is no such time") from None
