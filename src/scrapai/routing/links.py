@@ -1,4 +1,4 @@
-"""The links that the rules follow.
+"""Finds the links that the rules follow.
 
 Most links on a page were on the last one too. So each href is looked up as written, before
 any work is done on it; only a new one is resolved and matched. The frontier has the last word on

@@ -1,4 +1,4 @@
-"""The page after this one: by link, by cursor or by number. Every chain ends by itself."""
+"""Finds a listing's next page, by its link, a cursor or its number."""
 
 import re
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""Sitemaps and feeds, known by their content: servers label them anyhow."""
+"""Reads sitemaps and feeds. They are told by their content, since servers often mislabel them."""
 
 import re
 import zlib
@@ -8,17 +8,15 @@ from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from io import BytesIO
 from typing import Any, NamedTuple
+from urllib.parse import urljoin
 
 from scrapai.errors import ScrapaiError
+from scrapai.markup.xml import iter_xml
 
 _ROOT = re.compile(
     rb"(?:\xef\xbb\xbf|\s)*+(?:(?:<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)\s*+)*+"
     rb"<(?:\w+:)?(urlset|sitemapindex|rss|feed|RDF)[\s>/]",
     re.DOTALL,
-)
-# Left as it is, the parser's recovery would drop it along with the query parameter's name.
-_BARE_AMPERSAND = re.compile(
-    rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\w+);)", re.DOTALL
 )
 _DATES = ("lastmod", "updated", "pubDate", "published", "date")
 
@@ -40,7 +38,7 @@ def sitemaps_in_robots(text: str) -> list[str]:
 
 
 def read_url_list(body: bytes, max_size: int, *, expected: bool) -> UrlList | None:
-    """None for any other page. Where a sitemap is `expected`, a URL on each line is one too."""
+    """Read a sitemap or feed, or return None. If one is `expected`, a plain list counts too."""
     if body.startswith(b"\x1f\x8b"):
         body = _gunzip(body, max_size)
     if root := _ROOT.match(body[:4096]):
@@ -63,24 +61,14 @@ def _gunzip(body: bytes, max_size: int) -> bytes:
 
 
 def _entries(body: bytes) -> Iterator[Listed]:
-    from lxml import etree
-
-    mended = _BARE_AMPERSAND.sub(lambda m: m[1] or b"&amp;", body[body.index(b"<") :])
-    tags = ("{*}url", "{*}sitemap", "{*}item", "{*}entry")
-    elements = etree.iterparse(BytesIO(mended), tag=tags, recover=True, resolve_entities=False)
-    for _, element in elements:
+    for element in iter_xml(body, ("url", "sitemap", "item", "entry")):
         if url := _location(element):
             dates = (element.findtext(f"{{*}}{name}") for name in _DATES)
             modified = _moment(next(filter(None, dates), "").strip())
             yield Listed(url.strip(), element.tag.endswith("sitemap"), modified)
-        element.clear()
-    if any(error.type_name == "ERR_TAG_NOT_FINISHED" for error in elements.error_log):
-        raise ScrapaiError("the XML is cut off")
 
 
 def _location(element: Any) -> str | None:
-    from urllib.parse import urljoin
-
     for child in element.iterchildren("{*}loc", "{*}link"):
         if (child.text or "").strip():
             return str(child.text)
