@@ -8,7 +8,18 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
-__all__ = ["extract"]
+    from scrapai.client import Client
+
+__all__ = ["Client", "extract"]
+
+
+def __getattr__(name: str) -> object:
+    """`Client` is imported on first use, which `extract` and `--help` never make."""
+    if name != "Client":
+        raise AttributeError(f"module 'scrapai' has no attribute '{name}'")
+    from scrapai.client import Client
+
+    return Client
 
 
 def extract(html: str | bytes, rules: Mapping[str, Any], url: str | None = None) -> dict[str, Any]:

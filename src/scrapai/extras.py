@@ -12,6 +12,7 @@ _MODULES = {
     "impersonate": "scrapy_impersonate",
     "newspaper": "newspaper",
     "parquet": "pyarrow",
+    "pdf": "pypdfium2",
     "postgres": "psycopg",
     "queue": "celery",
 }

@@ -1,5 +1,6 @@
-"""How our processes end: on a signal, and never after their parent."""
+"""Starting and ending the processes that are ours: the command's own, and its children."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -8,15 +9,20 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from multiprocessing.context import ForkContext, SpawnContext
 
-# A fork starts with everything imported; only on Linux is it safe.
-if sys.platform == "linux":
-    context = multiprocessing.get_context("fork")
-else:
-    context = multiprocessing.get_context("spawn")
+StopCheck = Callable[[], str | None]
+"""Polled during a long job. It gives the reason to stop, once there is one."""
 
 
-def serve(parent: int) -> None:
+def context(*, may_fork: bool = True) -> ForkContext | SpawnContext:
+    """A fork starts with everything imported, but is safe only on Linux and from one thread."""
+    if may_fork and sys.platform == "linux" and threading.active_count() == 1:
+        return multiprocessing.get_context("fork")
+    return multiprocessing.get_context("spawn")
+
+
+def follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and die with it.
 
     An orphan would keep its run alive, and the command that resumes the run would be refused.
@@ -32,19 +38,29 @@ def serve(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+def tune_gc() -> None:
+    """For a process that has its modules loaded and is about to crawl."""
+    # What is loaded by now stays to the end, so the collector need not walk it again and again.
+    gc.freeze()
+    # Responses are in reference cycles, so collections must still come often enough to free them.
+    gc.set_threshold(20_000, 10, 10)
+
+
 @contextmanager
-def stopping_on_signal(stop: Callable[[str], None]) -> Iterator[None]:
-    """Tell `stop` the name of a SIGINT or SIGTERM, instead of ending."""
+def stopping_on_signal() -> Iterator[StopCheck]:
+    """Turn SIGINT and SIGTERM into a request to stop."""
+    reasons: list[str] = []
 
     def handle(number: int, frame: object) -> None:
-        stop(signal.Signals(number).name)
-        if number == signal.SIGINT:
-            # A second Ctrl-C ends the process on the spot, which loses nothing either.
-            signal.signal(number, signal.SIG_DFL)
+        reasons.append(f"stopped by {signal.Signals(number).name}")
+        if signal.getsignal(signal.SIGINT) is handle:
+            # A further Ctrl-C ends the process on the spot, which loses nothing either.
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    heeded = (n for n in (signal.SIGINT, signal.SIGTERM) if signal.getsignal(n) != signal.SIG_IGN)
+    before = {number: signal.signal(number, handle) for number in heeded}
     try:
-        yield
+        yield lambda: reasons[0] if reasons else None
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -154,6 +154,8 @@ class PageResult:
     partial: bool = False
     """The page hides some of the site, so an item's absence from the run says nothing."""
     dropped_links: int = 0
+    dropped_items: int = 0
+    """By the operator's item pipelines."""
 
 
 @dataclass(slots=True)

@@ -6,7 +6,7 @@ from sqlalchemy import update
 
 from scrapai.config.schedule import parse_cron
 from scrapai.store.runs import list_runs
-from scrapai.store.spiders import delete_spider
+from scrapai.store.space import delete_spider
 from scrapai.store.tables import spiders
 from tests.scheduling.support import all_end, catalogue, children, store
 from tests.servers import eventually

@@ -4,7 +4,7 @@ import pytest
 
 from scrapai.store import tables
 from scrapai.store.database import Database
-from scrapai.store.spiders import delete_spider
+from scrapai.store.space import delete_spider
 from tests.servers import PASSWORD
 from tests.store.crawls import Crawl, contents, count, done, entry, item
 

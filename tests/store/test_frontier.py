@@ -3,11 +3,10 @@ import time
 
 import pytest
 
-from scrapai.errors import ScrapaiError
+from scrapai.errors import AlreadyRunningError, ScrapaiError
 from scrapai.records import Outcome
 from scrapai.store.frontier.client import NoSlotError
 from scrapai.store.frontier.queue import given_up
-from scrapai.store.frontier.workers import AlreadyRunningError
 from scrapai.store.runs import get_run
 from tests.servers import eventually
 from tests.store.crawls import done, entry, item, path

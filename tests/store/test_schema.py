@@ -9,11 +9,11 @@ from alembic.migration import MigrationContext
 
 from scrapai.addresses import AddressGuard
 from scrapai.config.loading import load_data
-from scrapai.errors import ScrapaiError
+from scrapai.errors import AlreadyRunningError, ScrapaiError
 from scrapai.store import tables
 from scrapai.store.database import Database
-from scrapai.store.frontier.workers import AlreadyRunningError
-from scrapai.store.spiders import delete_spider, find_spider, list_spiders, load_config, save_spider
+from scrapai.store.space import delete_spider
+from scrapai.store.spiders import find_spider, list_spiders, load_config, save_spider
 from tests.store.crawls import contents, count, entry
 
 SHOP = json.loads((Path(__file__).parents[1] / "sites/shop.json").read_text())

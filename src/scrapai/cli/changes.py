@@ -4,12 +4,11 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from scrapai.cli.options import common_options, database, json_option, project_option
+from scrapai.cli.options import client, common_options, json_option, project_option
 from scrapai.cli.output import remark
 from scrapai.terminal import printable, shorten
 
@@ -19,45 +18,19 @@ if TYPE_CHECKING:
 _LONGEST_VALUE = 100
 
 
-def _moment(ctx: click.Context, parameter: click.Parameter, text: str | None) -> datetime | None:
-    from scrapai.config.settings import parse_since
-
-    try:
-        return None if text is None else parse_since(text.strip()).astimezone(UTC)
-    except (ValueError, OverflowError) as error:
-        raise click.BadParameter(printable(str(error))) from None
-
-
 @click.command("changes")
 @click.argument("spider")
 @project_option
 @click.option(
     "--since",
-    callback=_moment,
     metavar="WHEN",
     help="From a date, a time (UTC unless it has an offset) or an age such as 7d, until now.",
 )
 @json_option
 @common_options
-def command(spider: str, project: str | None, since: datetime | None, as_json: bool) -> None:
+def command(spider: str, project: str | None, since: str | None, as_json: bool) -> None:
     """List what changed between the last two complete crawls of SPIDER."""
-    from scrapai.monitoring.changes import BEGINNING, complete_crawls, read_changes
-    from scrapai.store.spiders import find_spider
-
-    db = database()
-    found = find_spider(db, spider, project)
-    changes: Iterable[Change] = ()
-    if since:
-        period, changes = f"Since {since:%Y-%m-%d %H:%M} UTC", read_changes(db, found, since)
-    elif crawls := complete_crawls(db, found)[-2:]:
-        first, last = crawls[0], crawls[-1]
-        period, start = f"From run {first.id} to run {last.id}", first.updated_at
-        if first is last:
-            period, start = f"Up to run {last.id}, the only complete one", BEGINNING
-        changes = read_changes(db, found, start, last.updated_at)
-    else:
-        period = "No crawl is complete yet"
-
+    period, changes = client().changes(spider, project, since=since)
     counts: Counter[str] = Counter()
     counted = (counts.update([change.change]) or change for change in changes)
     sys.stdout.writelines(map(printable, _json(counted) if as_json else _lines(counted)))

@@ -1,32 +1,27 @@
 """`scrapai crawl`: run spiders, here or on the fleet."""
 
-from typing import TYPE_CHECKING, Any
+from importlib import import_module
+from typing import Any
 
 import click
 
 from scrapai.cli.options import (
-    address_guard,
+    broker_option,
+    client,
     common_options,
-    database,
     json_option,
     project_option,
 )
 from scrapai.cli.output import out, remark, start_logging
 from scrapai.cli.progress import progress_bar
-from scrapai.cli.queueing import broker_option, open_broker
-from scrapai.cli.reports import label, print_report, print_reports
-from scrapai.errors import ScrapaiError
-
-if TYPE_CHECKING:
-    from scrapai.addresses import AddressGuard
-    from scrapai.store.database import Database
-    from scrapai.store.run_start import RunOptions
-    from scrapai.store.spiders import Spider
+from scrapai.cli.reports import announcer, label, print_report, print_reports
+from scrapai.client import Client
+from scrapai.client.crawls import CrawlOptions
+from scrapai.processes import stopping_on_signal, tune_gc
 
 _JOBS = 4
 _NEEDS = {"jobs": "all", "wait": "queue", "cancel": "queue"}
 _EXCLUDES = {
-    "retry_failed": ("fresh", "only_new", "limit"),
     "queue": ("timeout", "jobs"),
     "cancel": ("wait", "fresh", "only_new", "limit", "retry_failed", "as_json"),
 }
@@ -63,29 +58,33 @@ _EXCLUDES = {
 @common_options
 def command(spider: str | None, project: str | None, **given: Any) -> int:
     """Run SPIDER, or resume its interrupted run."""
-    from scrapai.store.run_start import RunOptions
-    from scrapai.store.spiders import find_spider, list_spiders
-
     _check_usage(spider, given)
-    options = RunOptions(**{name: given[name] for name in RunOptions.__slots__})
-    db, as_json = database(), given["as_json"]
-    chosen = list_spiders(db, project) if spider is None else [find_spider(db, spider, project)]
-    if not chosen:
-        raise ScrapaiError(
-            "There are no spiders" + (f" in project '{project}'." if project else ".")
-        )
     start_logging()
+    api, as_json = client(), given["as_json"]
+    options: Any = {name: given[name] for name in CrawlOptions.__annotations__}
     if given["cancel"]:
-        return _cancel(db, chosen)
-    if options.queue:
-        return _queue(db, chosen, options, given)
-    if spider is not None:
-        return crawl_and_report(db, chosen[0], address_guard(), options, given["timeout"], as_json)
-    from scrapai.scheduling.batch import crawl_all
+        cancelled = api.cancel(spider, project)
+        for one in cancelled:
+            out(f"{label(one)}: taken out of the queue")
+        remark(
+            "Nothing is lost: a later crawl resumes." if cancelled else "Nothing was in the queue."
+        )
+        return 0
+    if spider is not None and not given["queue"]:
+        return crawl_and_report(api, spider, project, as_json, timeout=given["timeout"], **options)
 
-    jobs = given["jobs"] or _JOBS
-    reports = crawl_all(db, chosen, address_guard(), options, given["timeout"], jobs)
-    return print_reports(reports, len(chosen), as_json)
+    announce = announcer(len(api.spiders(project))) if given["all"] else lambda result: None
+    if given["queue"]:
+        results = api.enqueue(spider, project, broker=given["broker"], **options)
+        if given["wait"]:
+            if any(result.run for result in results):
+                remark("Waiting for the workers. Ctrl-C ends the wait, not the crawl.")
+            results = api.wait(results, announce)
+    else:
+        options |= {"jobs": given["jobs"] or _JOBS, "timeout": given["timeout"]}
+        with stopping_on_signal() as should_stop:
+            results = api.crawl_all(project, on_result=announce, should_stop=should_stop, **options)
+    return print_reports(results, as_json) if given["all"] else print_report(results[0], as_json)
 
 
 def _check_usage(spider: str | None, given: dict[str, Any]) -> None:
@@ -102,48 +101,14 @@ def _check_usage(spider: str | None, given: dict[str, Any]) -> None:
 
 
 def crawl_and_report(
-    db: "Database",
-    spider: "Spider",
-    guard: "AddressGuard",
-    options: "RunOptions",
-    timeout: float | None = None,
-    as_json: bool = False,
+    api: Client, spider: str, project: str | None = None, as_json: bool = False, **options: Any
 ) -> int:
     """Returns the exit status."""
-    from scrapai.crawling.context import CrawlContext
-    from scrapai.crawling.local_workers import crawl
-    from scrapai.store.frontier.client import FrontierClient
-    from scrapai.store.spiders import load_config
-
-    start_logging()
-    frontier = FrontierClient(db, spider, load_config(db, spider.id))
-    with progress_bar(spider.name) as show:
-        report = crawl(CrawlContext(frontier, guard, timeout, show), options, remark)
-    return print_report(report, as_json)
-
-
-def _queue(
-    db: "Database", chosen: list["Spider"], options: "RunOptions", given: dict[str, Any]
-) -> int:
-    broker = open_broker(given["broker"], db)
-    from scrapai.scheduling.submission import submit_all, wait_for
-
-    reports = submit_all(db, broker, chosen, options)
-    if given["wait"]:
-        submitted = list(reports)
-        if any(report.run for report in submitted):
-            remark("Waiting for the workers. Ctrl-C ends the wait, not the crawl.")
-        reports = wait_for(db, submitted)
-    if given["all"]:
-        return print_reports(reports, len(chosen), given["as_json"])
-    return print_report(next(reports), given["as_json"])
-
-
-def _cancel(db: "Database", chosen: list["Spider"]) -> int:
-    from scrapai.store.queued import withdraw_spider
-
-    cancelled = [spider for spider in chosen if withdraw_spider(db, spider.id, "cancelled")]
-    for spider in cancelled:
-        out(f"{label(spider)}: taken out of the queue")
-    remark("Nothing is lost: a later crawl resumes." if cancelled else "Nothing was in the queue.")
-    return 0
+    # Loaded first, so that the garbage collector is told to leave it alone.
+    import_module("scrapai.crawling.local_workers")
+    tune_gc()
+    with progress_bar(spider) as show, stopping_on_signal() as should_stop:
+        result = api.crawl(
+            spider, project, on_progress=show, on_remark=remark, should_stop=should_stop, **options
+        )
+    return print_report(result, as_json)

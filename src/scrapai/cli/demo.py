@@ -2,14 +2,13 @@
 
 import json
 import signal
-from contextlib import closing
 from importlib.resources import files
 from tempfile import TemporaryDirectory
 
 import click
 
 from scrapai.cli.options import common_options
-from scrapai.cli.output import out, print_json, remark
+from scrapai.cli.output import out, print_json, remark, start_logging
 
 
 @click.command("demo")
@@ -36,20 +35,16 @@ def command(serve: bool, show_config: bool, port: int | None) -> int:
 
 
 def _crawl(config: dict[str, object], url: str) -> int:
-    from scrapai.addresses import AddressGuard
     from scrapai.cli.crawl import crawl_and_report
     from scrapai.cli.show import print_items
-    from scrapai.config.loading import load_data
-    from scrapai.store.database import Database
-    from scrapai.store.run_start import RunOptions
-    from scrapai.store.spiders import save_spider
+    from scrapai.client import Client
 
-    guard = AddressGuard("127.0.0.1")
-    with TemporaryDirectory() as folder, closing(Database(f"{folder}/demo.db")) as db:
-        spider, _ = save_spider(db, load_data(config, guard).config, "demo")
+    start_logging()
+    with TemporaryDirectory() as folder, Client(f"{folder}/demo.db", "127.0.0.1") as api:
+        name = api.import_spider(config).spider.name
         remark(f"Crawling a sample tea shop at {url}\n")
-        status = crawl_and_report(db, spider, guard, RunOptions())
+        status = crawl_and_report(api, name)
         out()
-        print_items(db, spider, limit=2)
+        print_items(api.show(name, limit=2))
     remark("\nSee its config with `scrapai demo --config`. Write your own with `scrapai learn`.")
     return status

@@ -1,13 +1,10 @@
 """`scrapai export`"""
 
-from pathlib import PurePath
-
 import click
 
-from scrapai.cli.options import common_options, database, project_option
+from scrapai.cli.options import client, common_options, project_option
 from scrapai.cli.output import remark
-
-FORMATS = ("jsonl", "json", "csv", "xlsx", "parquet")
+from scrapai.client.outputs import FORMATS
 
 
 @click.command("export")
@@ -28,25 +25,8 @@ def command(
     spider: str, project: str | None, kind: str | None, output: str, current: bool, bom: bool
 ) -> None:
     """Write a spider's items as JSONL, JSON, CSV, XLSX or Parquet."""
-    from scrapai.outputs.export import export_items
-    from scrapai.store.spiders import find_spider
-
-    kind = kind or _implied_format(output)
-    if bom and kind != "csv":
-        raise click.UsageError("--bom is only for CSV.")
-    db = database()
-    found = find_spider(db, spider, project)
-    count, remarks = export_items(db, found.id, output, kind, current=current, bom=bom)
+    count, remarks = client().export(spider, output, project, format=kind, current=current, bom=bom)
     for text in remarks:
         remark(text)
     place = "standard output" if output == "-" else output
     remark(f"✅ Exported {count:,} item{'' if count == 1 else 's'} to {place}")
-
-
-def _implied_format(output: str) -> str:
-    extension = PurePath(output).suffix.lower().removeprefix(".")
-    if output == "-" or extension == "ndjson":
-        return "jsonl"
-    if extension not in FORMATS:
-        raise click.UsageError(f"'{output}' names no format. Add --format {'|'.join(FORMATS)}.")
-    return extension

@@ -7,8 +7,8 @@ import click
 
 from scrapai.cli.options import (
     NEEDS_ATTENTION,
+    client,
     common_options,
-    database,
     json_option,
     project_option,
 )
@@ -27,16 +27,7 @@ if TYPE_CHECKING:
 @common_options
 def command(spider: str | None, project: str | None, as_json: bool) -> int:
     """Judge SPIDER, or all spiders, from past runs. Exits with 3 if one is broken."""
-    from scrapai.errors import ScrapaiError
-    from scrapai.monitoring.health import assess
-    from scrapai.store.spiders import find_spider, list_spiders
-
-    db = database()
-    spiders = list_spiders(db, project) if spider is None else [find_spider(db, spider, project)]
-    if project is not None and not spiders:
-        # A misspelt project must not pass for a healthy one.
-        raise ScrapaiError(f"Project '{project}' has no spiders.")
-    reports = [assess(db, one) for one in spiders]
+    reports = client().health(spider, project)
     if as_json:
         print_json([_as_json(health) for health in reports])
     elif not reports:

@@ -9,7 +9,7 @@ import click
 
 from scrapai.cli.flags import with_flags
 from scrapai.cli.options import common_options
-from scrapai.errors import ScrapaiError
+from scrapai.errors import ScrapaiError, UsageError
 from scrapai.terminal import printable
 
 # Listed here so that `--help` imports none of them. Each module exports `command`.
@@ -86,6 +86,9 @@ def run(args: list[str]) -> int:
         status = error.exit_code
     except click.Abort:
         status = 130
+    except UsageError as error:
+        click.echo(f"Error: {printable(with_flags(str(error)))}", err=True)
+        status = 2
     except (ScrapaiError, OSError) as error:
         click.echo(f"❌ {printable(with_flags(str(error)))}", err=True)
         status = 1

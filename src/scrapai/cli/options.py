@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 if TYPE_CHECKING:
-    from scrapai.addresses import AddressGuard
     from scrapai.client import Client
-    from scrapai.store.database import Database
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -49,6 +47,9 @@ def common_options(command: F) -> F:
 
 
 project_option = click.option("--project", metavar="NAME", help="The spider's project.")
+broker_option = click.option(
+    "--broker", metavar="URL", help="Redis, as redis://host:6379/0 [env: SCRAPAI_BROKER_URL]."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -67,19 +68,3 @@ def client() -> "Client":
 
     hosts = [os.environ.get("SCRAPAI_ALLOW_HOSTS", ""), *_given("allow_host", ())]
     return click.get_current_context().with_resource(Client(_given("db", None), hosts))
-
-
-def database() -> "Database":
-    from scrapai.store.database import Database
-
-    opened = Database(_given("db", os.environ.get("SCRAPAI_DATABASE_URL")))
-    click.get_current_context().call_on_close(opened.close)
-    return opened
-
-
-def address_guard() -> "AddressGuard":
-    from scrapai.addresses import AddressGuard
-
-    return AddressGuard(
-        ",".join([os.environ.get("SCRAPAI_ALLOW_HOSTS", ""), *_given("allow_host", ())])
-    )

@@ -1,30 +1,22 @@
 """`scrapai preview`: each value after every processor."""
 
 import json
-import re
-from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from scrapai.cli.options import (
     NEEDS_ATTENTION,
-    address_guard,
+    client,
     common_options,
-    database,
     json_option,
     project_option,
 )
 from scrapai.cli.output import out, print_json, remark, start_logging
-from scrapai.errors import ScrapaiError
 from scrapai.terminal import shorten
 
 if TYPE_CHECKING:
-    from scrapai.config.spider import SpiderConfig
-    from scrapai.monitoring.preview import Record, Value
-    from scrapai.store.database import Database
-    from scrapai.store.spiders import Spider
+    from scrapai.monitoring.preview import Record
 
 _LONGEST_VALUE = 1000
 
@@ -38,63 +30,18 @@ _LONGEST_VALUE = 1000
 @common_options
 def command(spider: str, project: str | None, rows: int, field: str | None, as_json: bool) -> int:
     """Try a config on stored pages, or on a few fetched ones. Nothing is stored."""
-    from scrapai.monitoring.preview import preview_fetched, preview_stored
-
     start_logging()
-    db = database()
-    owner, config = _config(db, spider, project)
-    preview = owner and preview_stored(db, owner, config, rows)
-    if not preview or not preview.pages:
-        remark("No stored page fits this config; fetching a few.")
-        preview = preview_fetched(config, address_guard(), rows)
-    records = preview.records if field is None else _only(field, preview.records, config)
+    preview = client().preview(spider, project, rows=rows, field=field)
+    if preview.fetched:
+        remark("No stored page fits this config, so a few were fetched.")
     if as_json:
-        print_json([_as_json(record) for record in records])
+        print_json([_as_json(record) for record in preview.records])
     else:
-        for number, record in enumerate(records, 1):
+        for number, record in enumerate(preview.records, 1):
             out(("\n" if number > 1 else "") + _describe(number, record))
     for text in preview.remarks:
         remark(f"⚠️  {text}")
-    return NEEDS_ATTENTION if all(record.rejected for record in preview.records) else 0
-
-
-def _config(
-    db: "Database", reference: str, project: str | None
-) -> tuple["Spider | None", "SpiderConfig"]:
-    from scrapai.config.loading import load_file
-    from scrapai.config.spider import NAME_PATTERN
-    from scrapai.store.spiders import find_spider, list_spiders, load_config
-
-    names = {spider.name for spider in list_spiders(db, project)}
-    is_file = reference == "-" or not re.match(NAME_PATTERN, reference) or Path(reference).is_file()
-    if reference in names or not is_file:
-        spider = find_spider(db, reference, project)
-        return spider, load_config(db, spider.id)
-    loaded = load_file(reference, address_guard())
-    for warning in loaded.warnings:
-        remark(f"⚠️  {warning}")
-    config = loaded.config
-    return find_spider(db, config.name, project) if config.name in names else None, config
-
-
-def _only(name: str, records: list["Record"], config: "SpiderConfig") -> list["Record"]:
-    from scrapai.config.base import suggest
-
-    def wanted(value: "Value") -> bool:
-        return value.trace.field == name or value.trace.field.startswith(f"{name}.")
-
-    kept = [replace(record, values=list(filter(wanted, record.values))) for record in records]
-    known = {value.trace.field for record in records for value in record.values}
-    known.update(n for one in config.callbacks.values() for s in one.walk() for n in s.names())
-    if records and name not in known and name.partition(".")[0] not in known:
-        raise ScrapaiError(f"There is no field '{name}'{suggest(name, known)}")
-    if records and not any(record.values for record in kept):
-        remark(f"None of these rows has '{name}'{suggest(name, known - {name})}")
-    return [
-        replace(record, item={key: value for key, value in record.item.items() if key == name})
-        for record in kept
-        if record.values
-    ]
+    return 0 if preview.gives_items else NEEDS_ATTENTION
 
 
 def _as_json(record: "Record") -> dict[str, Any]:

@@ -2,9 +2,10 @@
 
 import click
 
-from scrapai.cli.options import NEEDS_ATTENTION, common_options, database, project_option
-from scrapai.cli.output import out
+from scrapai.cli.options import NEEDS_ATTENTION, client, common_options, project_option
+from scrapai.cli.output import out, warn
 from scrapai.cli.summary import run_summary
+from scrapai.errors import NoItemsError
 
 
 @click.command("reparse")
@@ -13,17 +14,13 @@ from scrapai.cli.summary import run_summary
 @common_options
 def command(spider: str, project: str | None) -> int:
     """Read SPIDER's stored pages with its current config. Nothing is fetched."""
-    from scrapai.monitoring.reparse import NoItemsError, reparse
-    from scrapai.store.spiders import find_spider
-
-    db = database()
-    found = find_spider(db, spider, project)
+    api = client()
     try:
-        run = reparse(db, found)
+        run = api.reparse(spider, project)
     except NoItemsError as error:
-        click.echo(f"⚠️  {error}", err=True)
+        warn(f"⚠️  {error}")
         return NEEDS_ATTENTION
-    out(run_summary(found.name, run))
+    out(run_summary(api.spider(spider, project).name, run))
     if removed := run.stats.counts.removed:
         out(f"\nRemoved {removed:,} that the config no longer gives; the history has their values.")
     return NEEDS_ATTENTION if run.stats.lost_pages else 0

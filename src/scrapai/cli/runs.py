@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from scrapai.cli.options import common_options, database, json_option, project_option
+from scrapai.cli.options import client, common_options, json_option, project_option
 from scrapai.cli.output import out, print_json, remark, table
 from scrapai.cli.reports import label
 from scrapai.cli.summary import duration, percent, run_as_json, run_summary
 
 if TYPE_CHECKING:
-    from scrapai.store.database import Database
+    from scrapai.store.frontier.queue import FailedUrl
     from scrapai.store.runs import Run
     from scrapai.store.spiders import Spider
 
@@ -28,18 +28,14 @@ def command(
     spider: str | None, project: str | None, failed: bool, limit: int, as_json: bool
 ) -> None:
     """List the latest runs, of SPIDER or of all spiders."""
-    from scrapai.store.runs import list_runs
-    from scrapai.store.spiders import find_spider, list_spiders
-
-    if failed and spider is None:
-        raise click.UsageError("--failed needs a SPIDER.")
-    db = database()
-    one = None if spider is None else find_spider(db, spider, project)
-    if one and failed:
-        _list_failed(db, one, as_json)
+    api = client()
+    if failed:
+        if spider is None:
+            raise click.UsageError("--failed needs a SPIDER.")
+        _print_failed(api.failed_urls(spider, project), as_json)
         return
-    found = list_runs(db, spider_id=one.id if one else None, project=project, limit=limit)
-    owners = {owner.id: owner for owner in list_spiders(db)}
+    found = api.runs(spider, project, limit=limit)
+    owners = {owner.id: owner for owner in api.spiders()}
     listed = [(owners[run.spider_id], run) for run in found if run.spider_id in owners]
     if as_json:
         print_json([{"spider": s.name, "project": s.project, **run_as_json(r)} for s, r in listed])
@@ -47,8 +43,8 @@ def command(
         remark("No runs yet.")
     else:
         out(table(_HEADER, [_row(owner, run) for owner, run in listed]))
-        if one:
-            out(f"\n{run_summary(one.name, found[0])}")
+        if spider is not None:
+            out(f"\n{run_summary(listed[0][0].name, found[0])}")
 
 
 def _row(spider: "Spider", run: "Run") -> list[object]:
@@ -69,13 +65,7 @@ def _row(spider: "Spider", run: "Run") -> list[object]:
     ]
 
 
-def _list_failed(db: "Database", spider: "Spider", as_json: bool) -> None:
-    from scrapai.store.frontier.queue import given_up
-    from scrapai.store.run_start import last_with_failures, resumable_runs
-
-    with db.read() as connection:
-        run = last_with_failures(resumable_runs(connection, spider.id))
-        pages = list(given_up(connection, run.id)) if run else []
+def _print_failed(pages: list["FailedUrl"], as_json: bool) -> None:
     if as_json:
         print_json(pages)
     elif pages:

@@ -1,20 +1,18 @@
 """`scrapai show`"""
 
 import json
-from contextlib import closing
+from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from scrapai.cli.options import common_options, database, json_option, project_option
+from scrapai.cli.options import client, common_options, json_option, project_option
 from scrapai.cli.output import out, remark
 from scrapai.terminal import printable, shorten
 
 if TYPE_CHECKING:
-    from scrapai.store.database import Database
     from scrapai.store.items.reader import StoredItem
-    from scrapai.store.spiders import Spider
 
 LONGEST_NAME = 30
 LONGEST_VALUE = 240
@@ -40,38 +38,25 @@ def command(
     spider: str, project: str | None, limit: int, url: str, text: str, as_json: bool
 ) -> None:
     """Read a spider's items, the newest first. Searches ignore case."""
-    from scrapai.store.spiders import find_spider
+    from scrapai.outputs.text import json_text
 
-    db = database()
-    found = find_spider(db, spider, project)
-    if print_items(db, found, limit, url, text, as_json=as_json):
+    # One more than is shown, to tell whether there are more.
+    items = client().show(spider, project, limit=limit + 1, url=url, text=text)
+    if as_json:
+        for chunk in json_text(islice(items, limit)):
+            click.echo(printable(chunk), nl=False)
+    elif not print_items(islice(items, limit)):
+        remark("No item matches." if url or text else f"'{spider}' has no items yet.")
+    elif next(items, None):
         remark(f"\nThese are the newest {limit:,}. Raise --limit to see more.")
 
 
-def print_items(
-    db: "Database",
-    spider: "Spider",
-    limit: int,
-    url: str = "",
-    text: str = "",
-    *,
-    as_json: bool = False,
-) -> bool:
-    """Tells whether a reader should hear that there are more."""
-    from scrapai.outputs.text import json_text
-    from scrapai.store.items.reader import search_items
-
-    with db.read() as connection, closing(search_items(connection, spider.id, url, text)) as items:
-        if as_json:
-            for chunk in json_text(islice(items, limit)):
-                click.echo(printable(chunk), nl=False)
-            return False
-        shown = 0
-        for shown, item in enumerate(islice(items, limit), 1):
-            out(("\n" if shown > 1 else "") + _describe(item))
-        if not shown:
-            remark("No item matches." if url or text else f"'{spider.name}' has no items yet.")
-        return next(items, None) is not None
+def print_items(items: Iterable["StoredItem"]) -> int:
+    """Returns how many there were."""
+    shown = 0
+    for shown, item in enumerate(items, 1):
+        out(("\n" if shown > 1 else "") + _describe(item))
+    return shown
 
 
 def _describe(item: "StoredItem") -> str:

@@ -1,27 +1,25 @@
 """`scrapai spiders`: manage configs."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from scrapai.cli.extract import service_option
 from scrapai.cli.options import (
     F,
-    address_guard,
+    client,
     common_options,
-    database,
     json_option,
     project_option,
 )
 from scrapai.cli.output import out, print_json, remark, warn
 from scrapai.errors import ConfigError, ScrapaiError
-
-if TYPE_CHECKING:
-    from scrapai.config.spider import SpiderConfig
 
 
 @click.group("spiders")
@@ -34,7 +32,6 @@ def _dialect_options(command: F) -> F:
     for option in (
         click.option(
             "--allow-dir",
-            "allowed_folder",
             type=click.Path(exists=True, file_okay=False, path_type=Path),
             help="A folder, besides its own, in which a Databrew config may name files.",
         ),
@@ -48,20 +45,18 @@ def _dialect_options(command: F) -> F:
     return command
 
 
-def _load(
-    file: str, options: dict[str, Any], *, lenient: bool = False, hint: str = ""
-) -> "SpiderConfig":
-    from scrapai.config.dialects.translation import Options
-    from scrapai.config.loading import load_file
-
+@contextmanager
+def _explained(hint: str = "") -> Iterator[None]:
     try:
-        loaded = load_file(file, address_guard(), lenient=lenient, options=Options(**options))
+        yield
     except ConfigError as error:
         failure = ConfigError(error.problems, "Spider configuration validation failed")
         raise ScrapaiError(f"{failure}{hint}") from None
-    for warning in loaded.warnings:
+
+
+def _print_warnings(warnings: list[str]) -> None:
+    for warning in warnings:
         warn(f"⚠️  {warning}")
-    return loaded.config
 
 
 @command.command("import")
@@ -79,13 +74,13 @@ def import_(file: str, project: str, skip_validation: bool, **options: Any) -> N
     or extract_rules, which need --name and --url.
     """
     from scrapai.secrets import names_in
-    from scrapai.store.spiders import save_spider
 
-    if not project.strip() or not project.isprintable() or len(project) > 255:
-        raise click.BadParameter("must be 1 to 255 printable characters", param_hint="--project")
     hint = "\n\n💡 Use --skip-validation to bypass validation (not recommended)"
-    config = _load(file, options, lenient=skip_validation, hint="" if skip_validation else hint)
-    _, existed = save_spider(database(), config, project)
+    with _explained("" if skip_validation else hint):
+        _, config, existed, warnings = client().import_spider(
+            file, project, skip_validation=skip_validation, **options
+        )
+    _print_warnings(warnings)
     if existed:
         out(f"⚠️  Spider '{config.name}' already exists. Updating...")
     out(f"✅ Spider '{config.name}' imported successfully!")
@@ -106,7 +101,10 @@ def import_(file: str, project: str, skip_validation: bool, **options: Any) -> N
 @common_options
 def validate(file: str, **options: Any) -> None:
     """Check a config without storing it."""
-    out(f"✅ Spider '{_load(file, options).name}' is valid.")
+    with _explained():
+        loaded = client().validate_spider(file, **options)
+    _print_warnings(loaded.warnings)
+    out(f"✅ Spider '{loaded.config.name}' is valid.")
 
 
 def _local(moment: datetime) -> str:
@@ -119,9 +117,7 @@ def _local(moment: datetime) -> str:
 @common_options
 def list_(project: str | None, as_json: bool) -> None:
     """List the spiders of one project, or of all."""
-    from scrapai.store.spiders import list_spiders
-
-    found = list_spiders(database(), project)
+    found = client().spiders(project)
     if as_json:
         print_json([asdict(spider) for spider in found])
         return
@@ -147,10 +143,8 @@ def list_(project: str | None, as_json: bool) -> None:
 @common_options
 def delete(name: str, project: str | None, force: bool) -> None:
     """Delete a spider with its items, pages and runs."""
-    from scrapai.store.spiders import delete_spider, find_spider
-
-    db = database()
-    spider = find_spider(db, name, project)
+    api = client()
+    spider = api.spider(name, project)
     subject = f"'{spider.name}' in project '{spider.project}'"
     if not force:
         click.echo(f"Are you sure you want to delete spider {subject}? (y/N): ", nl=False)
@@ -161,7 +155,7 @@ def delete(name: str, project: str | None, force: bool) -> None:
         if answer.strip().lower() not in ("y", "yes"):
             out("Nothing was deleted.")
             return
-    delete_spider(db, spider)
+    api.delete_spider(spider.name, spider.project)
     out(f"🗑️  Spider {subject} deleted!")
 
 
@@ -171,17 +165,11 @@ def delete(name: str, project: str | None, force: bool) -> None:
 @common_options
 def export(name: str, project: str | None) -> None:
     """Print a config that imports to the same spider."""
-    from scrapai.store.spiders import find_spider, load_config
-
-    db = database()
-    print_json(load_config(db, find_spider(db, name, project).id).dump())
+    print_json(client().export_spider(name, project))
 
 
 @command.command()
 @common_options
 def schema() -> None:
     """Print the JSON Schema of a config, for editors."""
-    from scrapai.config.spider import SpiderConfig
-
-    dialect = "https://json-schema.org/draft/2020-12/schema"
-    print_json({"$schema": dialect, **SpiderConfig.model_json_schema()})
+    print_json(client().schema())

@@ -31,6 +31,7 @@ _ITEMS = {
     "removed": "removed",
     "duplicates": "met again",
     "rejected": "rejected",
+    "dropped_items": "dropped by pipelines",
 }
 _ALWAYS = ("done", "failed", "items")
 _PROBLEMS = {"miss": "missed", "failure": "failed", "rejected": "rejected"}

@@ -1,17 +1,9 @@
 """`scrapai templates`: the example configs."""
 
-import json
-
 import click
 
-from scrapai.cli.options import common_options, json_option
+from scrapai.cli.options import client, common_options, json_option
 from scrapai.cli.output import out, print_json, table
-from scrapai.errors import ScrapaiError
-from scrapai.resources import folder
-
-
-def _short(name: str) -> str:
-    return name.lower().replace("-", "_").removesuffix(".json").removesuffix("_spider")
 
 
 @click.command("templates")
@@ -20,17 +12,11 @@ def _short(name: str) -> str:
 @common_options
 def command(name: str | None, as_json: bool) -> None:
     """List the example configs, or print the one called NAME."""
-    paths = {_short(path.name): path for path in sorted(folder("templates").glob("*.json"))}
-    if name is None:
-        about = {key: json.loads(path.read_bytes())["description"] for key, path in paths.items()}
-        if as_json:
-            print_json([{"name": key, "description": text} for key, text in about.items()])
-        else:
-            out(table(["Name", "Description"], about.items()))
-    elif path := paths.get(_short(name)):
-        out(path.read_text("utf-8").rstrip())
+    if name is not None:
+        out(client().template(name).text.rstrip())
+        return
+    about = [(template.name, template.description) for template in client().templates()]
+    if as_json:
+        print_json([{"name": key, "description": text} for key, text in about])
     else:
-        from scrapai.config.base import suggest
-
-        hint = suggest(_short(name), paths)
-        raise ScrapaiError(f"No template '{name}'{hint}. There are: {', '.join(paths)}.")
+        out(table(["Name", "Description"], about))

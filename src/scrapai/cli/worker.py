@@ -2,9 +2,8 @@
 
 import click
 
-from scrapai.cli.options import address_guard, common_options, database
+from scrapai.cli.options import broker_option, client, common_options
 from scrapai.cli.output import remark, start_logging
-from scrapai.cli.queueing import broker_option, open_broker
 
 
 @click.command("worker")
@@ -21,9 +20,5 @@ from scrapai.cli.queueing import broker_option, open_broker
 @common_options
 def command(broker: str | None, jobs: int, beat: bool) -> int:
     """Take crawls from the queue, until stopped."""
-    db = database()
-    opened = open_broker(broker, db)
-    from scrapai.scheduling.worker import run_worker
-
     start_logging()
-    return run_worker(db, opened, address_guard(), jobs=jobs, beat=beat, remark=remark)
+    return client().worker(broker=broker, jobs=jobs, beat=beat, on_remark=remark)

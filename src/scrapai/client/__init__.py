@@ -1,7 +1,20 @@
 """The public API: one method for each job."""
 
+from scrapai.client.crawls import CrawlJobs
+from scrapai.client.database import DatabaseJobs
 from scrapai.client.inference import InferenceJobs
+from scrapai.client.monitoring import MonitoringJobs
+from scrapai.client.outputs import OutputJobs
+from scrapai.client.scheduling import SchedulingJobs
+from scrapai.client.spiders import SpiderJobs
 
 
-class Client(InferenceJobs):
-    """Everything that the command line does, for Python programs."""
+class Client(
+    CrawlJobs, SchedulingJobs, OutputJobs, MonitoringJobs, InferenceJobs, DatabaseJobs, SpiderJobs
+):
+    """Everything that the command line does, for Python programs.
+
+    One client can be shared by several threads. A spider is named by its name or its id, and by
+    `project` too where several projects use that name. Errors derive from
+    `scrapai.errors.ScrapaiError`.
+    """

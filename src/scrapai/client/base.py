@@ -5,7 +5,10 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Self
+
+from scrapai.errors import NotFoundError, UsageError
 
 if TYPE_CHECKING:
     from scrapai.addresses import AddressGuard
@@ -62,10 +65,33 @@ class BaseClient:
     def _find(self, spider: str, project: str | None) -> Spider:
         from scrapai.store.spiders import find_spider
 
-        return find_spider(self._db, spider, project)
+        return find_spider(self._db, str(spider), project)
 
     def _select(self, spider: str | None, project: str | None) -> list[Spider]:
         """The one named, or else all of the project's, or else all."""
         from scrapai.store.spiders import list_spiders
 
         return list_spiders(self._db, project) if spider is None else [self._find(spider, project)]
+
+    def _select_some(self, spider: str | None, project: str | None) -> list[Spider]:
+        if found := self._select(spider, project):
+            return found
+        raise NotFoundError(
+            "There are no spiders" + (f" in project '{project}'." if project else ".")
+        )
+
+
+def check_range(name: str, value: float | None, least: float, most: float) -> None:
+    if value is not None and not least <= value <= most:
+        raise UsageError(f"`{name}=` must be from {least:,} to {most:,}, not {value}.")
+
+
+def moment(name: str, value: datetime | str) -> datetime:
+    """A time in UTC, from a time, an ISO date or an age such as `7d`."""
+    from scrapai.config.settings import parse_since
+
+    try:
+        text = value.isoformat() if isinstance(value, datetime) else value.strip()
+        return parse_since(text).astimezone(UTC)
+    except (ValueError, OverflowError) as error:
+        raise UsageError(f"`{name}=`: {error}") from None

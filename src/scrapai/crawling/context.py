@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from scrapai.addresses import AddressGuard
+from scrapai.processes import StopCheck
 from scrapai.store.frontier.client import FrontierClient
 from scrapai.store.runs import Run
 
@@ -17,6 +18,9 @@ class CrawlContext:
     guard: AddressGuard
     timeout: float | None = None
     on_progress: Callable[[Run], None] = lambda run: None
+    should_stop: StopCheck = lambda: None
+    scratch: bool = False
+    """A trial, whose items go to no pipeline or feed."""
     stopped: Stop | None = None
     """Why this process stopped before the run's end."""
     note: str | None = None
@@ -29,21 +33,3 @@ class CrawlContext:
     def fail(self, error: Exception) -> None:
         self.stop("error", str(error))
         self.error = self.error or error
-
-    def trouble(self) -> str | None:
-        """What needs the user's attention, once the work is over."""
-        run, name = self.frontier.run, self.frontier.spider.name
-        counts = run.stats.counts
-        if self.stopped == "wait":
-            return f"{self.note}."
-        if lost := run.stats.lost_pages:
-            return (
-                f"Gave up on {lost:,} page{'s' * (lost > 1)}. "
-                f"See `scrapai runs {name} --failed`, and `scrapai crawl {name} --retry-failed`."
-            )
-        if counts.incomplete:
-            return f"The browser could not load all of {counts.incomplete:,} of the pages."
-        due = run.finished_at and self.frontier.config.callback_names() and not counts.known
-        if due and not counts.items:
-            return f"No items were found. `scrapai preview {name}` shows what the selectors see."
-        return None

@@ -12,9 +12,9 @@ from scrapai.addresses import AddressGuard
 from scrapai.config.spider import SpiderConfig
 from scrapai.crawling import runner
 from scrapai.crawling.context import CrawlContext
-from scrapai.crawling.report import Report
+from scrapai.crawling.report import CrawlResult
 from scrapai.errors import ScrapaiError
-from scrapai.store.database import Database
+from scrapai.store.database import Database, ready_to_fork
 from scrapai.store.frontier.client import FrontierClient, NoSlotError
 from scrapai.store.run_start import NothingToRetryError, RunOptions
 from scrapai.store.runs import get_run
@@ -32,7 +32,7 @@ def within_concurrency(options: RunOptions, config: SpiderConfig) -> RunOptions:
     return replace(options, workers=min(options.workers, most))
 
 
-def crawl(context: CrawlContext, options: RunOptions, remark: Callable[[str], None]) -> Report:
+def crawl(context: CrawlContext, options: RunOptions, remark: Callable[[str], None]) -> CrawlResult:
     """Begin the run and work on it, beside as many other processes as `options` asks for."""
     frontier = context.frontier
     options = within_concurrency(options, frontier.config)
@@ -41,28 +41,27 @@ def crawl(context: CrawlContext, options: RunOptions, remark: Callable[[str], No
             if said := runner.begin(frontier, context.guard, options):
                 remark(said)
         except NothingToRetryError as nothing:
-            return Report(frontier.spider, "done", message=str(nothing))
+            return CrawlResult(frontier.spider, "done", message=str(nothing))
         for pipe in pipes:
             # A helper that died is no loss: the others do its part.
             with suppress(BrokenPipeError):
                 pipe.send(frontier.run.id)
         runner.run(context)
-    frontier.run = get_run(frontier.db, frontier.run.id)
-    return Report.of(context)
+    run = get_run(frontier.db, frontier.run.id)
+    return CrawlResult.of(frontier.spider, frontier.config, run, context.stopped)
 
 
 @contextmanager
 def _helpers(context: CrawlContext, count: int) -> Iterator[list[Connection]]:
     """Started before the run is, since no connection or lock may cross a fork."""
     frontier = context.frontier
-    if count:
-        frontier.db.close()
+    starter = processes.context(may_fork=bool(count) and ready_to_fork())
     shared = (os.getpid(), frontier.db.location, frontier.spider, frontier.config, context.guard)
     started, pipes = [], []
     try:
         for _ in range(count):
-            theirs, ours = processes.context.Pipe(duplex=False)
-            process = processes.context.Process(target=_help, args=(theirs, *shared))
+            theirs, ours = starter.Pipe(duplex=False)
+            process = starter.Process(target=_help, args=(theirs, *shared))
             process.start()
             started.append(process)
             pipes.append(ours)
@@ -82,13 +81,14 @@ def _help(
     config: SpiderConfig,
     guard: AddressGuard,
 ) -> None:
-    processes.serve(parent)
+    processes.follow_parent(parent)
+    processes.tune_gc()
     run_id = pipe.recv()
     try:
-        with closing(Database(location)) as db:
+        with closing(Database(location)) as db, processes.stopping_on_signal() as should_stop:
             frontier = FrontierClient(db, spider, config)
             frontier.join(run_id)
-            runner.run(CrawlContext(frontier, guard))
+            runner.run(CrawlContext(frontier, guard, should_stop=should_stop))
     except NoSlotError:
         pass
     except ScrapaiError as error:

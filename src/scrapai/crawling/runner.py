@@ -1,7 +1,7 @@
 """Running Scrapy on a run, in this process, until the run ends or something stops it."""
 
 import asyncio
-import gc
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import uvloop
@@ -13,13 +13,13 @@ from scrapai.config.spider import SpiderConfig
 from scrapai.crawling.context import CrawlContext
 from scrapai.crawling.settings import scrapy_settings
 from scrapai.crawling.spider import DatabaseSpider
-from scrapai.errors import ScrapaiError
+from scrapai.errors import ScrapaiError, StoreError
 from scrapai.fetching.settings import needs_plugins, needs_session
-from scrapai.processes import stopping_on_signal
 from scrapai.routing.router import Router
-from scrapai.store.database import StoreError
 from scrapai.store.frontier.client import FrontierClient
 from scrapai.store.run_start import RunOptions
+
+_POLL_SECONDS = 0.02
 
 
 def begin(frontier: FrontierClient, guard: AddressGuard, options: RunOptions) -> str | None:
@@ -30,16 +30,19 @@ def begin(frontier: FrontierClient, guard: AddressGuard, options: RunOptions) ->
 
 
 def run(context: CrawlContext) -> None:
-    """Work on the run that the shift has begun or joined, and then leave it."""
-    # What is loaded by now stays to the end, so the collector need not walk it again and again.
-    gc.freeze()
-    # Responses are in reference cycles, so collections must still come often enough to free them.
-    gc.set_threshold(20_000, 10, 10)
+    """Work on the run that the frontier client has begun or joined, and then leave it.
+
+    Scrapy gets a thread and an event loop of its own, so the caller's are left as they were.
+    """
     try:
         # A worker that joins a run may be on another machine than the one that began it.
         _check_ready(context.frontier.config, context.guard)
-        with stopping_on_signal(lambda name: context.stop("signal", f"stopped by {name}")):
-            uvloop.run(_crawl(context))
+        with ThreadPoolExecutor(1, "scrapai-crawl") as thread:
+            try:
+                thread.submit(uvloop.run, crawl_async(context)).result()
+            except BaseException:
+                context.stop("signal", "interrupted")
+                raise
         if isinstance(context.error, StoreError):
             raise ScrapaiError(
                 f"{context.error}\nNothing is lost: once that is mended, the same command resumes."
@@ -58,10 +61,19 @@ def _check_ready(config: SpiderConfig, guard: AddressGuard) -> None:
         check_ready(config, guard)
 
 
-async def _crawl(context: CrawlContext) -> None:
+async def crawl_async(context: CrawlContext) -> None:
+    loop = asyncio.get_running_loop()
+
+    def poll() -> None:
+        if reason := context.should_stop():
+            context.stop("signal", reason)
+        else:
+            loop.call_later(_POLL_SECONDS, poll)
+
+    poll()
     if context.timeout:
         note = f"stopped after {context.timeout:g} s"
-        asyncio.get_running_loop().call_later(context.timeout, context.stop, "timeout", note)
+        loop.call_later(context.timeout, context.stop, "timeout", note)
     with ExitStack() as stack:
         if needs_plugins(config := context.frontier.config):
             from scrapai.fetching.reactor import reactor_installed

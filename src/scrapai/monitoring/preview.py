@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from scrapai.addresses import AddressGuard
+from scrapai.config.base import suggest
 from scrapai.config.spider import SpiderConfig
 from scrapai.errors import ScrapaiError
 from scrapai.extraction.results import Values
@@ -55,16 +56,58 @@ class Preview:
     """How many a callback read."""
     empty: int = 0
     remarks: list[str] = field(default_factory=list)
-    """On the first few pages that gave nothing."""
+    """Warnings, such as on the first few pages that gave nothing."""
+    fetched: bool = False
+    """No stored page fitted, so some were fetched."""
+    gives_items: bool = False
 
 
-def preview_stored(db: Database, spider: Spider, config: SpiderConfig, rows: int) -> Preview:
+def preview(
+    db: Database,
+    owner: Spider | None,
+    config: SpiderConfig,
+    guard: AddressGuard,
+    rows: int,
+    only: str | None,
+) -> Preview:
+    """On the pages that `owner` has stored, or else on a few fetched ones."""
+    result = owner and _preview_stored(db, owner, config, rows)
+    if not result or not result.pages:
+        result = _preview_fetched(config, guard, rows)
+        result.fetched = True
+    result.gives_items = not all(record.rejected for record in result.records)
+    if only is not None:
+        result.records = _only(only, result, config)
+    return result
+
+
+def _only(name: str, result: Preview, config: SpiderConfig) -> list[Record]:
+    records = result.records
+
+    def wanted(value: Value) -> bool:
+        return value.trace.field == name or value.trace.field.startswith(f"{name}.")
+
+    kept = [replace(record, values=list(filter(wanted, record.values))) for record in records]
+    known = {value.trace.field for record in records for value in record.values}
+    known.update(n for one in config.callbacks.values() for s in one.walk() for n in s.names())
+    if records and name not in known and name.partition(".")[0] not in known:
+        raise ScrapaiError(f"There is no field '{name}'{suggest(name, known)}")
+    if records and not any(record.values for record in kept):
+        result.remarks.append(f"None of these rows has '{name}'{suggest(name, known - {name})}")
+    return [
+        replace(record, item={key: value for key, value in record.item.items() if key == name})
+        for record in kept
+        if record.values
+    ]
+
+
+def _preview_stored(db: Database, spider: Spider, config: SpiderConfig, rows: int) -> Preview:
     since_run = last_sweep(list_runs(db, spider_id=spider.id))
     with db.read() as connection:
         return _Walk(connection, spider.id, since_run, Reader(config)).run(rows)
 
 
-def preview_fetched(config: SpiderConfig, guard: AddressGuard, rows: int) -> Preview:
+def _preview_fetched(config: SpiderConfig, guard: AddressGuard, rows: int) -> Preview:
     from scrapai.crawling.fetch import scratch_crawl
 
     given, budget = config.settings, 2 * rows + _SPARE_PAGES
@@ -83,7 +126,7 @@ def preview_fetched(config: SpiderConfig, guard: AddressGuard, rows: int) -> Pre
             raise ScrapaiError(
                 f"Cannot fetch a page: {reasons[-1] if reasons else frontier.run.note}"
             )
-        preview = preview_stored(frontier.db, frontier.spider, config, rows)
+        preview = _preview_stored(frontier.db, frontier.spider, config, rows)
     if not preview.pages:
         preview.remarks += [f"No callback reads any of the {stats.counts.done:,} pages fetched."]
         preview.remarks += [f"Some pages were not read: {reason}" for reason in reasons]

@@ -41,9 +41,8 @@ class Readers:
         self._count = min(cores, _MOST_PROCESSES)
         self._pool = None
         if pages >= _WORTH_PROCESSES and self._count > 1:
-            gc.freeze()
             shared = (os.getpid(), reader.config)
-            self._pool = ProcessPoolExecutor(self._count, processes.context, _prepare, shared)
+            self._pool = ProcessPoolExecutor(self._count, processes.context(), _prepare, shared)
 
     def drain(self, take: Callable[[int], list[Visit]]) -> Iterator[list[tuple[Visit, Result]]]:
         """Batches in order, until `take` has no more. The caller may queue more meanwhile."""
@@ -70,7 +69,8 @@ class Readers:
 
 def _prepare(parent: int, config: SpiderConfig) -> None:
     global _reader
-    processes.serve(parent)
+    processes.follow_parent(parent)
+    gc.freeze()
     _reader = Reader(config)
 
 

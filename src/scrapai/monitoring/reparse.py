@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import orjson
 
-from scrapai.errors import ScrapaiError
+from scrapai.errors import NoItemsError, ScrapaiError
 from scrapai.monitoring.changes import BEGINNING, END
 from scrapai.monitoring.readers import Readers, Result
 from scrapai.monitoring.rerouting import Rerouter, is_page, last_sweep
@@ -21,16 +21,11 @@ from scrapai.store.spiders import Spider, load_config
 from scrapai.store.stats import Stats
 
 
-class NoItemsError(ScrapaiError):
-    """The config finds nothing in the stored pages, so it is not let near the stored items."""
-
-
 def reparse(db: Database, spider: Spider) -> Run:
-    """All or nothing. `db` must have no connection in use."""
+    """All or nothing."""
     started_at = datetime.now(UTC)
-    # From here on the pool has one connection, so the write finds the read's temporary tables.
-    db.close()
-    with closing(db):
+    # A pool of its own has one connection, so the write finds the read's temporary tables.
+    with closing(Database(db.location)) as db:
         db.write(lambda connection: lock_idle_spider(db, connection, spider))
         with db.read() as connection:
             state = rebuild.spider_state(connection, spider.id)

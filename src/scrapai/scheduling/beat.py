@@ -9,10 +9,10 @@ from celery.beat import ScheduleEntry, Scheduler
 from celery.schedules import crontab
 
 from scrapai.config.schedule import parse_cron
+from scrapai.errors import AlreadyRunningError, StoreError
 from scrapai.scheduling.broker import TASK, BrokerError
 from scrapai.scheduling.submission import submit
-from scrapai.store.database import Database, StoreError
-from scrapai.store.frontier.workers import AlreadyRunningError
+from scrapai.store.database import Database
 from scrapai.store.queued import Scheduled, scheduled_spiders
 from scrapai.store.run_start import RunOptions
 from scrapai.store.spiders import get_spider

@@ -9,14 +9,12 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from scrapai.addresses import AddressGuard
-from scrapai.crawling.context import CrawlContext
 from scrapai.crawling.local_workers import within_concurrency
-from scrapai.crawling.report import Report
-from scrapai.errors import ScrapaiError
+from scrapai.crawling.report import CrawlResult
+from scrapai.errors import ScrapaiError, StoreError
 from scrapai.routing.router import Router
 from scrapai.scheduling.broker import Broker, BrokerError
-from scrapai.store.database import OUTAGE_PATIENCE, Database, StoreError
+from scrapai.store.database import OUTAGE_PATIENCE, Database
 from scrapai.store.frontier.client import FrontierClient
 from scrapai.store.queued import queued_spiders, withdraw_run
 from scrapai.store.run_start import NothingToRetryError, RunOptions
@@ -27,7 +25,7 @@ log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.25
 
 
-def submit(db: Database, broker: Broker, spider: Spider, options: RunOptions) -> Report:
+def submit(db: Database, broker: Broker, spider: Spider, options: RunOptions) -> CrawlResult:
     """Begin or resume the spider's run. Its addresses are for the workers to permit."""
     config = load_config(db, spider.id)
     options = replace(within_concurrency(options, config), queue=True)
@@ -35,28 +33,28 @@ def submit(db: Database, broker: Broker, spider: Spider, options: RunOptions) ->
     try:
         remark = frontier.begin(options, Router(config).starts)
     except NothingToRetryError as nothing:
-        return Report(spider, "done", message=str(nothing))
+        return CrawlResult(spider, "done", message=str(nothing))
     try:
         broker.send(frontier.run.id, options.workers)
     except BaseException:
         withdraw_run(db, frontier.run.id, "could not be queued")
         raise
-    return Report(spider, "done", replace(frontier.run, state="queued"), remark)
+    return CrawlResult(spider, "done", replace(frontier.run, state="queued"), remark)
 
 
 def submit_all(
     db: Database, broker: Broker, spiders: Sequence[Spider], options: RunOptions
-) -> Iterator[Report]:
+) -> Iterator[CrawlResult]:
     for spider in spiders:
         try:
             yield submit(db, broker, spider, options)
         except (BrokerError, StoreError):
             raise
         except ScrapaiError as error:
-            yield Report(spider, "error", message=str(error))
+            yield CrawlResult(spider, "error", message=str(error))
 
 
-def wait_for(db: Database, submitted: Sequence[Report]) -> Iterator[Report]:
+def wait_for(db: Database, submitted: Sequence[CrawlResult]) -> Iterator[CrawlResult]:
     """The final report for each, as its run leaves the queue."""
     yield from (report for report in submitted if not report.run)
     waiting = {report.spider: report.run.id for report in submitted if report.run}
@@ -75,19 +73,18 @@ def wait_for(db: Database, submitted: Sequence[Report]) -> Iterator[Report]:
             log.info("Waiting for the database: %s", error)
 
 
-def _final(db: Database, spider: Spider, run_id: int) -> Report:
+def _final(db: Database, spider: Spider, run_id: int) -> CrawlResult:
     try:
-        frontier = FrontierClient(db, spider, load_config(db, spider.id))
+        config = load_config(db, spider.id)
         run = get_run(db, run_id)
     except StoreError:
         raise
     except ScrapaiError as error:
-        return Report(spider, "error", message=str(error))
+        return CrawlResult(spider, "error", message=str(error))
     if run.state == "abandoned":
         # It was started over, as with a new config.
         run = list_runs(db, spider_id=spider.id, limit=1)[0]
     if not run.finished_at:
         message = f"It left the queue unfinished: {run.note or 'another command took it over'}"
-        return Report(spider, "attention" if run.stats.settled else "error", run, message)
-    frontier.run = run
-    return Report.of(CrawlContext(frontier, AddressGuard()))
+        return CrawlResult(spider, "attention" if run.stats.settled else "error", run, message)
+    return CrawlResult.of(spider, config, run)

@@ -6,16 +6,16 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
+from scrapai import processes
 from scrapai.addresses import AddressGuard
 from scrapai.config.address_checks import check_addresses
 from scrapai.crawling import runner
 from scrapai.crawling.context import CrawlContext
-from scrapai.errors import ScrapaiError
+from scrapai.errors import AlreadyRunningError, ScrapaiError, StoreError
 from scrapai.scheduling.broker import Broker, BrokerError
 from scrapai.scheduling.submission import submit
-from scrapai.store.database import Database, StoreError
+from scrapai.store.database import Database
 from scrapai.store.frontier.client import FrontierClient, NoSlotError
-from scrapai.store.frontier.workers import AlreadyRunningError
 from scrapai.store.queued import queued_run, withdraw_run
 from scrapai.store.run_start import RunOptions
 from scrapai.store.runs import Run
@@ -82,7 +82,8 @@ class WorkerContext:
         frontier.join(run.id)
         self.remark(f"{spider.name}: joined run {run.id}")
         try:
-            runner.run(context)
+            with processes.stopping_on_signal() as context.should_stop:
+                runner.run(context)
         except ScrapaiError as error:
             raise (context.error or error) from None
         if context.stopped == "wait":

@@ -31,7 +31,7 @@ def run_worker(
     db.close()  # No connection may cross a fork.
     app, parent = broker.app, os.getpid()
     # Shared with the pool. Celery would otherwise wait hours for the crawls to end.
-    stopping = processes.context.RawValue("b", 0)
+    stopping = processes.context().RawValue("b", 0)
     station = WorkerContext(db.location, guard, broker, lambda: bool(stopping.value), remark)
 
     def crawl(task: Any, run_id: int) -> None:
@@ -47,7 +47,8 @@ def run_worker(
         stopping.value = Signals[sig]
 
     def tie(**_: Any) -> None:
-        processes.serve(parent)
+        processes.follow_parent(parent)
+        processes.tune_gc()
 
     def announce(**_: Any) -> None:
         remark(f"Ready for {jobs} crawl{'s' * (jobs > 1)} at once, from {broker} into {db}.")

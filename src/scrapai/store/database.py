@@ -7,13 +7,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
+from weakref import WeakSet
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, QueuePool, Table, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from scrapai import extras
-from scrapai.errors import ScrapaiError
+from scrapai.errors import StoreError
 from scrapai.store.migrations import is_current, migrate
 
 T = TypeVar("T")
@@ -23,10 +24,6 @@ LOCK_PATIENCE = 30.0
 OUTAGE_PATIENCE = 120.0
 
 
-class StoreError(ScrapaiError):
-    """The database refused or could not be reached. What was committed before is intact."""
-
-
 class Database:
     """SQLite or PostgreSQL, created and migrated on opening."""
 
@@ -34,6 +31,7 @@ class Database:
         self.url = _resolve(location)
         self.path = Path(str(self.url.database)) if self.url.drivername == "sqlite" else None
         self.engine = _sqlite(self.url) if self.path else _postgresql(self.url)
+        _opened.add(self)
         try:
             with self.read() as connection:
                 current = is_current(connection)
@@ -103,6 +101,19 @@ class Database:
         self.engine.dispose()
 
 
+_opened: WeakSet[Database] = WeakSet()
+
+
+def ready_to_fork() -> bool:
+    """Close the idle connections, since none may cross a fork. Tells whether that was all."""
+    databases = list(_opened)
+    if any(cast("QueuePool", db.engine.pool).checkedout() for db in databases):
+        return False
+    for db in databases:
+        db.close()
+    return True
+
+
 def upsert(connection: Connection, table: Table) -> Any:
     """An INSERT that has `on_conflict_...`, which the two dialects spell alike."""
     if connection.dialect.name == "sqlite":
@@ -144,7 +155,9 @@ def _resolve(location: str | None) -> URL:
 
 def _sqlite(url: URL) -> Engine:
     # Transactions are begun by hand, since the driver would begin them too late.
-    engine = create_engine(url, connect_args={"isolation_level": None, "timeout": 5})
+    engine = create_engine(
+        url, connect_args={"isolation_level": None, "timeout": 5}, max_overflow=-1
+    )
 
     @event.listens_for(engine, "connect")
     def prepare(connection: Any, record: Any) -> None:
@@ -189,6 +202,7 @@ def _postgresql(url: URL) -> Engine:
             "client_encoding": "utf8",
         },
         pool_pre_ping=True,
+        max_overflow=-1,
     )
 
     @event.listens_for(engine, "connect")

@@ -9,7 +9,9 @@ from typing import Any
 from sqlalchemy import Column, ColumnElement, Connection, LargeBinary, Table, delete, func, select
 
 from scrapai.store.database import Database
-from scrapai.store.tables import item_history, items, pages
+from scrapai.store.frontier.workers import lock_idle_spider
+from scrapai.store.spiders import Spider
+from scrapai.store.tables import item_history, items, pages, spiders
 
 # A little at a time, so that crawls go on meanwhile and a full disk needs little room.
 _ROWS_AT_ONCE = 1000
@@ -52,6 +54,16 @@ def bytes_on_disk(db: Database) -> int:
         return sum(file.stat().st_size for file in files if file.exists())
     with db.read() as connection:
         return int(connection.scalar(select(func.pg_database_size(func.current_database()))) or 0)
+
+
+def delete_spider(db: Database, spider: Spider) -> None:
+    """With everything that it scraped."""
+
+    def remove(connection: Connection) -> None:
+        lock_idle_spider(db, connection, spider)
+        connection.execute(delete(spiders).where(spiders.c.id == spider.id))
+
+    db.write(remove)
 
 
 def prune_pages(db: Database, spider_id: int, before: datetime | None) -> int:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from scrapai.errors import ScrapaiError
+from scrapai.errors import NotFoundError, ScrapaiError
 from scrapai.store.database import Database, upsert
 from scrapai.store.tables import spider_rules, spider_settings, spiders
 
@@ -80,7 +80,7 @@ def find_spider(db: Database, reference: str, project: str | None = None) -> Spi
 
     where = f" in project '{project}'" if project else ""
     hint = suggest(reference, (spider.name for spider in known))
-    raise ScrapaiError(f"Spider '{reference}' not found{where}{hint}")
+    raise NotFoundError(f"Spider '{reference}' not found{where}{hint}")
 
 
 def save_spider(db: Database, config: "SpiderConfig", project: str) -> tuple[Spider, bool]:
@@ -133,17 +133,6 @@ def load_config(db: Database, spider_id: int) -> "SpiderConfig":
         s.key: s.value if s.type == "str" else json.loads(s.value) for s in settings
     }
     return validate(SpiderConfig, data, STORED)
-
-
-def delete_spider(db: Database, spider: Spider) -> None:
-    """With everything that it scraped."""
-    from scrapai.store.frontier.workers import lock_idle_spider
-
-    def remove(connection: Connection) -> None:
-        lock_idle_spider(db, connection, spider)
-        connection.execute(delete(spiders).where(spiders.c.id == spider.id))
-
-    db.write(remove)
 
 
 def _to_row(data: dict[str, Any], columns: dict[str, tuple[str, Any]]) -> dict[str, Any]:

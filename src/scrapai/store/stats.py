@@ -43,6 +43,7 @@ class Counts:
     removed: int = 0
     duplicates: int = 0
     rejected: int = 0
+    dropped_items: int = 0
 
     def of(self, verdict: Verdict) -> int:
         count: int = getattr(self, verdict)
@@ -87,6 +88,7 @@ class Stats:
         self.counts.known += result.known
         self.counts.incomplete += result.incomplete
         self.counts.dropped_links += result.dropped_links
+        self.counts.dropped_items += result.dropped_items
         self.partial |= result.partial
 
     def count_page(self, verdict: Verdict, reason: str | None) -> None:

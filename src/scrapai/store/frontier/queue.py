@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from typing import TypedDict
 
 from sqlalchemy import Connection, bindparam, exists, func, select, update
 
@@ -37,6 +38,13 @@ _HELD = select(frontier.c.id).where(_RUN, LEASED, frontier.c.worker_id == bindpa
 _UPDATE_LISTED = update(frontier).where(_LISTED)
 _UPDATE_ONE = update(frontier).where(frontier.c.id == bindparam("entry"))
 _UNSETTLED = select(exists().where(_RUN, PENDING) | exists().where(_RUN, LEASED))
+
+
+class FailedUrl(TypedDict):
+    url: str
+    state: str
+    reason: str
+    attempts: int
 
 
 def add_entries(
@@ -141,7 +149,7 @@ def is_settled(connection: Connection, run_id: int) -> bool:
     return not connection.scalar(_UNSETTLED, {"run": run_id})
 
 
-def given_up(connection: Connection, run_id: int) -> Iterator[dict[str, object]]:
+def given_up(connection: Connection, run_id: int) -> Iterator[FailedUrl]:
     query = select(frontier).where(_RUN, frontier.c.state.in_(GIVEN_UP)).order_by(frontier.c.id)
     for row in connection.execute(query.execution_options(yield_per=1000), {"run": run_id}):
         url = Task.from_json(row.task).url

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
 
-from scrapai.errors import ScrapaiError
+from scrapai.errors import AlreadyRunningError, ScrapaiError
 from scrapai.store.database import Database
 from scrapai.store.frontier.worker_locks import worker_lock
 from scrapai.store.spiders import Spider
@@ -16,15 +16,6 @@ from scrapai.store.tables import LEASED, frontier, runs, spiders, workers
 
 # A request that was cut off may have been answered with a Retry-After that nobody read.
 _BACKOFF_AFTER_LOSS = 1.0
-
-
-class AlreadyRunningError(ScrapaiError):
-    def __init__(self, spider: Spider, worker: Row[*tuple[Any, ...]]) -> None:
-        super().__init__(
-            f"Spider '{spider.name}' is already running (run {worker.run_id}, {worker.name}). "
-            "Wait for it to end, or stop it."
-        )
-        self.run_id: int = worker.run_id
 
 
 def live_workers(
@@ -45,7 +36,10 @@ def lock_idle_spider(db: Database, connection: Connection, spider: Spider, *, bu
         raise ScrapaiError(f"Spider '{spider.name}' was deleted.")
     others = (runs.c.spider_id == spider.id) & (runs.c.id != but)
     for worker in live_workers(db, connection, others):
-        raise AlreadyRunningError(spider, worker)
+        raise AlreadyRunningError(
+            f"Spider '{spider.name}' is already running (run {worker.run_id}, {worker.name}). "
+            "Wait for it to end, or stop it."
+        )
 
 
 def reap_dead_workers(db: Database, connection: Connection, run_id: int) -> tuple[set[int], int]:

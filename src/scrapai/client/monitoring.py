@@ -1,0 +1,117 @@
+"""The jobs that check a spider against its past."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from scrapai.client.base import check_range, moment
+from scrapai.client.spiders import ConfigSource, SpiderJobs
+from scrapai.errors import NotFoundError
+
+if TYPE_CHECKING:
+    from scrapai.monitoring.changes import Change
+    from scrapai.monitoring.health import Health
+    from scrapai.monitoring.preview import Preview
+    from scrapai.store.frontier.queue import FailedUrl
+    from scrapai.store.runs import Run
+
+
+class Changes(NamedTuple):
+    period: str
+    """Which two times are compared, in words."""
+    changes: Iterator[Change]
+
+
+class MonitoringJobs(SpiderJobs):
+    def runs(
+        self, spider: str | None = None, project: str | None = None, *, limit: int = 20
+    ) -> list[Run]:
+        """The latest runs of one spider, or of all, newest first."""
+        from scrapai.store.runs import list_runs
+
+        check_range("limit", limit, 1, 10**9)
+        spider_id = None if spider is None else self._find(spider, project).id
+        return list_runs(self._db, spider_id=spider_id, project=project, limit=limit)
+
+    def failed_urls(self, spider: str, project: str | None = None) -> list[FailedUrl]:
+        """The pages that the last crawl gave up on, with the reasons."""
+        from scrapai.store.frontier.queue import given_up
+        from scrapai.store.run_start import last_with_failures, resumable_runs
+
+        found = self._find(spider, project)
+        with self._db.read() as connection:
+            run = last_with_failures(resumable_runs(connection, found.id))
+            return list(given_up(connection, run.id)) if run else []
+
+    def health(self, spider: str | None = None, project: str | None = None) -> list[Health]:
+        """Judge one spider, or all, from past runs. Nothing is fetched."""
+        from scrapai.monitoring.health import assess
+
+        found = self._select(spider, project)
+        if project is not None and not found:
+            # A misspelt project must not pass for a healthy one.
+            raise NotFoundError(f"Project '{project}' has no spiders.")
+        return [assess(self._db, one) for one in found]
+
+    def changes(
+        self, spider: str, project: str | None = None, *, since: datetime | str | None = None
+    ) -> Changes:
+        """The items that were added, changed or are gone between the last two complete crawls.
+
+        `since` compares a time, or an age such as `7d`, with now instead.
+        """
+        from scrapai.monitoring.changes import BEGINNING, complete_crawls, read_changes
+
+        start = None if since is None else moment("since", since)
+        db, found = self._db, self._find(spider, project)
+        if start:
+            return Changes(f"Since {start:%Y-%m-%d %H:%M} UTC", read_changes(db, found, start))
+        if not (crawls := complete_crawls(db, found)[-2:]):
+            return Changes("No crawl is complete yet", iter(()))
+        first, last = crawls[0], crawls[-1]
+        period, start = f"From run {first.id} to run {last.id}", first.updated_at
+        if first is last:
+            period, start = f"Up to run {last.id}, the only complete one", BEGINNING
+        return Changes(period, read_changes(db, found, start, last.updated_at))
+
+    def reparse(self, spider: str, project: str | None = None) -> Run:
+        """Rebuild a spider's items from its stored pages with its present config."""
+        from scrapai.monitoring.reparse import reparse
+
+        return reparse(self._db, self._find(spider, project))
+
+    def preview(
+        self,
+        spider: ConfigSource,
+        project: str | None = None,
+        *,
+        rows: int = 10,
+        field: str | None = None,
+    ) -> Preview:
+        """Try a spider, or a config not yet imported, and give each value after every processor.
+
+        It reads stored pages, or fetches a few if none fits. Nothing is stored. `field` keeps one
+        field and those nested in it.
+        """
+        from scrapai.config.spider import NAME_PATTERN
+        from scrapai.monitoring.preview import preview
+        from scrapai.store.spiders import load_config
+
+        check_range("rows", rows, 1, 100)
+        names = {one.name for one in self.spiders(project)}
+        if isinstance(spider, str) and (
+            spider in names
+            or (spider != "-" and re.match(NAME_PATTERN, spider) and not Path(spider).is_file())
+        ):
+            found = self._find(spider, project)
+            config = load_config(self._db, found.id)
+            return preview(self._db, found, config, self._guard, rows, field)
+        loaded = self.validate_spider(spider)
+        owner = self._find(loaded.config.name, project) if loaded.config.name in names else None
+        result = preview(self._db, owner, loaded.config, self._guard, rows, field)
+        result.remarks[:0] = loaded.warnings
+        return result

@@ -1,0 +1,89 @@
+"""The jobs that hand crawls to workers, through Redis and PostgreSQL."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Unpack
+
+from scrapai.client.base import BaseClient
+from scrapai.client.crawls import CrawlOptions, collect, run_options
+from scrapai.errors import ScrapaiError
+
+if TYPE_CHECKING:
+    from scrapai.crawling.report import CrawlResult
+    from scrapai.scheduling.broker import Broker
+    from scrapai.store.spiders import Spider
+
+log = logging.getLogger(__name__)
+
+
+class SchedulingJobs(BaseClient):
+    def enqueue(
+        self,
+        spider: str | None = None,
+        project: str | None = None,
+        *,
+        broker: str | None = None,
+        **options: Unpack[CrawlOptions],
+    ) -> list[CrawlResult]:
+        """Begin a run of one spider, or of all, for the workers to carry out.
+
+        `broker` is the URL of Redis, and defaults to `SCRAPAI_BROKER_URL`.
+        """
+        chosen, found = run_options(options), self._select_some(spider, project)
+        opened = self._broker(broker)
+        from scrapai.scheduling.submission import submit_all
+
+        return list(submit_all(self._db, opened, found, chosen))
+
+    def wait(
+        self,
+        queued: list[CrawlResult],
+        on_result: Callable[[CrawlResult], None] = lambda result: None,
+    ) -> list[CrawlResult]:
+        """Wait for the runs that `enqueue` began. `on_result` is called as each ends."""
+        from scrapai.scheduling.submission import wait_for
+
+        return collect(wait_for(self._db, queued), on_result)
+
+    def cancel(self, spider: str | None = None, project: str | None = None) -> list[Spider]:
+        """Take spiders out of the queue, and list those that were in it. A later crawl resumes."""
+        from scrapai.store.queued import withdraw_spider
+
+        found = self._select_some(spider, project)
+        return [one for one in found if withdraw_spider(self._db, one.id, "cancelled")]
+
+    def worker(
+        self,
+        *,
+        broker: str | None = None,
+        jobs: int = 4,
+        beat: bool = False,
+        on_remark: Callable[[str], None] = log.info,
+    ) -> int:
+        """Become a Celery worker until SIGINT or SIGTERM, and return its exit status.
+
+        Unlike the other methods, this one takes over the process and its signals. With `beat`, it
+        also queues the spiders that have a schedule.
+        """
+        opened = self._broker(broker)
+        from scrapai.scheduling.worker import run_worker
+
+        return run_worker(self._db, opened, self._guard, jobs=jobs, beat=beat, remark=on_remark)
+
+    def _broker(self, url: str | None) -> Broker:
+        from scrapai import extras
+
+        extras.require("queue", "The queue")
+        if self._db.path:
+            raise ScrapaiError(
+                f"The queue needs PostgreSQL, and {self._db} is SQLite. "
+                "Move to it with `scrapai db copy URL`, and set SCRAPAI_DATABASE_URL."
+            )
+        if not (url := url or os.environ.get("SCRAPAI_BROKER_URL")):
+            raise ScrapaiError("The queue needs Redis. Give `broker=` or set SCRAPAI_BROKER_URL.")
+        from scrapai.scheduling.broker import Broker
+
+        return Broker(url)
