@@ -7,34 +7,20 @@ from itertools import islice
 from typing import Any
 
 from scrapai.inference.conversions import CURRENCY, convert, step
-from scrapai.inference.words import MONEY, label_of, lineage, word_set, words_in, words_on
+from scrapai.inference.words import label_of, lineage, word_set, words_in, words_on
 from scrapai.markup import Element, Node, Text
 from scrapai.markup.text import squish
 from scrapai.processors import Context
+from scrapai.processors.numbers.old_prices import FORMER_LABEL, is_struck
+from scrapai.processors.numbers.old_prices import says_former as says_former
 
-_FORMER = word_set("was old former previous before original rrp msrp compare")
-# These are too common to mean it alone: they need a price beside them.
-_USUAL = word_set("regular list full retail normal standard")
-_STRUCK = word_set("strike strikethrough struck crossed through")
 _CURRENT = word_set("now only sale price offer special our your usd eur gbp chf kr zł")
 _OTHER_AMOUNTS = word_set("shipping delivery save saving savings discount unit tax vat net monthly")
-_LABEL = (
-    r"\b(?:was|before|previously|formerly|rrp|msrp|uvp|statt|avant|antes|compare at"
-    r"|(?:old|list|regular|original|previous|former) price)\b"
-)
-_FORMER_LABEL = re.compile(rf"{_LABEL}\W*$", re.IGNORECASE)
-_FORMER_AMOUNT = re.compile(rf"{_LABEL}\D{{0,8}}\d[\d.,]*", re.IGNORECASE)
+_FORMER_LABEL = re.compile(rf"{FORMER_LABEL}\W*$", re.IGNORECASE)
+_FORMER_AMOUNT = re.compile(rf"{FORMER_LABEL}\D{{0,8}}\d[\d.,]*", re.IGNORECASE)
 _STRIKING_RULE = re.compile(r"\.([\w-]+)\s*(?=[,{])[^{}]{0,200}\{[^{}]{0,500}line-through")
 _AMOUNT = re.compile(r"\D*\d[\d.,]*(?:\s?[^\w\s](?!\d))?")
 _SHORT = 80
-
-
-def says_former(names: str) -> bool:
-    """Of class names, or the name of a field, an attribute or a key."""
-    return any(
-        words & (_STRUCK | _FORMER) or (words & _USUAL and words & MONEY)
-        for words in map(words_in, names.split())
-    )
 
 
 def is_former(element: Element) -> bool:
@@ -45,9 +31,8 @@ def is_former(element: Element) -> bool:
     # A wrapper speaks for it only if there is little else in it.
     near = [one for one in around[:4] if len(squish(one.text)) <= len(text) + 15]
     return any(
-        one.tag in ("del", "s", "strike")
+        is_struck(one)
         or says_former(f"{one.attr('class') or ''} {one.attr('id') or ''}")
-        or "line-through" in (one.attr("style") or "")
         or any(map(one.has_class, _striking_classes(root)))
         or (squish(one.text) == text and _FORMER_LABEL.search(label_of(one)))
         for one in near

@@ -10,7 +10,7 @@ from scrapai.extraction.page import Page
 from scrapai.extraction.scope import Scope
 from scrapai.inference.conversions import MAX_SURROUNDING, Steps, step
 from scrapai.inference.examples import Example
-from scrapai.inference.old_prices import is_former, says_former
+from scrapai.inference.old_prices import is_former
 from scrapai.inference.search import in_attributes, in_json, in_text, own_text
 from scrapai.inference.selectors import LD_JSON, selectors_for
 from scrapai.inference.words import (
@@ -25,6 +25,7 @@ from scrapai.markup import Element
 from scrapai.markup.text import all_text, squish
 from scrapai.processors import Context
 from scrapai.processors.ldjson import Graph
+from scrapai.processors.numbers.old_prices import says_former
 
 Spec = dict[str, Any]
 """A field as a config writes it."""

@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 from turbohtml.query import escape_identifier
 
-from scrapai.extraction.fields import as_list
 from scrapai.extraction.scope import Scope
 from scrapai.inference.candidates import holders
 from scrapai.inference.examples import Example
@@ -26,6 +25,7 @@ from scrapai.jsonpath import compile_path
 from scrapai.markup import Element
 from scrapai.markup.selectors import compile_css, compile_selector
 from scrapai.markup.text import UNSEEN
+from scrapai.processors.values import as_list
 
 T = TypeVar("T")
 

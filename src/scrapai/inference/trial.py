@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from scrapai.extraction.fields import as_list
 from scrapai.extraction.scope import Scope
 from scrapai.inference.candidates import Candidate
 from scrapai.inference.conversions import SLASHED_DATE, Steps
 from scrapai.inference.examples import key_of
-from scrapai.inference.old_prices import reads_former, says_former
+from scrapai.inference.old_prices import reads_former
 from scrapai.inference.selectors import meaningful_classes
 from scrapai.inference.words import is_named, words_in
+from scrapai.processors.numbers.old_prices import says_former
+from scrapai.processors.values import as_list
 
 _MOST_TRIED = 80
 _CLOSE = 1.0

@@ -8,7 +8,7 @@ from scrapai.config.base import validate
 from scrapai.config.fields import Field
 from scrapai.errors import ConfigError, ScrapaiError
 from scrapai.extraction.embedded import embedded_values
-from scrapai.extraction.fields import as_list, failure
+from scrapai.extraction.fields import failure
 from scrapai.extraction.page import Page
 from scrapai.inference.search import Holds, fold, in_attributes, in_json, in_text, own_text
 from scrapai.inference.selectors import selectors_for
@@ -16,6 +16,7 @@ from scrapai.jsonpath import compile_path
 from scrapai.markup import Element
 from scrapai.markup.parsing import root_of
 from scrapai.markup.text import all_text, outer_html
+from scrapai.processors.values import as_list
 
 
 class Matches(TypedDict, total=False):
