@@ -12,7 +12,7 @@ from typing import Any
 from scrapai.extraction.page import Page
 from scrapai.markup.selectors import compile_css, compile_xpath
 from scrapai.records import Task
-from scrapai.routing.router import Route, Router
+from scrapai.routing.router import Router
 
 _MOST_REMEMBERED = 200_000
 _SHARED = ("/", "http://", "https://")
@@ -45,7 +45,6 @@ class LinkFinder:
     def __init__(self, router: Router) -> None:
         self._router = router
         self._remembered = 0
-        self._regions: list[_Region] = []
         by_shape: dict[object, _Region] = {}
         for route in router.routes:
             rule = route.rule
@@ -55,8 +54,8 @@ class LinkFinder:
                 areas += map(compile_xpath, rule.restrict_xpaths)
                 paths = (f"descendant-or-self::{t}/@{a}" for t in rule.tags for a in rule.attrs)
                 by_shape[shape] = _Region(areas, compile_xpath(" | ".join(paths).lower()))
-                self._regions.append(by_shape[shape])
             by_shape[shape].routes.add(route.position)
+        self._regions = [*by_shape.values()]
 
     def find(self, page: Page, depth: int) -> tuple[list[Task], int]:
         """Tasks for the links not met before, and how many a rule took too long to judge."""
@@ -83,8 +82,9 @@ class LinkFinder:
                         routes |= region.routes
         tasks, unjudged = [], 0
         for url, routes in eligible.items():
+            matching = (r for r in self._router.routes if r.position in routes and r.matches(url))
             try:
-                if route := self._first_route(url, routes):
+                if route := next(matching, None):
                     tasks.append(route.task(url, "link", depth))
             except TimeoutError:
                 unjudged += 1
@@ -123,7 +123,3 @@ class LinkFinder:
     def _url(self, href: str, page: Page) -> str | None:
         url = self._router.link(href, page)
         return url if url and self._router.on_site(url) and not _NOT_A_PAGE.match(url) else None
-
-    def _first_route(self, url: str, eligible: set[int]) -> Route | None:
-        candidates = (route for route in self._router.routes if route.position in eligible)
-        return next((route for route in candidates if route.matches(url)), None)

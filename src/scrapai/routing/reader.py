@@ -35,7 +35,7 @@ class Reader:
         since = config.settings.SITEMAP_SINCE
         self._since = parse_since(since) if since else None
         self.plan = cache(self._plan)
-        self._identity = cache(self._identity_of)
+        self._identity = cache(lambda name: Identity(name, config.callback(name), self.volatile))
 
     def use_routes(self, routes: list[Route]) -> None:
         """Follow links by these rules, in this order, from now on."""
@@ -51,9 +51,6 @@ class Reader:
         """The fields that only tell the time, of every callback: rows are carried between them."""
         plans = map(self.plan, self.config.callback_names())
         return frozenset().union(*(plan.volatile for plan in plans))
-
-    def _identity_of(self, name: str) -> Identity:
-        return Identity(name, self.config.callback(name), self.volatile)
 
     def page(self, body: bytes, url: str, headers: Mapping[str, str], at: datetime) -> Page:
         kind, encoding = headers.get("content-type", ""), self._settings.ENCODING
@@ -79,9 +76,8 @@ class Reader:
             self._queue(result, self._sitemaps(task, sitemaps_in_robots(page.text)))
         elif (listing := self._url_list(task, name, page)) is not None:
             self._queue(result, self._listed(listing, page))
-            if listing.is_feed or self._since:
-                # It shows only what is recent, so an item's absence says nothing.
-                result.partial = True
+            # A feed shows only what is recent, so an item's absence from it says nothing.
+            result.partial = listing.is_feed or bool(self._since)
         elif target := self._refresh(page):
             self._queue(result, [replace(task, url=target, method="GET", body="")])
         else:
@@ -91,9 +87,8 @@ class Reader:
             if links and follow and page.kind == "html" and self._may_descend(task):
                 found, unjudged = self.links.find(page, task.depth + 1)
                 self._queue(result, through(found))
-                if unjudged:
-                    result.dropped_links += unjudged
-                    result.partial = True
+                result.dropped_links += unjudged
+                result.partial |= bool(unjudged)
         return result
 
     def missing(self, task: Task) -> PageResult:
@@ -201,7 +196,6 @@ class Reader:
 
     def _queue(self, result: PageResult, tasks: Iterable[Task]) -> None:
         for task in tasks:
-            if not self._fits(result, task.url):
-                continue
-            if task.kind == "sitemap" or self.router.on_site(task.url):
+            may_go = task.kind == "sitemap" or self.router.on_site(task.url)
+            if self._fits(result, task.url) and may_go:
                 result.entries.append(self.router.entry(task))

@@ -119,9 +119,7 @@ class Router:
             ranged = has_range(pattern)
             for text in expand(pattern) if ranged else [pattern]:
                 if url := self.resolve(text):
-                    task = self.start_task(url, request)
-                    task.optional = ranged
-                    yield self.entry(task)
+                    yield self.entry(replace(self.start_task(url, request), optional=ranged))
                     if self.config.settings.USE_SITEMAP and origin_of(url) not in origins:
                         origins.add(origin_of(url))
                         yield self.entry(Task(f"{origin_of(url)}/robots.txt", "robots"))

@@ -3,9 +3,9 @@
 import re
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from gzip import GzipFile
 from io import BytesIO
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
@@ -27,8 +27,7 @@ class Listed(NamedTuple):
     modified: datetime | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class UrlList:
+class UrlList(NamedTuple):
     is_feed: bool
     entries: Iterator[Listed]
 
@@ -49,8 +48,6 @@ def read_url_list(body: bytes, max_size: int, *, expected: bool) -> UrlList | No
 
 
 def _gunzip(body: bytes, max_size: int) -> bytes:
-    from gzip import GzipFile
-
     try:
         plain = GzipFile(fileobj=BytesIO(body)).read(max_size + 1)
     except (OSError, EOFError, zlib.error):
