@@ -20,6 +20,10 @@ class AddressRefusedError(ScrapaiError):
         )
 
 
+class UnknownHostError(ScrapaiError):
+    """The name has no address."""
+
+
 class AddressGuard:
     """Lets through public addresses, and the private ones that the operator has named."""
 
@@ -53,7 +57,11 @@ class AddressGuard:
     async def resolve(self, host: str, port: int) -> list[str]:
         """The permitted addresses of a host. Connect to these, never again to the name."""
         self.check(host, port)
-        found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        lookup = asyncio.get_running_loop().getaddrinfo
+        try:
+            found = await lookup(host, port, type=socket.SOCK_STREAM)
+        except (socket.gaierror, UnicodeError):
+            raise UnknownHostError(f"cannot resolve {host}") from None
         addresses = [ip_address(info[4][0]) for info in found]
         if permitted := [str(a) for a in addresses if self._permits(host, a, port)]:
             return permitted

@@ -20,13 +20,11 @@ def _browser_missing():
 
 
 needs_browser = pytest.mark.skipif(bool(_browser_missing()), reason=_browser_missing())
-needs_impersonation = pytest.mark.skipif(
-    not extras.installed("impersonate"), reason="the 'impersonate' extra is not installed"
-)
+needs_impersonation = pytest.mark.skipif(False, reason="it needs no extra")
 # The three ways in which a page is fetched, as keys of a config.
 CLIENTS = [
     pytest.param({}, id="plain"),
-    pytest.param({"IMPERSONATE": True}, id="impersonated", marks=needs_impersonation),
+    pytest.param({"IMPERSONATE": True}, id="impersonated"),
     pytest.param({"browser": True}, id="rendered", marks=needs_browser),
 ]
 

@@ -1,13 +1,15 @@
 import os
 import signal
-import subprocess
-import sys
 import threading
 import time
 
 import pytest
 
+from scrapai.addresses import AddressGuard
+from scrapai.config.loading import load_data
+from scrapai.crawling.fetch import scratch_crawl
 from scrapai.fetching.browser.chromium import find_chromium
+from scrapai.store.run_start import RunOptions
 from tests.fetching.support import failures, needs_browser, spider, titles
 from tests.sites.site import Reply, links, redirect
 
@@ -287,19 +289,13 @@ def test_a_browser_that_dies_is_started_again(cli, site):
     assert titles(cli.scrape(spider(site, browser={"wait_for": "h1"}, RETRY_TIMES=2))) == ["back"]
 
 
-def test_one_process_can_mix_rendered_and_plain_runs(cli, site):
+def test_one_process_can_mix_rendered_and_plain_runs(site):
     site["/"] = scripted("run")
-    program = f"""
-from scrapai.addresses import AddressGuard
-from scrapai.config.loading import load_data
-from scrapai.crawling.fetch import scratch_crawl
-from scrapai.store.run_start import RunOptions
+    guard = AddressGuard(site.host)
 
-guard = AddressGuard("127.0.0.1")
-for browser in (True, False, True):
-    config = load_data({{**{spider(site)!r}, "browser": browser}}, guard).config
-    with scratch_crawl(config, guard, RunOptions()) as frontier:
-        print(frontier.run.stats.counts.items)
-"""
-    done = subprocess.run([sys.executable, "-c", program], env=cli.env, capture_output=True)
-    assert done.stdout.split() == [b"1", b"0", b"1"], done.stderr
+    def count_items(browser):
+        config = load_data(spider(site, browser=browser), guard).config
+        with scratch_crawl(config, guard, RunOptions()) as frontier:
+            return frontier.run.stats.counts.items
+
+    assert [*map(count_items, (True, False, True))] == [1, 0, 1]

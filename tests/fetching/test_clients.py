@@ -21,7 +21,6 @@ from tests.fetching.support import (
     CLIENTS,
     failures,
     needs_browser,
-    needs_impersonation,
     spider,
     titles,
     tls_site,
@@ -98,7 +97,6 @@ def test_the_gateway_refuses_a_name_that_resolves_to_a_private_address(barred_si
     assert barred_site.calls == []
 
 
-@needs_impersonation
 def test_impersonation_sends_a_browsers_handshake_and_headers(cli, own):
     site, cli.env["SSL_CERT_FILE"] = tls_site(own, cli.folder)
     site["/"] = "<h1>home</h1>"
@@ -120,7 +118,6 @@ def test_impersonation_sends_a_browsers_handshake_and_headers(cli, own):
     [
         ("browser", {"browser": True}),
         ("browser", {"CLOUDFLARE_ENABLED": True}),
-        ("impersonate", {"IMPERSONATE": True}),
     ],
 )
 def test_a_missing_extra_names_the_command_that_installs_it(site, monkeypatch, extra, keys):
@@ -152,5 +149,5 @@ def test_a_plain_spider_loads_none_of_this(cli, site):
     cli.add(spider(site))
     command = [sys.executable, "-X", "importtime", "-m", "scrapai", "crawl", "site"]
     loaded = subprocess.run(command, env=cli.env, capture_output=True, text=True, check=True).stderr
-    for name in ("crawling.access", "crawling.browser", "playwright", "curl_cffi", "tldextract"):
+    for name in ("fetching.session", "fetching.browser", "playwright", "aiohttp", "tldextract"):
         assert name not in loaded

@@ -54,8 +54,9 @@ class Relay(socketserver.StreamRequestHandler):
             self.wfile.write(b"\1\1")
             return None
         self.wfile.write(b"\1\0")
-        self.rfile.read(4)
-        place = self._counted(), int.from_bytes(self.rfile.read(2))
+        by_name = self.rfile.read(4)[3] == 3
+        host = self._counted() if by_name else socket.inet_ntoa(self.rfile.read(4))
+        place = host, int.from_bytes(self.rfile.read(2))
         self.wfile.write(b"\5\0\0\1" + bytes(6))
         return place, b""
 

@@ -3,9 +3,11 @@
 Scrapy's middleware is not used: it downloads the public suffix list, past the address guard.
 """
 
-from http.cookiejar import Cookie, CookieJar
+from functools import cache
+from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
 from typing import Any, NamedTuple, cast
 
+from publicsuffixlist import PublicSuffixList
 from scrapy import Request
 from scrapy.http import Response
 from scrapy.http.cookies import WrappedRequest, WrappedResponse
@@ -24,9 +26,20 @@ class Value(NamedTuple):
     http_only: bool
 
 
+_suffixes = cache(PublicSuffixList)
+
+
+class _Policy(DefaultCookiePolicy):
+    def set_ok(self, cookie: Cookie, request: Any) -> bool:
+        """No site may set a cookie for all of a public suffix, such as `co.uk`."""
+        domain = cookie.domain.lstrip(".")
+        public = cookie.domain_specified and "." in domain and _suffixes().is_public(domain)
+        return not public and super().set_ok(cookie, request)
+
+
 class Jar:
     def __init__(self) -> None:
-        self._jar = CookieJar()
+        self._jar = CookieJar(_Policy())
 
     def attach(self, request: Request) -> None:
         request.headers.pop("Cookie", None)

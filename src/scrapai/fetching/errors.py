@@ -1,18 +1,32 @@
 """Why a request failed, and whether to try it again."""
 
 import random
+import re
 import time
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 
-from scrapai.addresses import AddressRefusedError
+from scrapai.addresses import AddressRefusedError, UnknownHostError
 from scrapai.config.settings import Settings
 from scrapai.errors import ScrapaiError
 from scrapai.records import Verdict
+from scrapai.urls import host_of, port_of
 
 CUT_OFF = "the body was cut off or badly compressed"
 LOST = "the connection was lost"
 CRASHED = "the browser closed or crashed"
+PROXY_REFUSED = "the proxy refused the credentials in PROXY"
+# How wreq, Chromium, python-socks and the socket layer word each cause.
+_CAUSES: list[tuple[str, str, Verdict]] = [
+    ("CERTIFICATE_VERIFY_FAILED|ERR_CERT_", "certificate of {host} not trusted", "failed"),
+    ("SSL routines|ERR_SSL_|SSLError", "TLS handshake with {host} failed", "retry"),
+    ("^407|authentication (?:fail|method)", PROXY_REFUSED, "failed"),
+    ("ConnectionRefused", "cannot connect to {place}: connection refused", "retry"),
+    ("tcp connect error", "cannot connect to {place}: no route", "retry"),
+    ("^is_(?:decode|body)|ERR_CONTENT_|ERR_INCOMPLETE_", CUT_OFF, "retry"),
+    (r"Error\(Parse|ERR_INVALID_HTTP", "the answer is not valid HTTP", "retry"),
+    ("^is_builder", "the URL or a header cannot be sent", "failed"),
+]
 _LONGEST_BACKOFF = 60.0
 _LONGEST_RETRY_AFTER = 24 * 3600.0
 
@@ -38,11 +52,26 @@ def too_large(settings: Settings) -> FetchError:
     return FetchError(f"larger than DOWNLOAD_MAXSIZE ({limit:,} bytes)", "failed")
 
 
+def explain(message: str, target: str) -> FetchError | None:
+    """Puts a library's error into our words. `target` is a URL, or a name for what was called."""
+    host = place = target
+    if "://" in target:
+        host, place = host_of(target), f"{host_of(target)}:{port_of(target)}"
+    # The URL is the site's text, and must not be mistaken for a cause.
+    message = re.sub(r"https?://\S+", "", message)
+    for pattern, reason, verdict in _CAUSES:
+        if re.search(pattern, message):
+            return FetchError(reason.format(host=host, place=place), verdict)
+    return None
+
+
 def judge_error(error: BaseException) -> tuple[Verdict, str]:
     if isinstance(error, FetchError):
         return error.verdict, str(error)
     if isinstance(error, AddressRefusedError):
         return "failed", str(error)
+    if isinstance(error, UnknownHostError):
+        return "retry", str(error)
     return "retry", f"{type(error).__name__}: {error}".partition("\n")[0]
 
 

@@ -1,7 +1,7 @@
 """A forward proxy on loopback, which connects only where the address guard permits.
 
-Chromium and libcurl offer no hook on the address that they connect to. Sent through here, they
-look up no names at all, whatever kind of request a page makes.
+Chromium offers no hook on the address that it connects to. Sent through here, it looks up no
+names at all, whatever kind of request a page makes. The spider's own proxy is reached from here.
 """
 
 import asyncio
@@ -14,7 +14,8 @@ from urllib.parse import urlsplit
 from scrapai.addresses import AddressGuard
 from scrapai.errors import ScrapaiError
 from scrapai.fetching.credentials import Proxy
-from scrapai.fetching.upstream import Link, Upstream, basic, check_status
+from scrapai.fetching.errors import PROXY_REFUSED, FetchError
+from scrapai.fetching.upstream import Link, Upstream, basic
 from scrapai.urls import host_of, port_of
 
 log = logging.getLogger(__name__)
@@ -98,8 +99,8 @@ class Gateway:
             if place:
                 while (head := await server[0].readuntil(_END))[9:10] == b"1":
                     pass
-                if self._upstream.is_http_proxy:
-                    check_status(head)
+                if self._upstream.is_http_proxy and head[9:12] == b"407":
+                    raise FetchError(PROXY_REFUSED, "failed")
                 self._failures.pop(place, None)
                 client[1].write(_single_use(head, []))
             await _pipe(server[0], client[1])

@@ -1,133 +1,145 @@
-"""HTTP through aiohttp, behind the address guard.
+"""HTTP/1.1 and HTTP/2 through wreq, behind the address guard, for plain and impersonated requests.
 
 Scrapy's own handlers offer no hook on the address that they connect to, and its default one
 spends more time on a response than all the rest of the crawl.
 """
 
-import os
-import socket
-import ssl
+import asyncio
+import time
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+from ipaddress import ip_address
+from typing import TYPE_CHECKING, Any
 
-import aiohttp
-from aiohttp.abc import AbstractResolver, ResolveResult
+import wreq
 from scrapy import Request
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
-from yarl import URL
 
-from scrapai.addresses import AddressGuard
 from scrapai.fetching.context import context_of
-from scrapai.fetching.errors import CUT_OFF, LOST, FetchError, no_answer, too_large
+from scrapai.fetching.errors import LOST, FetchError, explain, no_answer, too_large
+from scrapai.fetching.impersonation import emulation
+from scrapai.fetching.tls import certificate_store
+from scrapai.urls import host_of, origin_of, port_of, resolve
 
-_LONGEST_HEADER = 2**16
+if TYPE_CHECKING:
+    from scrapai.fetching.gateway import Gateway
+
+_DNS_SECONDS = 300
+_MOST_POOLS = 256
+_LENIENT = wreq.Http1Options(
+    max_headers=1000,
+    allow_spaces_after_header_name_in_responses=True,
+    ignore_invalid_headers_in_responses=True,
+    allow_obsolete_multiline_headers_in_responses=True,
+)
+# wreq's errors have no common base class.
+_ERRORS = tuple(getattr(wreq.exceptions, name) for name in wreq.exceptions.__all__)
 
 
-class _GuardedResolver(AbstractResolver):
-    """What it returns is what is connected to, so a name cannot change its address in between."""
+@dataclass(slots=True)
+class _Pool:
+    """The connections to one origin. Its client knows no addresses but those the guard gave."""
 
-    def __init__(self, guard: AddressGuard) -> None:
-        self._guard = guard
-
-    async def resolve(
-        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
-    ) -> list[ResolveResult]:
-        return [
-            ResolveResult(
-                hostname=host,
-                host=address,
-                port=port,
-                family=socket.AF_INET6 if ":" in address else socket.AF_INET,
-                proto=0,
-                flags=socket.AI_NUMERICHOST,
-            )
-            for address in await self._guard.resolve(host, port)
-        ]
-
-    async def close(self) -> None:
-        pass
+    client: wreq.Client
+    addresses: set[str]
+    expires: float
 
 
 class GuardedHandler(BaseDownloadHandler):
     lazy = True
 
-    def __init__(self, crawler: Crawler, gateway: str | None = None) -> None:
+    def __init__(self, crawler: Crawler, gateway: "Gateway | None" = None) -> None:
+        """With a gateway, every request goes through it, and it applies the guard."""
         super().__init__(crawler)
         spider = context_of(crawler)
-        self._guard, self._settings = spider.guard, spider.config.settings
-        # The gateway is on loopback, and applies the guard itself.
-        resolver = None if gateway else _GuardedResolver(self._guard)
-        self._checked: set[tuple[str | None, int | None]] = set()
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(resolver=resolver, limit=0, ttl_dns_cache=300),
-            proxy=gateway,
-            cookie_jar=aiohttp.DummyCookieJar(),
-            headers=crawler.settings.getdict("DEFAULT_REQUEST_HEADERS"),
-            timeout=aiohttp.ClientTimeout(self._settings.DOWNLOAD_TIMEOUT),
-            max_line_size=_LONGEST_HEADER,
-            max_field_size=_LONGEST_HEADER,
-            read_bufsize=2**18,
-        )
+        self._guard, self._settings, self._gateway = spider.guard, spider.config.settings, gateway
+        self._pools: dict[str, _Pool] = {}
+        self._options: dict[str, Any] = {
+            # The default runtime is shared by the whole process, and does not survive a fork.
+            "runtime": wreq.Runtime(workers=1),
+            "timeout": timedelta(seconds=self._settings.DOWNLOAD_TIMEOUT),
+            "http1_options": _LENIENT,
+            **({"proxies": [wreq.Proxy.all(gateway.url)]} if gateway else {"no_proxy": True}),
+        }
+        if browser := self._settings.IMPERSONATE:
+            self._options["emulation"] = emulation(browser)
+        else:
+            self._options["headers"] = crawler.settings.getdict("DEFAULT_REQUEST_HEADERS")
+            self._options["orig_headers"] = ["Host", "User-Agent", "Accept", "Accept-Encoding"]
 
     async def download_request(self, request: Request) -> Response:
-        url = URL(request.url, encoded=True)
-        self._check(url)
-        headers = [
-            (name.decode(), value.decode("utf-8", "replace"))
-            for name, values in request.headers.items()
-            for value in values
-        ]
+        # In normal form, the guard and the client cannot disagree about the host.
+        if (url := resolve(request.url)) is None:
+            raise FetchError("not an HTTP or HTTPS URL", "failed")
         try:
-            async with self._session.request(
-                request.method,
-                url,
-                headers=headers,
-                data=request.body or None,
-                allow_redirects=False,
-            ) as reply:
+            async with await self._send(url, request) as reply:
+                headers = Headers([(bytes(name), bytes(value)) for name, value in reply.headers])
                 body = await self._read(reply)
-        except TimeoutError:
+        except (TimeoutError, wreq.TimeoutError):
             raise no_answer(self._settings) from None
-        except aiohttp.ClientError as error:
-            raise _explained(error) from None
-        return Response(request.url, reply.status, Headers(reply.raw_headers), body)
+        except _ERRORS as error:
+            cause = self._gateway and self._gateway.failure(url)
+            raise cause or explain(str(error), url) or FetchError(LOST) from None
+        return Response(request.url, reply.status.as_int(), headers, body)
 
-    def _check(self, url: URL) -> None:
-        """aiohttp does not ask the resolver about a host that is an address already."""
-        if (place := (url.raw_host, url.port)) not in self._checked:
-            self._guard.check(url.raw_host or "", url.port or 0)
-            self._checked.add(place)
+    async def _send(self, url: str, request: Request) -> wreq.Response:
+        client, method = await self._client(url), getattr(wreq.Method, request.method)
+        options: dict[str, Any] = {"body": request.body} if request.method != "GET" else {}
+        options["headers"] = {
+            name.decode(): b", ".join(values).decode(errors="replace")
+            for name, values in request.headers.items()
+        }
+        try:
+            return await client.request(method, url, **options)
+        except (wreq.RequestError, wreq.ConnectionResetError):
+            # The server may have closed an idle connection just as it was used again.
+            if request.method != "GET":
+                raise
+            return await client.request(method, url, **options)
 
-    async def _read(self, reply: aiohttp.ClientResponse) -> bytes:
-        """The limit counts decompressed bytes, which aiohttp gives a buffer at a time."""
-        limit = self._settings.DOWNLOAD_MAXSIZE
-        chunks: list[bytes] = []
-        size = 0
-        while max(size, reply.content_length or 0) <= limit:
-            if not (chunk := await reply.content.readany()):
-                return b"".join(chunks)
-            chunks.append(chunk)
-            size += len(chunk)
+    async def _client(self, url: str) -> wreq.Client:
+        pool = self._pools.get(origin := origin_of(url))
+        if pool and pool.expires > time.monotonic():
+            return pool.client
+        async with asyncio.timeout(self._settings.DOWNLOAD_TIMEOUT):
+            found = [] if self._gateway else await self._guard.resolve(host_of(url), port_of(url))
+        pool = self._pools.pop(origin, None)
+        if pool is None or pool.addresses != set(found):
+            dns = wreq.DnsOptions(system_dns=True)
+            dns.add_resolve(host_of(url), [*map(ip_address, found)])
+            roots = self._roots if url.startswith("https:") else True
+            client = wreq.Client(dns_options=dns, tls_verify=roots, **self._options)
+            pool = _Pool(client, set(found), 0)
+        pool.expires, self._pools[origin] = time.monotonic() + _DNS_SECONDS, pool
+        if len(self._pools) > _MOST_POOLS:
+            del self._pools[next(iter(self._pools))]
+        return pool.client
+
+    @cached_property
+    def _roots(self) -> wreq.CertStore:
+        return certificate_store()
+
+    async def _read(self, reply: wreq.Response) -> bytes:
+        limit, length = self._settings.DOWNLOAD_MAXSIZE, reply.content_length
+        if length is not None and length <= limit:
+            return bytes(await reply.bytes())
+        body = bytearray()
+        if length is None:
+            async for chunk in reply.stream():
+                if isinstance(chunk, memoryview):
+                    body += chunk
+                if len(body) > limit:
+                    break
+            else:
+                return bytes(body)
+        await reply.close()
         raise too_large(self._settings)
 
     async def close(self) -> None:
-        await self._session.close()
-
-
-def _explained(error: aiohttp.ClientError) -> FetchError:
-    if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        cause = error.certificate_error
-        detail = cause.verify_message if isinstance(cause, ssl.SSLCertVerificationError) else cause
-        return FetchError(f"certificate of {error.host} not trusted: {detail}", "failed")
-    if isinstance(error, aiohttp.ClientConnectorDNSError):
-        return FetchError(f"cannot resolve {error.host}")
-    if isinstance(error, aiohttp.ClientSSLError):
-        return FetchError(f"TLS handshake with {error.host} failed")
-    if isinstance(error, aiohttp.ClientConnectorError):
-        why = os.strerror(error.errno).lower() if error.errno else "no route"
-        return FetchError(f"cannot connect to {error.host}:{error.port}: {why}")
-    if isinstance(error, aiohttp.ClientPayloadError):
-        return FetchError(CUT_OFF)
-    if isinstance(error, aiohttp.ClientResponseError):
-        return FetchError("the answer is not valid HTTP")
-    return FetchError(LOST)
+        for pool in self._pools.values():
+            pool.client.close()
+        self._pools.clear()
+        self._options.clear()

@@ -18,12 +18,11 @@ from scrapai.fetching.errors import FetchError, HaltError, judge_error
 from scrapai.fetching.gateway import Gateway
 from scrapai.fetching.http import GuardedHandler
 from scrapai.fetching.login import LoginSession
-from scrapai.fetching.scrubbing import LogScrubber, scrubbed
+from scrapai.fetching.scrubbing import scrubbed
 from scrapai.records import Lease
 
 if TYPE_CHECKING:
     from scrapai.fetching.browser.renderer import Renderer
-    from scrapai.fetching.impersonation import Impersonator
 
 
 class Session:
@@ -35,21 +34,13 @@ class Session:
         self._context, self._router, self._settings = spider, spider.router, settings
         self._credentials, self._jar = Credentials(config), Jar()
         self._secrets, proxy = self._credentials.secrets, self._credentials.proxy
-        self._logs = LogScrubber(self._secrets)
         self._gateway = gateway = Gateway(spider.guard, proxy)
         self._agent = settings.user_agent
         if settings.CLOUDFLARE_ENABLED:
             # A clearance holds only for the user agent that earned it.
             self._agent = self._agent or find_chromium().user_agent
         self._closed = False
-
-        self._client: GuardedHandler | Impersonator
-        if settings.IMPERSONATE:
-            from scrapai.fetching import impersonation
-
-            self._client = impersonation.Impersonator(crawler, gateway.url)
-        else:
-            self._client = GuardedHandler(crawler, gateway.url if proxy else None)
+        self._client = GuardedHandler(crawler, gateway if proxy else None)
 
         self._renderer: Renderer | None = None
         self._plain: Fetch = self._send
@@ -84,7 +75,6 @@ class Session:
                 await self._renderer.close()
             await self._client.close()
             await self._gateway.close()
-            self._logs.close()
 
     async def _fetch(self, request: Request) -> Response:
         lease: Lease = request.meta["lease"]
@@ -97,10 +87,7 @@ class Session:
 
     async def _send(self, request: Request) -> Response:
         outgoing = self._outgoing(request)
-        try:
-            response = await self._client.download_request(outgoing)
-        except FetchError as error:
-            raise self._gateway.failure(request.url) or error from None
+        response = await self._client.download_request(outgoing)
         if self._settings.COOKIES_ENABLED:
             self._jar.receive(outgoing, response)
         response = response.replace(url=request.url)

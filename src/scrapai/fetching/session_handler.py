@@ -12,7 +12,6 @@ from scrapai.fetching.session import Session
 class SessionHandler(BaseDownloadHandler):
     """Scrapy makes one for each scheme, and they share the spider's session."""
 
-    # scrapy-playwright must be there to hear that the engine has started.
     lazy = False
 
     def __init__(self, crawler: Crawler) -> None:

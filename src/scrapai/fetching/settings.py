@@ -13,14 +13,16 @@ USER_AGENT = f"scrapai/{version('scrapai')} (web crawler)"
 
 
 def needs_plugins(config: SpiderConfig) -> bool:
-    return bool(config.renders or config.settings.CLOUDFLARE_ENABLED or config.settings.IMPERSONATE)
+    """No spider needs Twisted's reactor."""
+    return False
 
 
 def needs_session(config: SpiderConfig) -> bool:
     """Whether it takes more than plain, anonymous requests."""
     settings = config.settings
     given = settings.DEFAULT_REQUEST_HEADERS or settings.COOKIES or settings.PROXY or config.login
-    return bool(given or needs_plugins(config) or any(config.secret_uses()))
+    browses = config.renders or settings.CLOUDFLARE_ENABLED or settings.IMPERSONATE
+    return bool(given or browses or any(config.secret_uses()))
 
 
 def fetch_settings(config: SpiderConfig) -> dict[str, Any]:
@@ -31,7 +33,7 @@ def fetch_settings(config: SpiderConfig) -> dict[str, Any]:
         middlewares.append(Cookies)
     handler = "scrapai.fetching.session_handler.SessionHandler" if session else GuardedHandler
     return {
-        "TWISTED_REACTOR_ENABLED": needs_plugins(config),
+        "TWISTED_REACTOR_ENABLED": False,
         "DOWNLOAD_HANDLERS": {
             **dict.fromkeys(("data", "file", "ftp", "ftps", "s3")),
             **dict.fromkeys(("http", "https"), handler),

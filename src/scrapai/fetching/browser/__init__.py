@@ -1,1 +1,1 @@
-"""Rendering pages in Chromium, through scrapy-playwright."""
+"""Rendering pages in Chromium, through Playwright."""

@@ -1,18 +1,16 @@
-"""The browser of one process, and a page's way through it."""
+"""The browser of one crawl, and a page's way through it."""
 
 import asyncio
-import logging
 import re
 import time
 from contextlib import suppress
+from typing import Any
 
-from playwright.async_api import Error, Page
+from playwright.async_api import BrowserContext, Error, Page, Playwright, async_playwright
 from playwright.async_api import TimeoutError as BrowserTimeoutError
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
-from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
-from scrapy_playwright.page import PageMethod
 
 from scrapai.config.browser import Browser
 from scrapai.fetching.browser.chromium import find_chromium
@@ -22,10 +20,10 @@ from scrapai.fetching.browser.traffic import Traffic
 from scrapai.fetching.context import context_of
 from scrapai.fetching.cookies import Jar
 from scrapai.fetching.credentials import Credentials
-from scrapai.fetching.errors import CRASHED, FetchError, HaltError, no_answer
+from scrapai.fetching.errors import CRASHED, FetchError, HaltError, explain, no_answer
 from scrapai.fetching.gateway import Gateway
 from scrapai.fetching.robots import Robots, read_robots, robots_request
-from scrapai.urls import host_of, origin_of
+from scrapai.urls import origin_of
 
 _MOST_TABS = 8
 _SECONDS_TO_CLOSE = 10
@@ -41,16 +39,13 @@ class Renderer:
         self._cookies = SharedCookies(jar, credentials)
         self._tabs = asyncio.Semaphore(_MOST_TABS)
         self._robots: dict[str, Robots] = {}
-        # It logs each failure with a traceback, and they are reported as outcomes already.
-        logging.getLogger("scrapy-playwright").setLevel(logging.ERROR)
-        self._plugin = ScrapyPlaywrightDownloadHandler(crawler)
-        self._plugin.config.launch_options = find_chromium().launch_options()
-        self._plugin.config.max_pages_per_context = 2 * _MOST_TABS + 1
-        self._plugin.config.target_closed_max_retries = 0
+        self._starting = asyncio.Lock()
+        self._playwright: Playwright | None = None
+        self._context: BrowserContext | None = None
         proxy = {"server": gateway.server, "bypass": "<-loopback>"}
         if gateway.login:
             proxy["username"], proxy["password"] = gateway.login
-        self._context = {
+        self._context_options: dict[str, Any] = {
             "proxy": proxy,
             "user_agent": agent,
             "service_workers": "block",
@@ -65,46 +60,47 @@ class Renderer:
             return await self._render(request, options)
 
     async def close(self) -> None:
-        with suppress(Error):
-            await self._plugin.close()
+        async with self._starting:
+            if self._playwright:
+                # The driver closes its browser as it stops.
+                await self._playwright.stop()
+
+    async def _started(self) -> BrowserContext:
+        """Chromium starts with the first page, and again after it has died."""
+        async with self._starting:
+            while self._playwright is None:
+                try:
+                    self._playwright = await async_playwright().start()
+                except RuntimeError as error:
+                    # uvloop refuses while a crawl in another thread is starting a process.
+                    if "Racing" not in str(error):
+                        raise
+            context = self._context
+            if not (context and context.browser and context.browser.is_connected()):
+                browser = await self._playwright.chromium.launch(**find_chromium().launch_options())
+                context = self._context = await browser.new_context(**self._context_options)
+            return context
 
     async def _render(self, request: Request, options: Browser | None) -> Response:
         allows = self._allows if options and self._settings.ROBOTSTXT_OBEY else None
         traffic = Traffic(request, self._spider.router, self._credentials, allows)
         opened: list[Page] = []
 
-        async def prepare(page: Page, _: Request) -> None:
-            opened.append(page)
+        async def load() -> None:
             try:
-                await self._cookies.push(page.context)
+                # Stopping halfway would leave a browser that nothing closes.
+                context = await asyncio.shield(self._started())
+                opened.append(page := await context.new_page())
+                await self._cookies.push(context)
                 await Steps.install(page)
                 await traffic.watch(page)
+                timeout = self._settings.DOWNLOAD_TIMEOUT * 1000
+                await page.goto(request.url, wait_until="commit", timeout=timeout)
+                traffic.end(await Steps(page, traffic, options, self._settings).run())
             except Exception as error:
-                # The plugin would log this, and load the page unwatched.
                 traffic.end(error)
-                await page.close()
 
-        async def read(page: Page) -> None:
-            traffic.end(await Steps(page, traffic, options, self._settings).run())
-
-        meta = {
-            "verbatim_url": True,
-            "playwright": True,
-            "playwright_include_page": True,
-            "playwright_context_kwargs": self._context,
-            "playwright_page_init_callback": prepare,
-            "playwright_page_goto_kwargs": {
-                "wait_until": "commit",
-                "timeout": self._settings.DOWNLOAD_TIMEOUT * 1000,
-            },
-            "playwright_page_methods": [PageMethod(read)],
-        }
-        loading = asyncio.create_task(
-            self._plugin.download_request(Request(request.url, meta=meta))
-        )
-        loading.add_done_callback(
-            lambda task: None if task.cancelled() else traffic.end(task.exception())
-        )
+        loading = asyncio.create_task(load())
         try:
             result = await traffic.result
         finally:
@@ -156,6 +152,5 @@ class Renderer:
             return HaltError(f"Chromium would not start: {error.message.splitlines()[0]}")
         if not (code := re.search(r"net::(ERR_\w+)", error.message)):
             return FetchError(CRASHED)
-        if code[1].startswith("ERR_CERT_"):
-            return FetchError(f"certificate of {host_of(url)} not trusted: {code[1]}", "failed")
-        return self._gateway.failure(url) or FetchError(f"the browser could not load it: {code[1]}")
+        unknown = FetchError(f"the browser could not load it: {code[1]}")
+        return self._gateway.failure(url) or explain(code[1], url) or unknown

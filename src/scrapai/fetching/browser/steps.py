@@ -92,11 +92,11 @@ class Steps:
             # The last try keeps what there is.
             if (lease := self._traffic.lease) and lease.attempts < self._settings.RETRY_TIMES:
                 raise FetchError(fault)
-            response.flags.append(fault)
+            response.flags.append(f"incomplete: {fault}")
         elif done == options.max_actions and await self._act():
-            response.flags.append(f"more was left to load at max_actions ({done})")
+            response.flags.append(f"incomplete: more was left to load at max_actions ({done})")
         elif self._traffic.refusal:
-            response.flags.append(f"a click was not followed: {self._traffic.refusal}")
+            response.flags.append(f"incomplete: a click was not followed: {self._traffic.refusal}")
         return response
 
     async def _act(self) -> bool:

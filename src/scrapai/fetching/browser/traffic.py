@@ -58,7 +58,6 @@ class Traffic:
             self.result.set_result(result)
 
     async def watch(self, page: Page) -> None:
-        await page.unroute_all()
         self.activity.watch(page)
         page.on("popup", _close)
         page.on("crash", lambda _: self.end(FetchError(CRASHED)))
