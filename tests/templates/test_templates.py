@@ -9,7 +9,7 @@ import pytest
 from scrapai.resources import CHECKOUT, folder
 from tests.command import fields
 from tests.fetching.guarded import Challenge
-from tests.fetching.support import needs_browser, needs_impersonation
+from tests.fetching.support import needs_browser
 from tests.sites.site import Reply, links
 
 TEXT = [
@@ -182,7 +182,6 @@ def test_json_api(crawl, cli, site):
 
 
 @needs_browser
-@needs_impersonation
 def test_cloudflare(crawl, site):
     challenge = Challenge(site)
     site["/"] = challenge.before(links("/topics/sea"))
