@@ -1,6 +1,6 @@
 """Which leased page goes out next: the best one whose host and robots.txt allow it now.
 
-Pages wait here and not in Scrapy's downloader, so that a resting host holds up no other, and a
+Pages wait here and not in Scrapy's downloader, so that a host in backoff holds up no other, and a
 Retry-After also stops the requests that were already in line.
 """
 
@@ -9,7 +9,7 @@ from collections.abc import Callable
 from heapq import heappop, heappush
 from itertools import count
 
-from scrapai.crawling.politeness import Host, share
+from scrapai.crawling.politeness import Host, refusal, share
 from scrapai.fetching.robots import Robots
 from scrapai.records import Lease, Outcome
 from scrapai.store.frontier.client import FrontierClient
@@ -33,12 +33,12 @@ class Dispatcher:
         self.waiting = self.active = 0
         self.refused: list[Outcome] = []
         self.backoffs: dict[str, float] = {}
-        """Hosts' rests that the store does not know yet."""
+        """Hosts' backoffs that the store does not know yet."""
         self.next_due: float | None = None
         self.refresh_limits()
 
     def refresh_limits(self) -> None:
-        """Take up the slot and the rests that the store last gave."""
+        """Take up the slot and the backoffs that the store last gave."""
         place = self._frontier.slot, self._frontier.run.slots
         self._most_active = share(self._settings.CONCURRENT_REQUESTS, *place)
         self._per_host = share(self._settings.CONCURRENT_REQUESTS_PER_DOMAIN, *place)
@@ -96,14 +96,10 @@ class Dispatcher:
     def learn(self, origin: str, name: str, robots: Robots) -> None:
         self._loading.discard(origin)
         self._robots[origin] = robots
-        host = self._host(name)
-        host.crawl_delay = max(host.crawl_delay, robots.delay)
-        # Fetching the file was a request too; but a run must get at least one page.
-        if host.delay < LONGEST_WAIT:
-            host.back_off_until(time.time() + host.delay)
+        self._host(name).obey(robots, LONGEST_WAIT)
 
     def long_backoff(self) -> Host | None:
-        """A host whose rest is too long to sit out."""
+        """A host whose backoff is too long to sit out."""
         limit = time.time() + LONGEST_WAIT
         return next((host for host in self._hosts.values() if host.not_before > limit), None)
 
@@ -123,12 +119,9 @@ class Dispatcher:
             if self._settings.ROBOTSTXT_OBEY:
                 if (robots := self._robots_for(lease)) is None:
                     return None
-                if robots.problem:
-                    self.refused.append(Outcome(self._pop(host), "failed", robots.problem))
-                    continue
-                if not robots.allows(lease.url):
-                    reason = "barred by robots.txt"
-                    self.refused.append(Outcome(self._pop(host), "skipped", reason))
+                if refused := refusal(robots, lease):
+                    self.refused.append(refused)
+                    self._pop(host)
                     continue
             return self._pop(host) if self._take_turn(host) else self._wait_for(host)
         return None

@@ -1,6 +1,8 @@
 """Scrapy's downloader without its per-host queues, since the scheduler has done the pacing."""
 
 import asyncio
+from collections.abc import Coroutine
+from typing import Any
 
 from scrapy import Request, Spider
 from scrapy.core.downloader import Downloader
@@ -17,11 +19,13 @@ class DirectDownloader(Downloader):
         self._under_way: set[asyncio.Task[Response | Request]] = set()
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
-        send = self.handlers.download_request_async
-        task = asyncio.create_task(self.middleware.download_async(send, request))
+        task = asyncio.create_task(self.download(request))
         self._under_way.add(task)
         task.add_done_callback(self._under_way.discard)
         return Deferred.fromFuture(task)
+
+    def download(self, request: Request) -> Coroutine[Any, Any, Response | Request]:
+        return self.middleware.download_async(self.handlers.download_request_async, request)
 
     def needs_backout(self) -> bool:
         return False

@@ -1,15 +1,34 @@
-"""How hard each host may be asked."""
+"""What each host may be asked for, and how often."""
 
 import random
+import time
 from dataclasses import dataclass, field
 
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
 from scrapai.config.settings import Settings
-from scrapai.records import Lease
+from scrapai.fetching.robots import Robots, read_robots, robots_request
+from scrapai.records import Lease, Outcome
 
 
 def share(total: int, slot: int, slots: int) -> int:
     """One worker's part of a limit that holds for the whole run."""
     return total // slots + (slot < total % slots)
+
+
+async def download_robots(crawler: Crawler, origin: str, retries: int) -> Robots:
+    async def download(url: str) -> Response:
+        return await crawler.engine.download_async(robots_request(url))
+
+    return await read_robots(download, origin, crawler.settings["ROBOTSTXT_USER_AGENT"], retries)
+
+
+def refusal(robots: Robots, lease: Lease) -> Outcome | None:
+    """The outcome of a page that robots.txt does not let us fetch."""
+    if robots.problem:
+        return Outcome(lease, "failed", robots.problem)
+    return None if robots.allows(lease.url) else Outcome(lease, "skipped", "barred by robots.txt")
 
 
 @dataclass(slots=True, eq=False)
@@ -40,6 +59,12 @@ class Host:
 
     def back_off_until(self, moment: float) -> None:
         self.not_before = max(self.not_before, moment)
+
+    def obey(self, robots: Robots, longest_wait: float) -> None:
+        self.crawl_delay = max(self.crawl_delay, robots.delay)
+        # Fetching the file was a request too; but a run must get at least one page.
+        if self.delay < longest_wait:
+            self.back_off_until(time.time() + self.delay)
 
     def observe(self, latency: float, *, succeeded: bool) -> None:
         """Slow down at once, and speed up by halves. An error is quick, yet no sign of health."""

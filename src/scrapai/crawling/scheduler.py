@@ -10,12 +10,12 @@ from typing import Any, Self, cast
 from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
-from scrapy.http import Response
 
 from scrapai.crawling.dispatch import Dispatcher
-from scrapai.crawling.spider import DatabaseSpider
-from scrapai.fetching.robots import Robots, read_robots, robots_request
-from scrapai.records import Lease, Outcome
+from scrapai.crawling.politeness import download_robots
+from scrapai.crawling.spider import DatabaseSpider, request_for
+from scrapai.fetching.robots import Robots
+from scrapai.records import Outcome
 from scrapai.urls import host_of
 
 log = logging.getLogger(__name__)
@@ -24,6 +24,12 @@ log = logging.getLogger(__name__)
 _BATCH = 56
 _COMMIT_SECONDS = 0.25
 _POLL_SECONDS = 0.05
+_FINISH_REASONS = {
+    None: "finished",
+    "signal": "shutdown",
+    "timeout": "closespider_timeout",
+    "wait": "host_backoff",
+}
 
 
 class FrontierScheduler(BaseScheduler):
@@ -36,6 +42,7 @@ class FrontierScheduler(BaseScheduler):
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._spider = cast("DatabaseSpider", crawler.spider)
+        self._spider.finish = self.finish
         self._context = self._spider.context
         self._frontier = self._context.frontier
         self.dispatcher = Dispatcher(
@@ -58,7 +65,10 @@ class FrontierScheduler(BaseScheduler):
     def open(self, spider: Spider) -> None:
         self._spawn(self._tick())
 
-    def close(self, reason: str) -> None:
+    def close(self, reason: str) -> Any:
+        if not self._closing:
+            # An extension of the operator's has closed the spider.
+            self._context.stop("timeout", f"closed by a Scrapy component ({reason})")
         for task in self._tasks:
             task.cancel()
         if self._outcomes and self._context.error is None:
@@ -69,7 +79,10 @@ class FrontierScheduler(BaseScheduler):
         return True
 
     def enqueue_request(self, request: Request) -> bool:
-        lease: Lease = request.meta["lease"]
+        """Take back a redirect. Any other request would belong to no page of the run."""
+        if (lease := request.meta.get("lease")) is None:
+            log.warning("A component's request for %s is dropped: no rule led to it.", request.url)
+            return False
         self.dispatcher.release(lease, succeeded=True)
         lease.url, lease.host, lease.redirect = request.url, host_of(request.url), request
         self.dispatcher.add(lease)
@@ -78,8 +91,10 @@ class FrontierScheduler(BaseScheduler):
     def next_request(self) -> Request | None:
         return None if self._context.stopped or self._closing else self._guarded(self._next)
 
-    def finish(self, lease: Lease, outcome: Outcome) -> None:
-        self.dispatcher.release(lease, succeeded=outcome.verdict == "done")
+    def finish(self, outcome: Outcome, backoff_until: float) -> None:
+        if backoff_until:
+            self.dispatcher.back_off(outcome.lease.host, backoff_until)
+        self.dispatcher.release(outcome.lease, succeeded=outcome.verdict == "done")
         self._note(outcome)
         self._worth_asking |= bool(outcome.result.entries) or not self.dispatcher.active
         if self.dispatcher.backoffs and self._context.error is None:
@@ -108,7 +123,8 @@ class FrontierScheduler(BaseScheduler):
             self._worth_asking = True
             self._wake()
         if lease:
-            request, lease.redirect = lease.redirect or self._spider.request(lease), None
+            request, lease.redirect = lease.redirect or request_for(lease), None
+            request.callback, request.errback = self._spider.parse_page, self._spider.parse_error
             return request
         if dispatcher.next_due:
             if self._alarm:
@@ -155,15 +171,11 @@ class FrontierScheduler(BaseScheduler):
             self._context.stop("wait", f"{host.name} asks for no requests until {until:%F %T}")
 
     async def _robots(self, origin: str) -> None:
-        async def download(url: str) -> Response:
-            return await self._crawler.engine.download_async(robots_request(url))
-
-        agent = self._crawler.settings["ROBOTSTXT_USER_AGENT"]
         if (text := self._guarded(lambda: self._frontier.shared_robots(origin))) is not None:
-            robots = Robots(text, agent)
+            robots = Robots(text, self._crawler.settings["ROBOTSTXT_USER_AGENT"])
         else:
             retries = self._frontier.config.settings.RETRY_TIMES
-            robots = await read_robots(download, origin, agent, retries)
+            robots = await download_robots(self._crawler, origin, retries)
             if robots.problem is None:
                 self._robots_read[origin] = robots.text
         self.dispatcher.learn(origin, host_of(f"{origin}/"), robots)
@@ -190,7 +202,20 @@ class FrontierScheduler(BaseScheduler):
     def _close(self) -> None:
         if not self._closing:
             self._closing = True
-            self._stopping = self._loop.create_task(self._crawler.engine.stop_async(mode="fast"))
+            reason, failed = self._finish_reason(), self._context.error is not None
+            close = self._crawler.engine.close_spider_async(
+                reason=reason, mode="fast", error=failed
+            )
+            self._stopping = self._loop.create_task(close)
+
+    def _finish_reason(self) -> str:
+        """In Scrapy's words, where it has them."""
+        run = self._frontier.run
+        if run.state == "limited":
+            enough = run.item_limit and run.stats.counts.items >= run.item_limit
+            return "closespider_itemcount" if enough else "closespider_pagecount"
+        cause = self._context.stopped if run.state == "running" else None
+        return _FINISH_REASONS.get(cause, "error")
 
     def _wake(self) -> None:
         # Private, and pinned by a test: left alone, an idle engine looks only every five seconds.

@@ -1,6 +1,9 @@
 """Scrapy's settings for a spider. Every component is named here: Scrapy's defaults are all off."""
 
+import os
 from typing import Any
+
+from scrapy.settings import Settings
 
 from scrapai.config.spider import SpiderConfig
 from scrapai.crawling.downloader import DirectDownloader
@@ -8,7 +11,34 @@ from scrapai.crawling.scheduler import FrontierScheduler
 from scrapai.fetching.settings import fetch_settings
 
 
-def scrapy_settings(config: SpiderConfig) -> dict[str, Any]:
+def scrapy_settings(config: SpiderConfig, *, scratch: bool = False) -> Settings:
+    """Ours and the operator's. A `scratch` crawl takes only the downloader middlewares of those."""
+    if not (module := operator_module()):
+        return Settings(_own_settings(config))
+    from scrapai.crawling.ecosystem.settings import load_settings
+
+    return load_settings(module, _own_settings(config), scratch=scratch)
+
+
+def operator_module() -> str | None:
+    return os.environ.get("SCRAPAI_SCRAPY_SETTINGS")
+
+
+def check_operator_settings(config: SpiderConfig, *, shared: bool = False) -> Settings | None:
+    """Refuse a setting that cannot apply. `shared` says that several processes will crawl."""
+    if not (module := operator_module()):
+        return None
+    from scrapai.crawling.ecosystem.settings import checked_settings
+
+    return checked_settings(module, _own_settings(config), config, shared=shared)
+
+
+def has_pipelines(config: SpiderConfig) -> bool:
+    settings = check_operator_settings(config)
+    return bool(settings and set(settings["ITEM_PIPELINES"].values()) - {None})
+
+
+def _own_settings(config: SpiderConfig) -> dict[str, Any]:
     return fetch_settings(config) | {
         "SCHEDULER": FrontierScheduler,
         "DOWNLOADER": DirectDownloader,
