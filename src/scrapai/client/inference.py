@@ -10,6 +10,7 @@ from scrapai.client.repair import RepairJobs
 from scrapai.errors import ScrapaiError
 
 if TYPE_CHECKING:
+    from scrapai.crawling.fetch import FetchSession
     from scrapai.extraction.page import Page
     from scrapai.extraction.results import Problem
     from scrapai.inference.analyze.overview import Overview
@@ -93,9 +94,14 @@ class InferenceJobs(RepairJobs):
         from scrapai.inference.learn.report import report
 
         typed = {k: [v] if isinstance(v, str) else list(v) for k, v in examples.items()}
-        return report(*learn(url, typed, self._fetch, name, kind))
+        with self._session() as session:
+            return report(*learn(url, typed, session.fetch, name, kind))
+
+    def _session(self) -> FetchSession:
+        from scrapai.crawling.fetch import FetchSession
+
+        return FetchSession(self._guard)
 
     def _fetch(self, urls: Sequence[str]) -> list[Page]:
-        from scrapai.crawling.fetch import fetch_pages
-
-        return fetch_pages(urls, self._guard)
+        with self._session() as session:
+            return session.fetch(urls)
