@@ -85,6 +85,18 @@ class Fleet:
             waiting, held = client.pipeline().llen("scrapai").hlen("scrapai.unacked").execute()
         return waiting + held
 
+    def held(self):
+        """When each message that a worker holds was last renewed."""
+        with self.redis.client() as client:
+            return dict(client.zrange("scrapai.unacked_index", 0, -1, withscores=True))
+
+    def expire_unrenewed(self):
+        """Skip the rest of the visibility timeout for the messages of dead workers."""
+        with self.redis.client() as client:
+            for tag, renewed in self.held().items():
+                if renewed < time.time() - 3:
+                    client.zadd("scrapai.unacked_index", {tag: 1}, xx=True)
+
     def drained(self):
         """The runs, oldest first, once no message is left."""
         eventually(lambda: not self.messages() and not time.sleep(0.2) and not self.messages())

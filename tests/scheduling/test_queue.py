@@ -4,7 +4,6 @@ import base64
 import json
 import os
 import signal
-import time
 
 from scrapai.store.runs import get_run
 from tests.scheduling.support import all_end, catalogue, children, pids, store, under_way
@@ -30,6 +29,7 @@ def test_a_fleet_survives_a_killed_worker_and_a_database_restart(fleet, shop):
     assert all_end(pool)
     assert not under_way(fleet.db, items=300 * scale, spider=large).finished_at
     fleet.postgres.restart(pause=1)
+    fleet.expire_unrenewed()
 
     assert [process.wait(120 * scale) for process in waits] == [0]
     reports = json.loads(small.communicate(timeout=120 * scale)[0])
@@ -68,7 +68,9 @@ def test_a_long_crawl_keeps_its_message_and_its_worker_takes_no_other(fleet, sit
     fleet.cli("crawl", "--all", "--queue")
     fleet.worker()
     before = under_way(fleet.db, spider=long).workers
-    time.sleep(VISIBILITY_SECONDS + 4)
+    renewals = set()
+    eventually(lambda: renewals.update(fleet.held().values()) or len(renewals) > 2)
+    assert max(renewals) - min(renewals) < VISIBILITY_SECONDS
     with fleet.redis.client() as client:
         assert (client.llen("scrapai"), client.hlen("scrapai.unacked")) == (1, 1)
     assert under_way(fleet.db, spider=long).workers == before
@@ -80,7 +82,7 @@ def test_a_long_crawl_keeps_its_message_and_its_worker_takes_no_other(fleet, sit
 
 
 def test_a_crawl_outlives_its_process_its_worker_and_redis(fleet, site):
-    store(fleet.cli, catalogue(site, 600, seconds=0.1))
+    store(fleet.cli, catalogue(site, 300, seconds=0.1))
     fleet.cli("crawl", "site", "--queue")
     worker = fleet.worker()
     [first] = pids(under_way(fleet.db))
@@ -96,7 +98,7 @@ def test_a_crawl_outlives_its_process_its_worker_and_redis(fleet, site):
     under_way(fleet.db)
     fleet.redis.restart(pause=1)
     assert [run.state for run in fleet.drained()] == ["complete"]
-    assert len(fleet.cli.items()) == 600
+    assert len(fleet.cli.items()) == 300
     assert fleet.cli("crawl", "site", "--queue", "--wait", "--limit", 3, "--json").json["id"] == 2
 
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import update
 
-from scrapai.config.schedule import parse_cron
+from scrapai.config.schedule import check_cron, next_time
 from scrapai.store.runs import list_runs
 from scrapai.store.space import delete_spider
 from scrapai.store.tables import spiders
@@ -18,16 +18,22 @@ from tests.servers import eventually
         ("*/20 * * * *", "minute", {0, 20, 40}),
         ("5/20 * * * *", "minute", {5, 25, 45}),
         (" 0\t8-12/2,23  * * * ", "hour", {8, 10, 12, 23}),
-        ("0 0 */10 * *", "day_of_month", {1, 11, 21, 31}),
-        ("0 0 29 FEB *", "month_of_year", {2}),
-        ("0 0 * * 7", "day_of_week", {0}),
-        ("0 0 * * Fri-Sun", "day_of_week", {5, 6, 0}),
-        ("@weekly", "day_of_week", {0}),
+        ("0 0 */10 * *", "day", {1, 11, 21, 31}),
+        ("0 0 29 FEB *", "month", {2}),
+        ("0 0 * * 7", "weekday", {0}),
+        ("0 0 * * Fri-Sun", "weekday", {5, 6, 0}),
+        ("0 0 * * 5-0,tue", "weekday", {2, 5, 6, 0}),
+        ("0 0 * * sun-sun", "weekday", {0}),
+        ("0 0 * * mon-sun/3", "weekday", {1, 4, 0}),
+        ("@weekly", "weekday", {0}),
     ],
 )
 def test_cron_is_read(text, part, numbers):
-    [times] = parse_cron(text)
-    assert getattr(times, part) == numbers
+    times = [datetime(2030, 1, 1, tzinfo=UTC)]
+    for _ in range(10):
+        times.append(next_time(check_cron(text), times[-1]))
+    code = {"minute": "%M", "hour": "%H", "day": "%d", "month": "%m", "weekday": "%w"}[part]
+    assert {int(time.strftime(code)) for time in times[1:]} == numbers
 
 
 @pytest.mark.parametrize(
@@ -46,17 +52,14 @@ def test_cron_is_read(text, part, numbers):
 )
 def test_bad_cron_is_refused(text, cause):
     with pytest.raises(ValueError, match=cause):
-        parse_cron(text)
+        check_cron(text)
 
 
 def test_import_names_the_key(cli, site):
     assert "schedule: the hour" in cli.add(site.config(schedule="0 25 * * *"), status=1).err
 
 
-def test_celery_fires_when_cron_would():
-    pytest.importorskip("celery", reason="the 'queue' extra is not installed")
-    from scrapai.scheduling.beat import crontabs
-
+def test_the_next_time_is_the_one_that_cron_would_choose():
     def matches(cron, day):
         _, _, date, month, weekday = cron
         days = [
@@ -76,8 +79,7 @@ def test_celery_fires_when_cron_would():
         expected = now.replace(hour=int(cron[1]), minute=int(cron[0]), second=0)
         while expected <= now or not matches(cron, expected):
             expected += timedelta(days=1)
-        schedules = crontabs(" ".join(cron), nowfun=lambda now=now: now)
-        assert now + min(each.remaining_estimate(now) for each in schedules) == expected, cron
+        assert next_time(" ".join(cron), now) == expected, cron
 
 
 def test_beats_follow_imports_and_deletions_and_fire_once(fleet, site):

@@ -4,7 +4,7 @@ import click
 
 from scrapai.cli.options import client, common_options, project_option
 from scrapai.cli.output import remark
-from scrapai.client.outputs import FORMATS
+from scrapai.outputs.formats import FORMATS
 
 
 @click.command("export")
@@ -14,7 +14,7 @@ from scrapai.client.outputs import FORMATS
     "-f",
     "--format",
     "kind",
-    type=click.Choice(FORMATS, case_sensitive=False),
+    type=click.Choice(list(FORMATS), case_sensitive=False),
     help="By default from the file's extension, and jsonl for standard output.",
 )
 @click.option("-o", "--output", default="-", metavar="FILE", help="By default -, standard output.")
@@ -24,7 +24,7 @@ from scrapai.client.outputs import FORMATS
 def command(
     spider: str, project: str | None, kind: str | None, output: str, current: bool, bom: bool
 ) -> None:
-    """Write a spider's items as JSONL, JSON, CSV, XLSX or Parquet."""
+    """Write a spider's items to a file, or to standard output."""
     count, remarks = client().export(spider, output, project, format=kind, current=current, bom=bom)
     for text in remarks:
         remark(text)

@@ -6,17 +6,15 @@ import os
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from scrapai.client.base import BaseClient, check_range
 from scrapai.errors import UsageError
+from scrapai.outputs.formats import FORMATS, implied_format
 
 if TYPE_CHECKING:
     from scrapai.outputs.export import Exported
     from scrapai.store.items.reader import StoredItem
-
-FORMATS = ("jsonl", "json", "csv", "xlsx", "parquet")
 
 
 class OutputJobs(BaseClient):
@@ -80,7 +78,7 @@ class OutputJobs(BaseClient):
         from scrapai.outputs.export import export_items
 
         target = os.fspath(output)
-        kind = format or _implied_format(target)
+        kind = format or implied_format(target)
         if kind not in FORMATS:
             raise UsageError(
                 f"'{format or target}' names no format. Add `format={'|'.join(FORMATS)}`."
@@ -89,8 +87,3 @@ class OutputJobs(BaseClient):
             raise UsageError("`bom=` is only for CSV.")
         found = self._find(spider, project)
         return export_items(self._db, found.id, target, kind, current=current, bom=bom)
-
-
-def _implied_format(output: str) -> str:
-    extension = PurePath(output).suffix.lower().removeprefix(".")
-    return "jsonl" if output == "-" or extension == "ndjson" else extension

@@ -1,17 +1,16 @@
 """One export, from the database to its destination."""
 
 from collections.abc import Iterable
+from pkgutil import resolve_name
 from typing import BinaryIO, NamedTuple
 
 from scrapai import extras
 from scrapai.errors import ScrapaiError
 from scrapai.outputs.destination import open_destination
+from scrapai.outputs.formats import FORMATS
 from scrapai.outputs.snapshot import Snapshot
-from scrapai.outputs.text import csv_text, json_text, jsonl_text
 from scrapai.store.database import Database
 from scrapai.terminal import printable
-
-_TEXT_FORMATS = {"jsonl": jsonl_text, "json": json_text, "csv": csv_text}
 
 
 class Exported(NamedTuple):
@@ -29,24 +28,19 @@ def export_items(
     bom: bool = False,
 ) -> Exported:
     """Write a spider's items as `kind` to the path `target`, or `-` for standard output."""
-    if kind == "parquet":
-        extras.require("parquet", "Parquet")
-    remarks = []
+    chosen, remarks = FORMATS[kind], []
+    if chosen.extra:
+        extras.require(chosen.extra, kind.title())
+    write = resolve_name(chosen.writer)
     with open_destination(target, db.path) as file, db.read() as connection:
         items = Snapshot(connection, spider_id, current)
-        if kind in _TEXT_FORMATS:
+        if not chosen.binary:
             _write_text(["\ufeff"] if bom else [], file)
-            _write_text(_TEXT_FORMATS[kind](items), file)
+            _write_text(write(items), file)
         elif file.isatty():
             raise ScrapaiError(f"A terminal cannot show {kind}. Name a file with -o.")
-        elif kind == "xlsx":
-            from scrapai.outputs.xlsx import write_xlsx
-
-            remarks = write_xlsx(items, file)
         else:
-            from scrapai.outputs.parquet import write_parquet
-
-            write_parquet(items, file)
+            remarks = write(items, file)
     return Exported(items.count, remarks)
 
 

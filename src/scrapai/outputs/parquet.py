@@ -21,7 +21,7 @@ GROUP_BYTES = 16_000_000
 _FACT_TYPES = dict(zip(FACTS, (pa.string(), pa.string(), pa.timestamp("us", "UTC")), strict=True))
 
 
-def write_parquet(items: Snapshot, file: BinaryIO) -> None:
+def write_parquet(items: Snapshot, file: BinaryIO) -> list[str]:
     shapes: defaultdict[str, Shape] = defaultdict(Shape)
     for fields in items.fields():
         for name, value in fields.items():
@@ -38,6 +38,7 @@ def write_parquet(items: Snapshot, file: BinaryIO) -> None:
                 group, size = [], 0
         if group:
             writer.write_table(pa.Table.from_batches(group))
+    return []
 
 
 def _batches(items: Snapshot, most: int) -> Iterator[list[StoredItem]]:

@@ -26,7 +26,7 @@ _POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True, slots=True)
-class _Order:
+class _Batch:
     parent: int
     location: str
     guard: AddressGuard
@@ -50,14 +50,14 @@ def crawl_all(
     jobs: int,
     should_stop: processes.StopCheck,
 ) -> Iterator[CrawlResult]:
-    """A result for each spider, as it ends."""
-    order = _Order(os.getpid(), db.location, guard, options, timeout)
+    """Yield a result for each spider, as it ends."""
+    batch = _Batch(os.getpid(), db.location, guard, options, timeout)
     waiting = deque(spiders)
     running: list[_Child] = []
     try:
         while running or (waiting and not should_stop()):
             while waiting and len(running) < jobs and not should_stop():
-                running.append(_start(order, waiting.popleft()))
+                running.append(_start(batch, waiting.popleft()))
             ready = wait([job.pipe for job in running], _POLL_SECONDS)
             for job in [job for job in running if job.pipe in ready]:
                 running.remove(job)
@@ -70,10 +70,10 @@ def crawl_all(
     yield from (CrawlResult(spider, "interrupted", message="Not started.") for spider in waiting)
 
 
-def _start(order: _Order, spider: Spider) -> _Child:
+def _start(batch: _Batch, spider: Spider) -> _Child:
     starter = processes.context(may_fork=ready_to_fork())
     ours, theirs = starter.Pipe(duplex=False)
-    process = starter.Process(target=_child, args=(theirs, order, spider))
+    process = starter.Process(target=_child, args=(theirs, batch, spider))
     with theirs:
         process.start()
     return _Child(spider, process, ours)
@@ -96,15 +96,15 @@ def _collect(job: _Child, stopping: bool) -> CrawlResult:
         job.process.join()
 
 
-def _child(pipe: Connection, order: _Order, spider: Spider) -> None:
-    processes.follow_parent(order.parent)
+def _child(pipe: Connection, batch: _Batch, spider: Spider) -> None:
+    processes.follow_parent(batch.parent)
     processes.tune_gc()
     try:
-        with closing(Database(order.location)) as db, processes.stopping_on_signal() as should_stop:
+        with closing(Database(batch.location)) as db, processes.stopping_on_signal() as should_stop:
             frontier = FrontierClient(db, spider, load_config(db, spider.id))
-            context = CrawlContext(frontier, order.guard, order.timeout, should_stop=should_stop)
+            context = CrawlContext(frontier, batch.guard, batch.timeout, should_stop=should_stop)
             report = local_workers.crawl(
-                context, order.options, lambda s: log.info("%s: %s", spider.name, s)
+                context, batch.options, lambda s: log.info("%s: %s", spider.name, s)
             )
     except (ScrapaiError, OSError) as error:
         report = CrawlResult(spider, "error", message=str(error))

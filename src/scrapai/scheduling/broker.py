@@ -24,7 +24,7 @@ class BrokerError(ScrapaiError):
 class Broker:
     def __init__(self, url: str) -> None:
         self._shown = _without_password(url)
-        # They would override what follows, and are meant for some other application.
+        # These variables are meant for another application, and would override our settings.
         for name in [name for name in os.environ if name.startswith("CELERY_")]:
             del os.environ[name]
         self.app: Any = Celery("scrapai", broker=url, fixups=[])
@@ -64,7 +64,7 @@ class Broker:
         return self._shown
 
     def send(self, run_id: int, slots: int) -> None:
-        """One message for each worker that the run may have. It holds the run's id alone."""
+        """Send one message for each worker that the run may have. It holds only the run's id."""
         with self._connected() as connection:
             for _ in range(slots):
                 self.app.send_task(TASK, (run_id,), connection=connection, retry=False)

@@ -26,7 +26,7 @@ _POLL_SECONDS = 0.25
 
 
 def submit(db: Database, broker: Broker, spider: Spider, options: RunOptions) -> CrawlResult:
-    """Begin or resume the spider's run. Its addresses are for the workers to permit."""
+    """Begin or resume the spider's run. Each worker checks its addresses when it joins."""
     config = load_config(db, spider.id)
     options = replace(within_concurrency(options, config), queue=True)
     frontier = FrontierClient(db, spider, config)
@@ -55,7 +55,7 @@ def submit_all(
 
 
 def wait_for(db: Database, submitted: Sequence[CrawlResult]) -> Iterator[CrawlResult]:
-    """The final report for each, as its run leaves the queue."""
+    """Yield the final result of each run, as it leaves the queue."""
     yield from (report for report in submitted if not report.run)
     waiting = {report.spider: report.run.id for report in submitted if report.run}
     reached_at = time.monotonic()

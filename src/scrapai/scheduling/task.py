@@ -27,22 +27,22 @@ _PAUSE_SECONDS = 2.0
 
 @dataclass(frozen=True, slots=True)
 class WorkerContext:
-    """What a worker's own environment gives its crawls."""
+    """The database, address guard and broker that a worker gives to each of its crawls."""
 
     location: str
     guard: AddressGuard
     broker: Broker
-    closing: Callable[[], bool]
+    is_stopping: Callable[[], bool]
     remark: Callable[[str], None]
 
     def handle(self, run_id: int, redelivered: bool) -> bool:
-        """Tells whether the message is done with; if not, it goes back in the queue."""
+        """Work on a run. Returns False if its message should go back in the queue."""
         try:
             with closing(Database(self.location)) as db:
                 return self._attempt(db, run_id)
         except NoSlotError:
-            # A first delivery is then one too many. A later one may be for a slot whose worker is
-            # dead but not yet known to be, or cut off from Redis and about to be.
+            # The run has all its workers, so a new message is surplus. A redelivered one is kept:
+            # the worker that holds the slot may have died without the database noticing yet.
             if not redelivered:
                 return True
         except (AlreadyRunningError, BrokerError, StoreError) as error:
@@ -57,7 +57,7 @@ class WorkerContext:
         except (NoSlotError, AlreadyRunningError, BrokerError, StoreError):
             raise
         except Exception as error:
-            # Another delivery would meet the same, so the run waits for its owner.
+            # Another worker would fail in the same way, so the run waits for the user.
             known = isinstance(error, ScrapaiError)
             log.error("Run %d left the queue: %s", run_id, error, exc_info=not known)
             withdraw_run(db, run_id, " ".join(str(error if known else repr(error)).split()))
@@ -73,7 +73,7 @@ class WorkerContext:
         check_addresses(config, self.guard)
 
         def watch(latest: Run) -> None:
-            if self.closing() or not latest.in_queue:
+            if self.is_stopping() or not latest.in_queue:
                 context.stop("signal", "stopped with its worker")
 
         context = CrawlContext(

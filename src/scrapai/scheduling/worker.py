@@ -14,6 +14,7 @@ from scrapai.addresses import AddressGuard
 from scrapai.scheduling.beat import DatabaseScheduler
 from scrapai.scheduling.broker import TASK, Broker
 from scrapai.scheduling.renewal import Renewal
+from scrapai.scheduling.scheduler import Scheduler
 from scrapai.scheduling.task import WorkerContext
 from scrapai.store.database import Database
 
@@ -27,15 +28,15 @@ def run_worker(
     beat: bool,
     remark: Callable[[str], None],
 ) -> int:
-    """Until Ctrl-C or SIGTERM, which put its crawls back in the queue. Returns the exit status."""
+    """Work until Ctrl-C or SIGTERM puts the crawls back in the queue. Returns the exit status."""
     db.close()  # No connection may cross a fork.
     app, parent = broker.app, os.getpid()
     # Shared with the pool. Celery would otherwise wait hours for the crawls to end.
     stopping = processes.context().RawValue("b", 0)
-    station = WorkerContext(db.location, guard, broker, lambda: bool(stopping.value), remark)
+    context = WorkerContext(db.location, guard, broker, lambda: bool(stopping.value), remark)
 
     def crawl(task: Any, run_id: int) -> None:
-        done = station.handle(run_id, bool(task.request.delivery_info.get("redelivered")))
+        done = context.handle(run_id, bool(task.request.delivery_info.get("redelivered")))
         if stopping.value:
             # Nothing reads a result now, and this process would wait 30 seconds for that.
             # Celery puts the message back as it exits.
@@ -46,7 +47,7 @@ def run_worker(
     def stop(sig: str, **_: Any) -> None:
         stopping.value = Signals[sig]
 
-    def tie(**_: Any) -> None:
+    def follow_parent(**_: Any) -> None:
         processes.follow_parent(parent)
         processes.tune_gc()
 
@@ -57,13 +58,13 @@ def run_worker(
     logging.getLogger("celery.worker.request").addFilter(
         lambda record: "WorkerLostError" not in record.getMessage()
     )
-    app.station = station
+    app.context, app.scheduler = context, Scheduler(broker, remark)
     app.task(crawl, name=TASK, bind=True)
     app.steps["consumer"].add(Renewal)
     for signal, receiver in (
         (signals.worker_shutting_down, stop),
-        (signals.worker_process_init, tie),
-        (signals.beat_embedded_init, tie),
+        (signals.worker_process_init, follow_parent),
+        (signals.beat_embedded_init, follow_parent),
         (signals.worker_ready, announce),
         # Any receiver keeps Celery from replacing the command's logging.
         (signals.setup_logging, lambda **_: None),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, func, select, update
 
+from scrapai.config.schedule import next_time
 from scrapai.store.database import Database
 from scrapai.store.runs import Run
 from scrapai.store.tables import runs, spiders
@@ -21,6 +22,13 @@ class Scheduled(NamedTuple):
     """When it was last imported or crawled. Only later times on its schedule are due."""
     workers: int
     """As many as its last crawl had."""
+
+    def next_time(self, after: datetime | None = None) -> datetime | None:
+        """Return when it is due, which may be in the past. An unreadable schedule gives None."""
+        try:
+            return next_time(self.cron, max(self.since, after or self.since))
+        except ValueError:
+            return None
 
 
 def queued_run(db: Database, run_id: int) -> Run | None:

@@ -1,0 +1,50 @@
+"""Queueing the spiders whose time has come."""
+
+import logging
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from scrapai.errors import AlreadyRunningError, StoreError
+from scrapai.scheduling.broker import Broker, BrokerError
+from scrapai.scheduling.submission import submit
+from scrapai.store.database import Database
+from scrapai.store.queued import Scheduled, scheduled_spiders
+from scrapai.store.run_start import RunOptions
+from scrapai.store.spiders import get_spider
+
+log = logging.getLogger(__name__)
+
+
+class Scheduler:
+    """Keeps no file, since the runs in the database tell when each spider last ran."""
+
+    def __init__(self, broker: Broker, remark: Callable[[str], None]) -> None:
+        self._broker, self._remark = broker, remark
+        self._tried: dict[int, datetime] = {}
+        self._unsent: set[int] = set()
+
+    def queue_due(self, db: Database) -> None:
+        for listed in filter(self._is_due, scheduled_spiders(db)):
+            # Another scheduler, or a user, may have started it since the list was read.
+            for spider in filter(self._is_due, scheduled_spiders(db, listed.spider_id)):
+                self._unsent.add(spider.spider_id)
+                self._queue(db, spider)
+                self._unsent.remove(spider.spider_id)
+                self._tried[spider.spider_id] = datetime.now(UTC)
+
+    def _is_due(self, spider: Scheduled) -> bool:
+        due = spider.next_time(self._tried.get(spider.spider_id))
+        return spider.spider_id in self._unsent or bool(due and due <= datetime.now(UTC))
+
+    def _queue(self, db: Database, scheduled: Scheduled) -> None:
+        try:
+            spider = get_spider(db, scheduled.spider_id)
+            submit(db, self._broker, spider, RunOptions(workers=scheduled.workers))
+            self._remark(f"{spider.name}: queued on schedule")
+        except (BrokerError, StoreError):
+            raise
+        except AlreadyRunningError as error:
+            log.info("%s", error)
+        except Exception as error:
+            # Whatever is wrong with one spider, the others keep their times.
+            log.error("Spider %d was not queued: %s", scheduled.spider_id, error)
