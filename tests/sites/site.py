@@ -43,11 +43,11 @@ class Site:
     A path without a query serves all queries. Text is HTML; a dict or list is JSON.
     """
 
-    def __init__(self, host="127.0.0.1", tls=None):
+    def __init__(self, host="127.0.0.1", tls=None, port=0):
         self.pages, self.calls = {}, []
         self.active = self.most_active = 0
         self._lock = threading.Lock()
-        self._server = _Server((host, 0), _Handler)
+        self._server = _Server((host, port), _Handler)
         self._server.site = self
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)

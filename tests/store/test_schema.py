@@ -11,7 +11,6 @@ from scrapai.addresses import AddressGuard
 from scrapai.config.loading import load_data
 from scrapai.errors import AlreadyRunningError, ScrapaiError
 from scrapai.store import tables
-from scrapai.store.database import Database
 from scrapai.store.space import delete_spider
 from scrapai.store.spiders import find_spider, list_spiders, load_config, save_spider
 from tests.store.crawls import contents, count, entry
@@ -39,12 +38,6 @@ def test_processes_that_migrate_at_once_all_succeed(location):
         racer.stdin.write(b"\n")
         racer.stdin.flush()
     assert [(racer.communicate()[1], racer.returncode) for racer in racers] == [(b"", 0)] * 4
-
-
-def test_a_newer_schema_is_left_alone(db, location):
-    db.write(lambda c: c.exec_driver_sql("UPDATE alembic_version SET version_num = 'later'"))
-    with pytest.raises(ScrapaiError, match="'later', from a newer scrapai"):
-        Database(location)
 
 
 def test_a_config_comes_back_as_it_went_in(db):

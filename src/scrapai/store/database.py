@@ -36,10 +36,20 @@ class Database:
             with self.read() as connection:
                 current = is_current(connection)
             if not current:
-                self.write(migrate)
+                self._migrate()
         except BaseException:
             self.close()
             raise
+
+    def _migrate(self) -> None:
+        # SQLite alters a table by copying and dropping it, and the drop would cascade to the rows
+        # that refer to it. The pragma has no effect once a transaction has begun.
+        if self.path:
+            event.listen(self.engine, "checkout", _without_foreign_keys)
+        self.write(migrate)
+        if self.path:
+            event.remove(self.engine, "checkout", _without_foreign_keys)
+            self.close()
 
     def __str__(self) -> str:
         return str(self.path or self.url.set(drivername="postgresql", query={}))
@@ -154,6 +164,11 @@ def _resolve(location: str | None) -> URL:
 
 
 def _sqlite(url: URL) -> Engine:
+    if sqlite3.sqlite_version_info < (3, 35):
+        raise StoreError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and scrapai needs 3.35 or later. "
+            "Use a newer Python, or PostgreSQL."
+        )
     # Transactions are begun by hand, since the driver would begin them too late.
     engine = create_engine(
         url, connect_args={"isolation_level": None, "timeout": 5}, max_overflow=-1
@@ -170,6 +185,10 @@ def _sqlite(url: URL) -> Engine:
         )
 
     return engine
+
+
+def _without_foreign_keys(connection: Any, *_: object) -> None:
+    connection.execute("PRAGMA foreign_keys=OFF")
 
 
 def _format(connection: sqlite3.Connection) -> None:
