@@ -48,6 +48,17 @@ def test_the_readme_tour(cli, local):
     assert len((cli.folder / "teas.csv").read_text().splitlines()) == 25
 
 
+def test_the_tutorial(cli, local):
+    text = local((ROOT / "docs/tutorial.md").read_text())
+    steps = [
+        code if language == "sh" else f"cat > teas.json <<'END'\n{code}END\n"
+        for language, code in re.findall(r"```(sh|json)\n(.*?)```", text, re.DOTALL)
+    ]
+    shown = run_shell(cli, "".join(steps))
+    assert all(said in shown for said in ("€29.45 per 100 g", "24 stored", "teas: ok"))
+    assert "Uji Green,29.45," in (cli.folder / "teas.csv").read_text()
+
+
 def test_the_configs_page(cli, local):
     (cli.folder / "teas.json").write_text(local(blocks("docs/configs.md", "json")[0]))
     assert "24 stored" in run_shell(cli, blocks("docs/configs.md", "sh")[0])

@@ -8,8 +8,7 @@ from scrapai.errors import ScrapaiError
 from scrapai.resources import CHECKOUT
 
 _MODULES = {
-    "browser": "scrapy_playwright",
-    "impersonate": "scrapy_impersonate",
+    "browser": "playwright",
     "newspaper": "newspaper",
     "parquet": "pyarrow",
     "pdf": "pypdfium2",

@@ -2,19 +2,17 @@
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 
 import uvloop
-from scrapy.crawler import Crawler
 
 from scrapai.addresses import AddressGuard
 from scrapai.config.address_checks import check_addresses
 from scrapai.config.spider import SpiderConfig
 from scrapai.crawling.context import CrawlContext
-from scrapai.crawling.settings import scrapy_settings
-from scrapai.crawling.spider import DatabaseSpider
+from scrapai.crawling.crawler import run_crawler
+from scrapai.crawling.settings import check_operator_settings
 from scrapai.errors import ScrapaiError, StoreError
-from scrapai.fetching.settings import needs_plugins, needs_session
+from scrapai.fetching.settings import needs_session
 from scrapai.routing.router import Router
 from scrapai.store.frontier.client import FrontierClient
 from scrapai.store.run_start import RunOptions
@@ -26,6 +24,7 @@ def begin(frontier: FrontierClient, guard: AddressGuard, options: RunOptions) ->
     """Start or resume the spider's run. Returns what the user should be told about that."""
     check_addresses(frontier.config, guard)
     _check_ready(frontier.config, guard)
+    check_operator_settings(frontier.config, shared=options.workers > 1 or options.queue)
     return frontier.begin(options, Router(frontier.config).starts)
 
 
@@ -74,9 +73,4 @@ async def crawl_async(context: CrawlContext) -> None:
     if context.timeout:
         note = f"stopped after {context.timeout:g} s"
         loop.call_later(context.timeout, context.stop, "timeout", note)
-    with ExitStack() as stack:
-        if needs_plugins(config := context.frontier.config):
-            from scrapai.fetching.reactor import reactor_installed
-
-            stack.enter_context(reactor_installed())
-        await Crawler(DatabaseSpider, scrapy_settings(config)).crawl_async(context)
+    await run_crawler(context)

@@ -108,7 +108,7 @@ def _preview_stored(db: Database, spider: Spider, config: SpiderConfig, rows: in
 
 
 def _preview_fetched(config: SpiderConfig, guard: AddressGuard, rows: int) -> Preview:
-    from scrapai.crawling.fetch import scratch_crawl
+    from scrapai.crawling.scratch import scratch_crawl
 
     given, budget = config.settings, 2 * rows + _SPARE_PAGES
     brief = {

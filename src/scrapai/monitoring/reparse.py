@@ -1,11 +1,13 @@
 """Rebuilding a spider's items from its stored pages."""
 
+import os
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import UTC, datetime
 
 import orjson
 
+from scrapai.config.spider import SpiderConfig
 from scrapai.errors import NoItemsError, ScrapaiError
 from scrapai.monitoring.changes import BEGINNING, END
 from scrapai.monitoring.readers import Readers, Result
@@ -30,6 +32,7 @@ def reparse(db: Database, spider: Spider) -> Run:
         with db.read() as connection:
             state = rebuild.spider_state(connection, spider.id)
         reader, runs = Reader(load_config(db, spider.id)), list_runs(db, spider_id=spider.id)
+        _refuse_pipelines(reader.config)
         with db.read() as connection:
             replay = Replay(connection, spider.id, since_run := last_sweep(runs))
             job = _Reparser(reader, replay, runs)
@@ -50,6 +53,18 @@ def reparse(db: Database, spider: Spider) -> Run:
         return get_run(
             db, rebuild.commit(db, spider, state, reader.config.digest(), stats, started_at)
         )
+
+
+def _refuse_pipelines(config: SpiderConfig) -> None:
+    """A reparse would undo their changes. Scrapy is imported only where there may be some."""
+    if os.environ.get("SCRAPAI_SCRAPY_SETTINGS"):
+        from scrapai.crawling.settings import has_pipelines
+
+        if has_pipelines(config):
+            raise ScrapaiError(
+                "Item pipelines run only in a crawl, so a reparse would undo their work. "
+                "Crawl instead: a page that has not changed is not downloaded again."
+            )
 
 
 class _Reparser:
