@@ -20,7 +20,6 @@ def _browser_missing():
 
 
 needs_browser = pytest.mark.skipif(bool(_browser_missing()), reason=_browser_missing())
-needs_impersonation = pytest.mark.skipif(False, reason="it needs no extra")
 # The three ways in which a page is fetched, as keys of a config.
 CLIENTS = [
     pytest.param({}, id="plain"),

@@ -2,14 +2,12 @@ import os
 import signal
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from scrapai.addresses import AddressGuard
-from scrapai.config.loading import load_data
-from scrapai.crawling.fetch import scratch_crawl
+import scrapai
 from scrapai.fetching.browser.chromium import find_chromium
-from scrapai.store.run_start import RunOptions
 from tests.fetching.support import failures, needs_browser, spider, titles
 from tests.sites.site import Reply, links, redirect
 
@@ -289,13 +287,11 @@ def test_a_browser_that_dies_is_started_again(cli, site):
     assert titles(cli.scrape(spider(site, browser={"wait_for": "h1"}, RETRY_TIMES=2))) == ["back"]
 
 
-def test_one_process_can_mix_rendered_and_plain_runs(site):
+def test_rendered_and_plain_crawls_run_at_once_in_one_process(cli, site):
     site["/"] = scripted("run")
-    guard = AddressGuard(site.host)
-
-    def count_items(browser):
-        config = load_data(spider(site, browser=browser), guard).config
-        with scratch_crawl(config, guard, RunOptions()) as frontier:
-            return frontier.run.stats.counts.items
-
-    assert [*map(count_items, (True, False, True))] == [1, 0, 1]
+    client = scrapai.Client(str(cli.folder / "own.db"), allow_hosts=[site.host])
+    for name in "abc":
+        client.import_spider(spider(site, name=name, browser=name != "b"))
+    with ThreadPoolExecutor(3) as threads:
+        [*threads.map(client.crawl, "abc")]
+    assert [titles(client.items(name)) for name in "abc"] == [["run"], [], ["run"]]

@@ -12,11 +12,6 @@ from scrapai.fetching.middlewares.revalidation import Revalidation
 USER_AGENT = f"scrapai/{version('scrapai')} (web crawler)"
 
 
-def needs_plugins(config: SpiderConfig) -> bool:
-    """No spider needs Twisted's reactor."""
-    return False
-
-
 def needs_session(config: SpiderConfig) -> bool:
     """Whether it takes more than plain, anonymous requests."""
     settings = config.settings

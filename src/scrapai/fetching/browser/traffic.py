@@ -127,7 +127,7 @@ class Traffic:
         # Cloudflare's own pages are steps of its challenge, and sites often bar them.
         in_challenge = "/cdn-cgi/" in url or "__cf_chl" in url
         if self._allows and not in_challenge and not await self._allows(url):
-            raise FetchError("barred by robots.txt", "skipped")
+            raise FetchError("disallowed by robots.txt", "skipped")
 
     def _dressed(self, sent: Event, *, is_page: bool) -> Event:
         """These changes hold for one hop, and the page cannot see them."""
