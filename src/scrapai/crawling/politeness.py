@@ -28,7 +28,9 @@ def refusal(robots: Robots, lease: Lease) -> Outcome | None:
     """The outcome of a page that robots.txt does not let us fetch."""
     if robots.problem:
         return Outcome(lease, "failed", robots.problem)
-    return None if robots.allows(lease.url) else Outcome(lease, "skipped", "barred by robots.txt")
+    return (
+        None if robots.allows(lease.url) else Outcome(lease, "skipped", "disallowed by robots.txt")
+    )
 
 
 @dataclass(slots=True, eq=False)
