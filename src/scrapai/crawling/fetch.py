@@ -21,7 +21,6 @@ from scrapai.config.spider import SpiderConfig
 from scrapai.config.start_urls import StartRequest
 from scrapai.crawling.outcomes import classify_error, classify_response, host_backoff
 from scrapai.crawling.politeness import Host, download_robots, refusal
-from scrapai.crawling.scratch import scratch_crawl as scratch_crawl
 from scrapai.crawling.settings import check_operator_settings, scrapy_settings
 from scrapai.crawling.spider import request_for
 from scrapai.errors import ScrapaiError
@@ -204,8 +203,3 @@ class _FetchSpider(Spider):
         robots = await download_robots(self.crawler, origin, retries=1)
         host.obey(robots, _LONGEST_WAIT)
         return robots
-
-
-def fetch_pages(urls: Sequence[str], guard: AddressGuard) -> list[Page]:
-    with FetchSession(guard) as session:
-        return session.fetch(urls)
