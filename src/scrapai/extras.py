@@ -14,6 +14,7 @@ _MODULES = {
     "pdf": "pypdfium2",
     "postgres": "psycopg",
     "queue": "celery",
+    "s3": "s3fs",
 }
 
 

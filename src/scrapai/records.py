@@ -1,7 +1,8 @@
 """What passes between the crawler and the store."""
 
 import sys
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from hashlib import blake2b
 from typing import Any, Literal
@@ -16,8 +17,8 @@ else:
 # Kept, since setting one up takes a good part of the time that a page does.
 _PACKER = zstd.ZstdCompressor(level=1)
 
-TaskKind = Literal["start", "link", "follow", "sitemap", "robots"]
-Verdict = Literal["done", "retry", "skipped", "missing", "failed", "blocked"]
+TaskKind = Literal["start", "link", "follow", "sitemap", "robots", "file"]
+Verdict = Literal["done", "retry", "skipped", "missing", "failed", "blocked", "suspect"]
 
 
 def digest(*parts: Any) -> bytes:
@@ -35,6 +36,8 @@ class Paging:
     empty: int
     """How many pages in a row have listed nothing new."""
     pages: int
+    params: list[str] = field(default_factory=list)
+    """The parameters that the last continuation object set."""
 
 
 @dataclass(slots=True)
@@ -61,6 +64,17 @@ class Task:
     optional: bool = True
     """Whether a 404 hides nothing else: a dead link does not, but a missing start page does."""
     paging: Paging | None = None
+    referer: str = ""
+    """The URL of the page that led to it."""
+    budget: str = ""
+    """The trap budget that it is charged to, if any."""
+    trail: list[str] | None = None
+    """The sections and budgets that led to it since the last new item."""
+
+    unlinked: bool = False
+    """Nothing in this run links to it. It is asked for to see whether it is still there."""
+    precision: dict[str, float] | None = None
+    """Of the carried values that come from relative dates, in seconds."""
 
     def to_json(self) -> str:
         return orjson.dumps(self).decode()
@@ -69,6 +83,32 @@ class Task:
     def from_json(cls, text: str) -> "Task":
         fields = orjson.loads(text)
         return cls(**{**fields, "paging": fields["paging"] and Paging(*fields["paging"].values())})
+
+
+@dataclass(frozen=True, slots=True)
+class Traits:
+    """What the store must know of a page's items, to tell which stored ones they are."""
+
+    is_row: bool = False
+    has_id: bool = False
+    volatile: Sequence[str] = ()
+    """The fields that only tell the time of the fetch."""
+    precision: Mapping[str, float] = field(default_factory=dict)
+    """In seconds, for the fields that come from a relative date such as "3 days ago"."""
+    distinguishing: Sequence[str] = ()
+    """The fields that can tell two things with one `id` apart."""
+    carried: Sequence[str] = ()
+    """The fields that came from a listing's row."""
+    listing: str | None = None
+    """The URL of that listing."""
+    canonical: str | None = None
+
+    def digest(self, data: dict[str, Any]) -> bytes:
+        """Of the values that stay the same for as long as the page does."""
+        if self.volatile or self.precision:
+            unsteady = {*self.volatile, *self.precision}
+            data = {name: value for name, value in data.items() if name not in unsteady}
+        return digest(data)
 
 
 @dataclass(slots=True)
@@ -83,6 +123,10 @@ class Item:
     digest: bytes
     """Of the data, less the fields that only tell the time."""
     scraped_at: datetime
+    traits: Traits = field(default_factory=Traits)
+
+    def with_data(self, data: dict[str, Any]) -> "Item":
+        return replace(self, data=data, digest=self.traits.digest(data))
 
 
 @dataclass(slots=True)
@@ -154,8 +198,22 @@ class PageResult:
     partial: bool = False
     """The page hides some of the site, so an item's absence from the run says nothing."""
     dropped_links: int = 0
+    actions: dict[str, int] = field(default_factory=dict)
+    """How many links were not followed because they act, by the name of the action."""
+    failure: str | None = None
+    """The page was read, but this keeps the crawl from what lies beyond it."""
+    nests: bool = False
+    """A relative link led to the page, which offers that link again. So it may be a copy."""
     dropped_items: int = 0
     """By the operator's item pipelines."""
+    files_downloaded: int = 0
+    files_unchanged: int = 0
+    moved_away: bool = False
+    """The request was redirected to a page of another kind, such as the home page."""
+    temporary: bool = False
+    """Some redirect on the way did not say that it was permanent."""
+    empty_listing: str | None = None
+    """For a listing with no rows: a digest of its shape, or "" if it says that it has none."""
 
 
 @dataclass(slots=True)

@@ -1,5 +1,6 @@
 """A run, as a person reads it."""
 
+import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -19,9 +20,12 @@ _PAGES = {
     "failed": "failed",
     "blocked": "blocked",
     "missing": "not found",
+    "suspect": "suspect",
     "skipped": "skipped",
     "retry": "retries",
     "dropped_links": "links past a limit",
+    "files_downloaded": "files downloaded",
+    "files_unchanged": "files unchanged",
 }
 _ITEMS = {
     "items": "stored",
@@ -30,6 +34,7 @@ _ITEMS = {
     "gone": "gone",
     "removed": "removed",
     "duplicates": "met again",
+    "shared_ids": "with the id of another",
     "rejected": "rejected",
     "dropped_items": "dropped by pipelines",
 }
@@ -64,6 +69,13 @@ def _details(stats: "Stats") -> Iterator[str]:
     for verdict, reasons in stats.reasons.items():
         for reason, count in reasons.items() if verdict != "retry" else ():
             yield f"{_PAGES[verdict].capitalize()}: {count:,} × {with_flags(reason)}"
+    if stats.actions:
+        counted = (f"{count:,} {name}" for name, count in stats.actions.most_common())
+        yield f"Not followed, because they act: {', '.join(counted)}"
+    for trap in stats.traps.values():
+        if trap["links"]:
+            yield f"Trap: {trap['shape']} led to no new item; {trap['links']:,} links left unread"
+            yield f'  To bar it, add to its rule: "deny": {json.dumps(trap["deny"])}'
     rates = stats.fill_rates()
     for callback in {**rates, **stats.problems}:
         filled, problems = rates.get(callback, {}), stats.problems.get(callback, {})
@@ -94,6 +106,8 @@ def run_as_json(run: "Run") -> dict[str, Any]:
         **{name: getattr(run, name) for name in plain},
         "counts": {key: getattr(stats.counts, key) for key in ("queued", *_PAGES, *_ITEMS)},
         "reasons": stats.reasons,
+        "actions": stats.actions,
+        "traps": [trap for trap in stats.traps.values() if trap["links"]],
         "fill_rates": stats.fill_rates(),
         "problems": stats.problems,
     }

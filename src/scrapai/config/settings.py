@@ -14,7 +14,7 @@ _AGE = re.compile(r"(\d{1,4}) ?([hdwmy])")
 _HOURS = {"h": 1, "d": 24, "w": 24 * 7, "m": 24 * 31, "y": 24 * 366}
 _SHAPING = (
     *("DEPTH_LIMIT", "ROBOTSTXT_OBEY", "SITEMAP_SINCE", "URLLENGTH_LIMIT", "USE_SITEMAP"),
-    *("ENCODING", "EXTRACTOR_ORDER", "VISIT_ONCE"),
+    *("ENCODING", "EXTRACTOR_ORDER", "HTTPERROR_ALLOWED_CODES", "IGNORE_PARAMS", "VISIT_ONCE"),
 )
 
 
@@ -72,6 +72,8 @@ class Settings(Model):
     RETRY_HTTP_CODES: list[Annotated[int, Field(ge=400, le=599)]] = Field(
         [408, 429, 500, 502, 503, 504, 522, 524]
     )
+    HTTPERROR_ALLOWED_CODES: list[Annotated[int, Field(ge=400, le=599)]] = []
+    FILES_MAXSIZE: int = Field(2**30, ge=1, le=2**36)
     # These three protect the machine, so `--skip-validation` does not lift them.
     DOWNLOAD_MAXSIZE: int = Field(64 * 2**20, ge=1, le=256 * 2**20)
     REDIRECT_MAX_TIMES: int = Field(20, ge=0, le=50)
@@ -79,6 +81,8 @@ class Settings(Model):
     DEPTH_LIMIT: Annotated[int, between(0, 10_000)] = 0
     CLOSESPIDER_PAGECOUNT: int = Field(0, ge=0, le=10**12)
     VISIT_ONCE: bool = False
+    IGNORE_PARAMS: Annotated[list[str], OneOrMany] = []
+    TRAP_BUDGET: Annotated[int, between(0, 10**9)] = 1000
     STORE_PAGES: bool = True
     ENCODING: Annotated[str, AfterValidator(_check_encoding)] | None = None
     USE_SITEMAP: bool = False

@@ -33,6 +33,7 @@ class Counts:
     failed: int = 0
     blocked: int = 0
     missing: int = 0
+    suspect: int = 0
     skipped: int = 0
     retry: int = 0
     dropped_links: int = 0
@@ -44,6 +45,9 @@ class Counts:
     duplicates: int = 0
     rejected: int = 0
     dropped_items: int = 0
+    shared_ids: int = 0
+    files_downloaded: int = 0
+    files_unchanged: int = 0
 
     def of(self, verdict: Verdict) -> int:
         count: int = getattr(self, verdict)
@@ -66,6 +70,12 @@ class Stats:
     """By callback and field: how many filled values there were of each type."""
     problems: dict[str, dict[str, dict[str, dict[str, Any]]]] = field(default_factory=dict)
     """By callback, field and kind: a `count`, and one sample's `reason`, `value` and `url`."""
+    actions: Counter[str] = field(default_factory=Counter)
+    """By name: how many links were not followed because they act."""
+    traps: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By spent budget: its `shape`, a `deny` for it, an `example`, and the `links` left."""
+    budgets: dict[str, list[int]] = field(default_factory=dict)
+    """The running counts of `TrapBudgets`."""
     partial: bool = False
     """Some page hid a part of the site, so an item's absence from this run says nothing."""
     deaths: int = 0
@@ -75,7 +85,9 @@ class Stats:
     def load(cls, data: dict[str, Any]) -> "Stats":
         counts = dict(data["counts"])
         state = {"partial": bool(counts.pop("partial", 0)), "deaths": counts.pop("deaths", 0)}
-        counters = {name: Counter(data[name]) for name in ("rules", "items")}
+        counters: dict[str, Counter[str]] = {
+            name: Counter(data.get(name)) for name in ("rules", "items", "actions")
+        }
         return cls(**{**data, **state, **counters, "counts": Counts(**counts)})
 
     def dump(self) -> dict[str, Any]:
@@ -89,7 +101,11 @@ class Stats:
         self.counts.incomplete += result.incomplete
         self.counts.dropped_links += result.dropped_links
         self.counts.dropped_items += result.dropped_items
+        self.counts.files_downloaded += result.files_downloaded
+        self.counts.files_unchanged += result.files_unchanged
         self.partial |= result.partial
+        if result.actions:
+            self.actions.update(result.actions)
 
     def count_page(self, verdict: Verdict, reason: str | None) -> None:
         setattr(self.counts, verdict, self.counts.of(verdict) + 1)

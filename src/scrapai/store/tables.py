@@ -23,7 +23,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 
 metadata = MetaData()
 
@@ -214,7 +214,15 @@ items = Table(
     _column("url", Text),
     _column("callback", Text),
     _column("data", Text),
+    Column("gone_at", UtcDateTime),
+    # How often its page has been asked for since anything last linked to it.
+    Column("probes", Integer, nullable=False, server_default="0"),
+    # The URL that its page names with rel=canonical, if that is another.
+    Column("canonical", Text),
+    # The URL of the listing whose row was carried to its page.
+    Column("listing", Text),
     UniqueConstraint("spider_id", "key", "variant", name="items_key"),
+    Index("items_digest", "spider_id", "digest"),
     Index("items_order", "spider_id", "id"),
     Index("items_source", "spider_id", "source"),
 )
@@ -232,4 +240,83 @@ item_history = Table(
     _column("gone", Boolean),
     _column("data", Text),
     Index("item_history_item", "spider_id", "item_id", "id"),
+)
+
+# What a run found that differs from `items`. A review releases it, or holds it.
+pending_items = Table(
+    "pending_items",
+    metadata,
+    Column("id", BigId, primary_key=True),
+    _owner("spider_id", "spiders"),
+    *(_column(name, LargeBinary) for name in ("key", "variant", "source", "page_key", "digest")),
+    Column("item_id", BigInteger),
+    _column("run_id", Integer),
+    # In how many runs its page has been suspect.
+    _column("strikes", Integer),
+    _column("held", Boolean),
+    _column("scraped_at", UtcDateTime),
+    *(_column(name, Text) for name in ("kind", "url", "callback", "data", "traits")),
+    UniqueConstraint("spider_id", "key", "variant", name="pending_items_key"),
+    Index("pending_items_digest", "spider_id", "digest"),
+)
+
+# The last good copy of a page, kept while what its latest copy gave is pending.
+good_pages = Table(
+    "good_pages",
+    metadata,
+    _owner("spider_id", "spiders", primary_key=True),
+    Column("key", LargeBinary, primary_key=True),
+    _column("fetched_at", UtcDateTime),
+    *(_column(name, Text) for name in ("url", "task", "headers")),
+    _column("body", LargeBinary),
+)
+
+# What reviews have learned about a spider, and what they hold.
+baselines = Table(
+    "baselines", metadata, _owner("spider_id", "spiders", primary_key=True), _column("data", JSON)
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", BigId, primary_key=True),
+    _owner("spider_id", "spiders", index=True),
+    # `run` until it is expanded into rows of the kinds `health`, `watch` and `delivery`.
+    _column("kind", Text),
+    # The idempotency key.
+    _column("key", Text),
+    # The name of a channel or destination, never its URL.
+    _column("target", Text),
+    _column("payload", JSON),
+    _column("created_at", UtcDateTime),
+    _column("retry_at", UtcDateTime),
+    _column("attempts", Integer),
+    Column("error", Text),
+    # The lock of the process that is sending it.
+    Column("sender", Integer),
+    sqlite_autoincrement=True,
+)
+
+# What has been reported about each spider.
+reported = Table(
+    "reported",
+    metadata,
+    _owner("spider_id", "spiders", primary_key=True),
+    _column("broken", Boolean),
+    Column("changes_until", UtcDateTime),
+)
+
+# The downloads, by the digest of their URL.
+files = Table(
+    "files",
+    metadata,
+    _owner("spider_id", "spiders", primary_key=True),
+    Column("key", LargeBinary, primary_key=True),
+    # The last run that checked it.
+    _column("run_id", Integer),
+    _column("path", Text),
+    _column("sha256", Text),
+    _column("size", BigInteger),
+    Column("etag", Text),
+    Column("last_modified", Text),
 )

@@ -237,7 +237,7 @@ class FrontierClient:
     def _queue(self, connection: Connection, run: Run, entries: Sequence[FrontierEntry]) -> None:
         by_depth = bool(self.config.settings.DEPTH_LIMIT)
         added = queue.add_entries(connection, run.id, entries, by_depth=by_depth)
-        run.stats.counts.queued += added
+        run.stats.counts.queued += len(added)
 
     def _lease(
         self, connection: Connection, run: Run, room: Callable[[str], int], most: int

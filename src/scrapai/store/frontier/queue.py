@@ -49,13 +49,13 @@ class FailedUrl(TypedDict):
 
 def add_entries(
     connection: Connection, run_id: int, entries: Sequence[FrontierEntry], *, by_depth: bool = False
-) -> int:
-    """Queue those that the run has not met, and count them.
+) -> set[bytes]:
+    """Queue those that the run has not met, and return their keys.
 
     With `by_depth`, a page met again nearer the start is read again, since a depth limit may
     have cut off its links.
     """
-    added = 0
+    added = set()
     for start in range(0, len(entries), _CHUNK):
         chunk = entries[start : start + _CHUNK]
         wanted = {"run": run_id, "keys": [entry.key for entry in chunk]}
@@ -64,7 +64,8 @@ def add_entries(
         for entry in chunk:
             depth = depths.get(entry.key)
             if depth is None or (by_depth and entry.task.depth < depth):
-                added += depth is None
+                if depth is None:
+                    added.add(entry.key)
                 depths[entry.key] = entry.task.depth
                 rows.append(_row(run_id, entry))
         again = ("depth", "task", "state") if by_depth else ()

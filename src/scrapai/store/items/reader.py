@@ -22,12 +22,16 @@ class StoredItem(NamedTuple):
     scraped_at: datetime
     data: str
     """A JSON object."""
-    gone: bool
+    first_seen: datetime
+    gone_at: datetime | None
+
+    @property
+    def gone(self) -> bool:
+        return self.gone_at is not None
 
 
-_ITEMS = select(*(items.c[name] for name in StoredItem._fields)).execution_options(
-    yield_per=_FETCHED_AT_ONCE
-)
+_COLUMNS = ("url", "callback", "scraped_at", "data", "created_at", "gone_at")
+_ITEMS = select(*(items.c[name] for name in _COLUMNS)).execution_options(yield_per=_FETCHED_AT_ONCE)
 
 
 def read_items(

@@ -154,7 +154,9 @@ def _replace(connection: Connection, run_id: int, now: datetime) -> int:
         update(items)
         .where(pair, differs)
         .values({name: staged.c[name] for name in _COPIED})
-        .values(gone=False, run_id=case((behind, staged.c.run_id), else_=items.c.run_id))
+        .values(
+            gone=False, gone_at=None, run_id=case((behind, staged.c.run_id), else_=items.c.run_id)
+        )
     )
     return count
 

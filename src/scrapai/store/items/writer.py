@@ -23,7 +23,7 @@ _QUEUED = select(
     exists().where(frontier.c.run_id == bindparam("run"), frontier.c.key == bindparam("key"))
 )
 _WRITTEN = (
-    *("key", "variant", "source", "digest", "run_id", "gone"),
+    *("key", "variant", "source", "digest", "run_id", "gone", "gone_at"),
     *("scraped_at", "url", "callback", "data"),
 )
 
@@ -116,7 +116,7 @@ class ItemWriter:
         return None
 
     def _row(self, source: bytes, item: Item) -> tuple[Any, ...]:
-        found = (item.key, item.variant, source, item.digest, self.run_id, False)
+        found = (item.key, item.variant, source, item.digest, self.run_id, False, None)
         data = orjson.dumps(item.data).decode()
         return (*found, stamp(item.scraped_at), item.url, item.callback, data)
 
@@ -129,7 +129,9 @@ class ItemWriter:
         """Flag the items that neither this run nor a later one has seen."""
         unseen = (items.c.spider_id == self.spider_id) & (items.c.run_id < self.run_id)
         self._remember(connection, unseen & ~items.c.gone)
-        flag = update(items).where(unseen, ~items.c.gone).values(gone=True)
+        flag = (
+            update(items).where(unseen, ~items.c.gone).values(gone=True, gone_at=datetime.now(UTC))
+        )
         return connection.execute(flag).rowcount
 
     def _remember(self, connection: Connection, which: ColumnElement[bool]) -> None:
