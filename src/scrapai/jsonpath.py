@@ -1,13 +1,22 @@
-"""Paths into JSON data: `a.b`, `a.0`, `a.-1`, `a.*.b`, `$.a[0]["b.c"]`."""
+"""Paths into JSON data: dotted ones such as `a.0.b` and `a.*.b`, and RFC 9535 JSONPath.
+
+A path of plain names, indexes and wildcards is followed here, with or without a leading `$`.
+The library takes every other path that starts with `$`.
+"""
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
+
+from scrapai.patterns import TIME_LIMIT, compile_pattern
 
 Keys = tuple[str | None, ...]
 """A parsed path. None is the wildcard."""
 
 MAX_KEYS = 100
+MAX_DEPTH = 400
+"""How deep `..` searches."""
 
 _KEY = re.compile(
     r"""\.?\[\s*(?: (?P<index>-?\d+|\*) | "(?P<double>[^"]*)" | '(?P<single>[^']*)' )\s*\]
@@ -15,35 +24,102 @@ _KEY = re.compile(
     re.VERBOSE,
 )
 _INDEX = re.compile(r"-?[0-9]{1,18}")
+_pattern = lru_cache(maxsize=256)(compile_pattern)
 
 
 def parse_path(path: str) -> Keys:
+    """Give the keys of a dotted path, or those that a JSONPath query starts with."""
+    keys, rest = _split(path)
+    if rest:
+        _compile_query(path, rest)
+    return keys
+
+
+def compile_path(path: str, *, every: bool = False) -> Callable[[Any], Any]:
+    """Make a function from data to the value at `path`, or None.
+
+    A wildcard, slice or union gives a list. A filter or `..` gives its first match, unless
+    `every` asks for the items of them all.
+    """
+    keys, rest = _split(path)
+    if not rest:
+        return lambda data: follow(data, keys)
+    query, is_list = _compile_query(path, rest), gives_list(path)
+
+    def find(data: Any) -> Any:
+        found = (node.value for node in query.finditer(data) if node.value is not None)
+        if every and not is_list:
+            return [item for one in found for item in (one if isinstance(one, list) else [one])]
+        return list(found) if is_list else next(found, None)
+
+    return find
+
+
+def is_query(path: str) -> bool:
+    """Tell whether the path needs more than names, indexes and wildcards."""
+    return bool(_split(path)[1])
+
+
+def gives_list(path: str) -> bool:
+    keys, rest = _split(path)
+    if not rest:
+        return None in keys
+    from jsonpath_rfc9535.selectors import SliceSelector, WildcardSelector
+
+    steps = [segment.selectors for segment in _compile_query(path, rest).segments]
+    return any(
+        len(one) > 1 or isinstance(one[0], SliceSelector | WildcardSelector) for one in steps
+    )
+
+
+def _split(path: str) -> tuple[Keys, str]:
+    """Give the leading keys, and the rest of the path."""
     rest = re.sub(r"^\$(?=$|[.\[])", "", path)
     if rest and rest[0] not in ".[":
         rest = "." + rest
     keys: list[str | None] = []
-    position = 0
-    while position < len(rest):
-        if not (match := _KEY.match(rest, position)):
-            raise ValueError(
-                f"invalid path '{path}' at '{rest[position:]}': write a.b, a.0 or a.*.b,"
-                ' and an unusual key as a["the key"]'
-            )
+    while match := _KEY.match(rest):
         kind = str(match.lastgroup)
-        if kind in ("double", "single"):
-            keys.append(match[kind])
-        else:
+        if kind not in ("double", "single"):
             keys.append(None if match[kind] == "*" else re.sub(r"\\(.)", r"\1", match[kind]))
-        position = match.end()
-    if len(keys) > MAX_KEYS:
-        raise ValueError(f"invalid path: it has more than {MAX_KEYS} steps")
-    return tuple(keys)
+        elif "\\" in match[kind] and path.startswith("$"):
+            break
+        else:
+            keys.append(match[kind])
+        rest = rest[match.end() :]
+        if len(keys) > MAX_KEYS:
+            raise ValueError(f"invalid path: it has more than {MAX_KEYS} steps")
+    return tuple(keys), rest
 
 
-def compile_path(path: str) -> Callable[[Any], Any]:
-    """A function from data to the value at `path`, or None. With a wildcard it gives a list."""
-    keys = parse_path(path)
-    return lambda data: follow(data, keys)
+@lru_cache(maxsize=1024)
+def _compile_query(path: str, rest: str) -> Any:
+    if not path.startswith("$"):
+        raise ValueError(
+            f"invalid path '{path}' at '{rest}': write a.b, a.0 or a.*.b, an unusual key as"
+            ' a["the key"], or JSONPath that starts with $'
+        )
+    from jsonpath_rfc9535 import JSONPathEnvironment, JSONPathError
+    from jsonpath_rfc9535.function_extensions import Match
+
+    class Timed(Match):
+        """The library's own `match()` and `search()` have no time limit."""
+
+        def __init__(self, method: str) -> None:
+            self.method = method
+
+        def __call__(self, string: object, pattern: object) -> bool:
+            if not isinstance(string, str) or not isinstance(pattern, str):
+                return False
+            return bool(getattr(_pattern(pattern), self.method)(string, timeout=TIME_LIMIT))
+
+    environment = JSONPathEnvironment()
+    environment.max_recursion_depth = MAX_DEPTH
+    environment.function_extensions |= {"match": Timed("fullmatch"), "search": Timed("search")}
+    try:
+        return environment.compile(path)
+    except (JSONPathError, RecursionError, OverflowError) as error:
+        raise ValueError(f"invalid path '{path}': {error}") from None
 
 
 def as_index(key: str | None) -> int | None:

@@ -34,7 +34,9 @@ def test_path(path, want):
     assert same(compile_path(path)(DATA), want)
 
 
-@pytest.mark.parametrize("path", ["a..b", "a.", "a[", "a[?(@.b)]", "a[0:2]", "$..b", "a." * 200])
+@pytest.mark.parametrize(
+    "path", ["a..b", "a.", "a[", "a[?(@.b)]", "a[0:2]", "$..", "$[?]", "a." * 200]
+)
 def test_bad_path(path):
     with pytest.raises(ValueError, match="invalid path"):
         compile_path(path)
@@ -161,3 +163,29 @@ def test_a_result_is_not_shared_with_the_next():
 )
 def test_parse_coordinates(value, want):
     assert run(value, "parse_coordinates") == want
+
+
+SPECS = {"specs": [{"k": "Width", "v": 40}, {"k": "Depth", "v": 55}], "é": {"v": [1, 2]}}
+
+
+@pytest.mark.parametrize(
+    ("path", "first", "every"),
+    [
+        ("$.specs[?@.k=='Depth'].v", 55, [55]),
+        ("$.specs[?@.v > 99].v", None, []),
+        ("$..v", 40, [40, 55, 1, 2]),
+        ("$.specs[0:1].k", ["Width"], ["Width"]),
+        ("$.specs[1]['k','v']", ["Depth", 55], ["Depth", 55]),
+        ("$.specs[?search(@.k, 'ep')].v", 55, [55]),
+        ("$.specs[?match(@.k, 'ep')].v", None, []),
+        (r"$['\u00e9'].v[0]", 1, [1]),
+    ],
+)
+def test_rfc_9535(path, first, every):
+    assert compile_path(path)(SPECS) == first
+    assert compile_path(path, every=True)(SPECS) == every
+
+
+def test_a_query_in_json_ld():
+    text = '{"offers": [{"size": "S", "price": 3}, {"size": "L", "price": 5}]}'
+    assert run(text, "ldjson:$.offers[?@.size=='L'].price") == 5

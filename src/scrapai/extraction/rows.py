@@ -48,7 +48,9 @@ class CompiledBranch:
         self._iterate = iterate
         self._repeats = iterate.repeats
         self._selector = iterate.compiled()
-        self._items = None if iterate.json_path is None else compile_path(iterate.json_path)
+        self._items = (
+            None if iterate.json_path is None else compile_path(iterate.json_path, every=True)
+        )
         self._keeps_objects = branch.keeps_objects
         self._is_top = not outer
         own = _url_parts(iterate) | branch.extract

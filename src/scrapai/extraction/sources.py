@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from scrapai.config.fields import Field
 from scrapai.extraction.results import Values
 from scrapai.extraction.scope import Scope, is_empty
-from scrapai.jsonpath import compile_path, parse_path
+from scrapai.jsonpath import compile_path, gives_list
 from scrapai.markup import Element, tables, text
 from scrapai.markup.pairs import read_pairs
 from scrapai.markup.selectors import Match, compile_selector
@@ -75,7 +75,7 @@ def _in_markup(field: Field, wanted: Wanted) -> Finder:
 @source("json_path")
 def _in_json(field: Field, wanted: Wanted) -> Finder:
     path, selector, many = field.json_path or "", field.compiled(), field.get_all
-    value_at, spreads = compile_path(path), None in parse_path(path)
+    value_at, spreads = compile_path(path, every=many), gives_list(path)
     output = _output(field.get or "text")
 
     def documents(scope: Scope) -> Iterator[Any]:

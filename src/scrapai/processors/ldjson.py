@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from html.entities import html5
 from typing import Any
 
-from scrapai.jsonpath import Keys, as_index, follow, parse_path
+from scrapai.jsonpath import Keys, as_index, compile_path, follow, is_query, parse_path
 from scrapai.processors.definition import Blocks, Context, MissError, Step, checking, processor
 from scrapai.processors.structured import documents
 
@@ -29,16 +29,21 @@ def parse_ldjson(path: str = "") -> Step:
     """Read the first thing that JSON-LD describes, or the value at `path`."""
     with checking("path"):
         keys = parse_path(path)
+    query = compile_path(path) if is_query(path) else None
 
     def step(value: Any, _: Context) -> Any:
         blocks = value if isinstance(value, Blocks) else [value]
         graph = _read(tuple(blocks)) if all(type(b) is str for b in blocks) else Graph(blocks)
-        found = graph.find(keys) if keys else next(iter(graph.nodes), None)
+        if query:
+            hits = map(query, [*graph.nodes, *graph.roots])
+            found = next((hit for hit in hits if hit not in (None, [])), None)
+        else:
+            found = graph.find(keys) if keys else next(iter(graph.nodes), None)
         if found is not None:
             return decoded(found)
         if graph.is_damaged:
             raise ValueError("a block is not JSON")
-        raise MissError(f"nothing at '{path}'" if keys else "it describes nothing")
+        raise MissError(f"nothing at '{path}'" if keys or query else "it describes nothing")
 
     return step
 
