@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self, Typ
 import pydantic
 from pydantic import (
     ConfigDict,
+    FiniteFloat,
     GetJsonSchemaHandler,
     WrapValidator,
     model_validator,
@@ -24,6 +25,7 @@ from scrapai.markup.selectors import (
     compile_selector,
     compile_xpath,
 )
+from scrapai.patterns import compile_pattern
 
 RESERVED = ("_url", "_callback", "_scraped_at")
 OUTPUTS = (
@@ -51,6 +53,7 @@ SOURCES = {
     "path": Source("path"),
     "from": Source("sources"),
     "page": Source("page"),
+    "first_of": Source("first_of"),
 }
 
 
@@ -68,6 +71,13 @@ def _field_map(written: Any, handler: Any) -> dict[str, "Field"]:
             raise refusal("every item has this name already" if name else "needs a name", name)
     evaluation_order(fields)
     return fields
+
+
+def _choices(written: Any, handler: Any) -> Any:
+    with one_level_down():
+        if fields := handler(written):
+            return fields
+    raise ValueError("needs at least one field")
 
 
 def _output(written: Any, handler: Any) -> Any:
@@ -94,6 +104,7 @@ Names = Annotated[
     OneOrMany,
     pydantic.WithJsonSchema({"type": ["string", "array"], "items": {"type": "string"}}),
 ]
+_Bound = Annotated[FiniteFloat, pydantic.Strict()] | None
 _Get = Annotated[str, checked_by(_check_output), pydantic.WithJsonSchema(_OUTPUT_SCHEMA)]
 _Map = Annotated[dict[str, "Field"], WrapValidator(_field_map)]
 if TYPE_CHECKING:
@@ -104,6 +115,25 @@ else:
 
 def _synonym() -> Any:
     return pydantic.Field(None, exclude=True, repr=False)
+
+
+class Check(Model):
+    """What a value must be like to be stored."""
+
+    min: _Bound = None
+    max: _Bound = None
+    pattern: Annotated[str, checked_by(compile_pattern)] | None = None
+    one_of: Annotated[list[str | bool | int | FiniteFloat], pydantic.Field(min_length=1)] | None = (
+        None
+    )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.dump():
+            raise ValueError(f"needs one of: {', '.join(self.keys())}")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise refusal("is less than 'min', so no value could pass", "max")
+        return self
 
 
 class Field(Model):
@@ -123,10 +153,12 @@ class Field(Model):
     sources: Names = pydantic.Field([], alias="from")
     separator: str = " "
     page: Literal["url", "scraped_at"] | None = None
+    first_of: Annotated[list["Field"], WrapValidator(_choices)] = []
     get: _Get | None = None
     get_all: bool = False
     extract: _Map | None = None
     processors: Chain = []
+    check: Check | None = None
     hidden: bool = False
     required: bool = False
 
@@ -177,7 +209,15 @@ class Field(Model):
 
     def references(self) -> list[str]:
         """The paths into its row that it reads."""
-        return self.sources if self.path is None else [self.path]
+        return [
+            path
+            for one in self.choices()
+            for path in (one.sources if one.path is None else [one.path])
+        ]
+
+    def choices(self) -> list["Field"]:
+        """List the fields that may supply its value: those of its `first_of`, or else itself."""
+        return [inner for one in self.first_of for inner in one.choices()] or [self]
 
 
 def _check_keys(field: Field) -> None:
@@ -212,6 +252,10 @@ def _check_keys(field: Field) -> None:
         and (needs_element or re.match("@|table_", field.get or ""))
     ):
         raise refusal("must select elements here, not text or an attribute", place)
+    for index, choice in enumerate(field.first_of):
+        for key in ("hidden", "required"):
+            if getattr(choice, key):
+                raise refusal("belongs beside 'first_of', not in it", "first_of", str(index), key)
     if field.extract == {}:
         raise refusal("needs at least one field", output)
     for name, unknown in unknown_references(field.extract or {}):

@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from scrapai.config.fields import Check
 from scrapai.errors import ConfigError
+from scrapai.extraction.checks import check_step
 from scrapai.extraction.results import Problem
 from scrapai.patterns import TIME_LIMIT
 from scrapai.processors import Context, MissError, Step, find
@@ -62,7 +64,9 @@ class CompiledChain:
             return None
 
 
-def compile_chain(steps: Sequence[Mapping[str, Any]], field_name: str) -> CompiledChain:
+def compile_chain(
+    steps: Sequence[Mapping[str, Any]], field_name: str, check: Check | None = None
+) -> CompiledChain:
     """Compile steps that `config.processors.Chain` has validated."""
     links = []
     for step in with_phrase_tests(steps):
@@ -71,6 +75,8 @@ def compile_chain(steps: Sequence[Mapping[str, Any]], field_name: str) -> Compil
         if not (found := find(name)):
             raise ConfigError([f"{field_name}: unknown processor '{name}'"])
         links.append(_Link(name, found.build(**arguments), found.maps, found.reads_null))
+    if check:
+        links.append(_Link("check", check_step(check), maps=True, reads_null=False))
     return CompiledChain(links, field_name)
 
 

@@ -11,9 +11,6 @@ from scrapai.extraction.results import Problem, Values
 from scrapai.extraction.scope import Scope, Trace, is_empty
 from scrapai.extraction.sources import FINDERS, Wanted
 from scrapai.patterns import TIME_LIMIT
-from scrapai.processors.values import as_list
-
-__all__ = ["CompiledField", "CompiledMap", "as_list", "failure"]
 
 
 class CompiledField:
@@ -21,12 +18,14 @@ class CompiledField:
 
     def __init__(self, name: str, field: Field) -> None:
         self.name = name
-        self.reads_page = not (field.page or field.references())
+        self.reads_page = not all(one.page or one.references() for one in field.choices())
         self._many = field.get_all
-        self._chain = compile_chain(field.processors, name)
+        self._chain = compile_chain(field.processors, name, field.check)
         inner = CompiledMap(field.extract, f"{name}.") if field.extract else None
         wanted = Wanted(
-            self._chain.wants_all_matches, partial(self._nested, inner) if inner else None
+            self._chain.wants_all_matches,
+            partial(self._nested, inner) if inner else None,
+            [CompiledField(name, one).read for one in field.first_of],
         )
         self._find, self._miss = FINDERS[field.source()](field, wanted)
 

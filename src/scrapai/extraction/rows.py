@@ -27,9 +27,7 @@ class Row(NamedTuple):
 class CompiledLink:
     def __init__(self, name: str, link: Link, every: bool = False) -> None:
         field = link.url
-        if every and field.compiled() and field.json_path is None:
-            field = field.model_copy(update={"get_all": True})
-        self._field = CompiledField(name, field)
+        self._field = CompiledField(name, _with_every_match(field) if every else field)
         self._callback = link.callback
 
     def read(self, scope: Scope) -> list[tuple[str, str]]:
@@ -134,6 +132,12 @@ class CompiledBranch:
             del stored[name]
         lacking = [name for name in self._required if is_empty(values[name])]
         return Row(stored, follows, lacking[0] if lacking else None, scope.traces)
+
+
+def _with_every_match(field: Field) -> Field:
+    if field.compiled() and field.json_path is None:
+        return field.model_copy(update={"get_all": True})
+    return field.model_copy(update={"first_of": [*map(_with_every_match, field.first_of)]})
 
 
 def _url_parts(iterate: Iterate) -> dict[str, Field]:

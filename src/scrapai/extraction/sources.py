@@ -1,12 +1,13 @@
 """The sources of a field's raw value: markup, JSON, pairs, a cell, other fields or the page."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from datetime import UTC
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from scrapai.config.fields import Field
-from scrapai.extraction.results import Values
+from scrapai.extraction.results import Problem, Values
 from scrapai.extraction.scope import Scope, is_empty
 from scrapai.jsonpath import compile_path, gives_list
 from scrapai.markup import Element, tables, text
@@ -23,6 +24,8 @@ class Wanted(NamedTuple):
     """Whether its first processor reads all the matches as one document."""
     records: Callable[[Iterable[Scope], bool], Any] | None
     """Reads its own `extract` in the first of the scopes or, given True, in them all."""
+    choices: list[Callable[[Scope], tuple[Any, Any]]]
+    """For each field in its `first_of`, what reads the raw and the processed value."""
 
 
 Finder = tuple[Callable[[Scope], Any], str]
@@ -156,6 +159,23 @@ def _page(field: Field, _: Wanted) -> Finder:
     if field.page == "url":
         return lambda scope: scope.page.url, "the page has no URL"
     return lambda scope: scope.context.now.astimezone(UTC).isoformat(timespec="seconds"), ""
+
+
+@source("first_of")
+def _first_of(field: Field, wanted: Wanted) -> Finder:
+    def find(scope: Scope) -> Any:
+        # Once a choice has a value, what went wrong with the earlier ones is no fault of the field.
+        failures: list[Problem] = []
+        for read in wanted.choices:
+            trial = replace(scope, problems=[], traces=None)
+            if not is_empty(value := read(trial)[1]):
+                scope.problems += trial.problems
+                return value
+            failures += (one for one in trial.problems if one.kind == "failure")
+        scope.problems += failures[:1]
+        return None
+
+    return find, "no choice in first_of has a value"
 
 
 def _lookup(path: str) -> Callable[[Values], Any]:

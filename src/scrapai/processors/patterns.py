@@ -114,8 +114,13 @@ def contains(text: str | list[str]) -> Step:
     )
 
     def step(value: Any, _: Context) -> bool:
+        # The field has counted a null as a miss already. Neither false was read from the page.
+        if value is None:
+            return False
+        if not (written := as_text(value)).strip():
+            raise MissError("the text is empty", False)
         is_negated = False
-        for token in tokens.finditer("" if value is None else as_text(value)):
+        for token in tokens.finditer(written):
             if not token["phrase"]:
                 is_negated = bool(token["no"])
             elif not is_negated:
