@@ -35,6 +35,24 @@ July 9-11, 2021 | - | 2021-07-09
 July 9, 2021 at 12:15 a.m. | - | 2021-07-09T00:15:00
 July 9, 2021 3pm EST | - | 2021-07-09T15:00:00-05:00
 July 9, 2021 3:30 PM ET | - | 2021-07-09T15:30:00-04:00
+June 4, 2022 10:15 Central European Summer Time | - | 2022-06-04T10:15:00+02:00
+June 4, 2022 10:15 (Eastern European Time) | - | 2022-06-04T10:15:00+03:00
+June 4, 2022 10:15 Central Africa Time | - | 2022-06-04T10:15:00+02:00
+June 4, 2022 10:15 British Summer Time | - | 2022-06-04T10:15:00+01:00
+June 4, 2022 10:15 Indian Standard Time | - | 2022-06-04T10:15:00+05:30
+June 4, 2022 10:15 Japan Standard Time | - | 2022-06-04T10:15:00+09:00
+June 4, 2022 10:15 Greenwich Mean Time | - | 2022-06-04T10:15:00+00:00
+June 4, 2022 10:15 Coordinated Universal Time | - | 2022-06-04T10:15:00+00:00
+June 4, 2022 10:15 Mountain Standard Time | - | 2022-06-04T10:15:00-07:00
+June 4, 2022 10:15 Mountain Time | - | 2022-06-04T10:15:00-06:00
+June 4, 2022 10:15 Eastern Daylight Saving Time | - | 2022-06-04T10:15:00-04:00
+Jan 4, 2022 10:15 Australian Eastern Daylight Time | - | 2022-01-04T10:15:00+11:00
+June 4, 2022 10:15 Central Park | - | 2022-06-04T10:15:00
+4. Juni 2022, 10:15 Uhr Mitteleuropäische Sommerzeit | de | 2022-06-04T10:15:00+02:00
+11 March 2025 at 18 : 30 | - | 2025-03-11T18:30:00
+11 March 2025, 6 : 30 : 15 pm | - | 2025-03-11T18:30:15
+11 mars 2025 à 18 h 30 | fr | 2025-03-11T18:30:00
+Day 2: 11 March 2025 | - | 2025-03-11T00:00:00
 January 9, 2021 3:30 PM Pacific Time | - | 2021-01-09T15:30:00-08:00
 3:30 PM EDT, Fri July 9, 2021 | - | 2021-07-09T15:30:00-04:00
 July 9, 2021 10:00-12:00 | - | 2021-07-09T10:00:00

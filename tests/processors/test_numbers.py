@@ -70,6 +70,23 @@ Size 10 M | - | 10
 45 kr | - | 45
 $60k/year | - | 60000
 60k-80k | - | 60000
+60k to 80k | - | 60000
+60k per year | - | 60000
+Salary 60k | - | 60000
+Followers: 12K | - | 12000
+12K Aufrufe | - | 12000
+10K+ bought last month | - | 10000
+2M monthly listeners | - | 2000000
+1.2K widgets | - | 1200
+4K TV | - | 4
+4k monitors | - | 4
+4K/60fps | - | 4
+Ultra HD 4K | - | 4
+5.3K video | - | 5.3
+18K gold ring | - | 18
+3M tape | - | 3
+2B pencil | - | 2
+50 m lines | - | 50
 5 lakh | - | 500000
 5 L | en-IN | 5
 ₹5L | en-IN | 500000

@@ -16,6 +16,17 @@ from scrapai.terminal import shorten
 SAMPLE_LENGTH = 120
 
 
+class Doubtful(str):
+    """A text whose markup leaves its number in doubt. The first processor to get it fails."""
+
+    reason: str
+
+    def __new__(cls, text: str, reason: str) -> "Doubtful":
+        doubtful = super().__new__(cls, text)
+        doubtful.reason = reason
+        return doubtful
+
+
 class _Link(NamedTuple):
     name: str
     step: Step
@@ -31,6 +42,18 @@ class CompiledChain:
         self._field = field
         self.wants_all_matches = bool(links) and links[0].name == "parse_ldjson"
         """Whether a single-valued field should pass all its matches, as `Blocks`."""
+
+    def number_reader(self, of_markup: bool) -> str | None:
+        """Name the step that reads a number from the field's text, if only tidying comes first."""
+        tidying = (
+            "strip",
+            "squish",
+            "lowercase",
+            "strip_html",
+            *(() if of_markup else ("replace",)),
+        )
+        name = next((link.name for link in self._links if link.name not in tidying), None)
+        return name if name in ("parse_int", "parse_float", "parse_price") else None
 
     def __call__(self, value: Any, context: Context, problems: list[Problem]) -> Any:
         for link in self._links:
@@ -52,6 +75,8 @@ class CompiledChain:
         try:
             if maps and type(value) is list:
                 return json_ready([self._apply(link, item, context, problems) for item in value])
+            if type(value) is Doubtful:
+                raise ValueError(value.reason)
             try:
                 return json_ready(step(value, context))
             except MissError as miss:

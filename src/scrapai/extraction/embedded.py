@@ -1,64 +1,87 @@
-"""JSON inside a script: the whole of it, `window.state = {...};` or `JSON.parse("...")`."""
+"""The data in a page's scripts: JSON, JavaScript literals, and Next.js and Nuxt payloads."""
 
+import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
+from weakref import WeakKeyDictionary
 
+from scrapai.extraction.page import Page
+from scrapai.extraction.payloads import NEXT_MARK, is_nuxt, next_values, nuxt_value
 from scrapai.processors.structured import documents
+from scrapai.processors.values import DECODER
 
-MAX_PASSES = 20
-"""How often, in all, the text may be scanned in the search for values that parse."""
-
-_STRING = r""""(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'"""
-_START = re.compile(rf"(?:^|[=(,:]|\breturn)\s*(?=[{{\[])|JSON\.parse\(\s*({_STRING})", re.DOTALL)
-_TOKEN = re.compile(rf"{_STRING}|//[^\n]*|/\*.*?(?:\*/|\Z)|[{{}}\[\]\"']", re.DOTALL)
-_SCRIPT_ONLY = re.compile(rf"{_STRING}|(?<![\w$])(?:undefined|void 0|!0|!1)(?![\w$])", re.DOTALL)
-_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{2})|.)")
-_CONSTANTS = {"undefined": "null", "void 0": "null", "!0": "true", "!1": "false"}
+# Most data scripts assign one JSON value, which the JSON decoder reads many times faster.
+_ASSIGNMENT = re.compile(r"""\s*+[\w$.\[\]'" ]{1,100}=\s*+(?=[{\[])""")
+_READ: WeakKeyDictionary[Page, dict[str | None, list[Any]]] = WeakKeyDictionary()
+_MAY_HOLD_DATA = re.compile(r"[{\[]|parse", re.I)
 
 
 def embedded_values(text: str) -> Iterator[tuple[int, Any]]:
-    """Each outermost object or array written in `text`, after its length there."""
-    if whole := _parse(text):
-        yield from ((len(text), value) for value in whole)
-        return
-    position, budget = 0, MAX_PASSES * (len(text))
-    while budget > 0 and (start := _START.search(text, position)):
-        position = max(start.end(), position + 1)
-        if start[1]:
-            source, end = "".join(_parse_literal(start[1])), start.end()
-        else:
-            end = _end(text, start.end())
-            source = text[start.end() : end]
-        budget -= len(source)
-        for value in _parse_literal(source):
-            position = end
-            yield len(source), value
+    """Give each outermost object or array written in `text`, after its length there.
+
+    A script that is past a limit gives none.
+    """
+    with suppress(ValueError):
+        yield from _values(text)
 
 
-def _end(text: str, start: int) -> int:
-    depth = 0
-    for token in _TOKEN.finditer(text, start):
-        depth += (token[0] in ("{", "[")) - (token[0] in ("}", "]"))
-        if depth == 0:
-            return token.end()
-        if token[0] in ('"', "'"):
-            break
-    return len(text)
+def values_in(texts: Iterable[str], page: Page) -> Iterator[Any]:
+    """Give the values in these scripts of the page, and then raise ValueError if one was unread.
+
+    Any piece of a Next.js stream stands for the whole of it.
+    """
+    # Several fields of a page usually read the same scripts. The stream is kept under None.
+    known = _READ.setdefault(page, {})
+    has_stream, errors = False, []
+    for text in texts:
+        try:
+            if NEXT_MARK in text and not has_stream:
+                has_stream = True
+                if None not in known:
+                    known[None] = _stream(page)
+                yield from known[None]
+            if text not in known:
+                known[text] = [value for _, value in _values(text)]
+            yield from known[text]
+        except ValueError as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]
 
 
-def _parse(source: str) -> list[Any]:
-    """The values that make up the whole of `source`, if it holds nothing else."""
+def page_values(page: Page) -> list[Any]:
+    """List the data in all of a page's scripts. It is shared, so never change it."""
+    found: list[Any] = []
+    with suppress(ValueError):
+        for value in values_in((one.text for one in page.html.select("script")), page):
+            found.append(value)
+    return found
+
+
+def _stream(page: Page) -> list[Any]:
     try:
-        return documents(source)
+        return next_values(one.text for one in page.html.select("script"))
+    except RecursionError:
+        raise ValueError("the Next.js data is nested too deeply") from None
+
+
+def _values(text: str) -> list[tuple[int, Any]]:
+    with suppress(ValueError, RecursionError):
+        if start := _ASSIGNMENT.match(text):
+            value, end = DECODER.raw_decode(text, start.end())
+            if not text[end:].strip("; \t\r\n"):
+                return [(end - start.end(), value)]
+    try:
+        whole = documents(text)
     except (ValueError, RecursionError):
-        return []
+        if not _MAY_HOLD_DATA.search(text):
+            return []
+        from scrapai.processors.javascript import literals
 
-
-def _parse_literal(source: str) -> list[Any]:
-    """As `_parse`, with the escapes and constants that only JavaScript has."""
-    if "\\x" in source:
-        source = _ESCAPE.sub(lambda found: rf"\u00{found[1]}" if found[1] else found[0], source)
-    return _parse(source) or _parse(
-        _SCRIPT_ONLY.sub(lambda found: _CONSTANTS.get(found[0], found[0]), source)
-    )
+        return [*literals(text)] or ([*literals(html.unescape(text))] if "&quot;" in text else [])
+    try:
+        return [(len(text), nuxt_value(one, len(text)) if is_nuxt(one) else one) for one in whole]
+    except RecursionError:
+        raise ValueError("the Nuxt data is nested too deeply") from None

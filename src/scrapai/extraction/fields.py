@@ -16,16 +16,21 @@ from scrapai.patterns import TIME_LIMIT
 class CompiledField:
     """Never raises: what goes wrong gives null, and adds to the scope's problems."""
 
-    def __init__(self, name: str, field: Field) -> None:
+    def __init__(self, name: str, field: Field, number_reader: str | None = None) -> None:
         self.name = name
         self.reads_page = not all(one.page or one.references() for one in field.choices())
         self._many = field.get_all
         self._chain = compile_chain(field.processors, name, field.check)
         inner = CompiledMap(field.extract, f"{name}.") if field.extract else None
+        if field.processors:
+            number_reader = self._chain.number_reader(
+                of_markup=field.get is None and not field.column and not field.first_of
+            )
         wanted = Wanted(
             self._chain.wants_all_matches,
             partial(self._nested, inner) if inner else None,
-            [CompiledField(name, one).read for one in field.first_of],
+            [CompiledField(name, one, number_reader).read for one in field.first_of],
+            number_reader,
         )
         self._find, self._miss = FINDERS[field.source()](field, wanted)
 

@@ -36,7 +36,10 @@ class CompiledLink:
         written = (as_text(one).strip() for one in as_list(value) if type(one) in (str, int))
         # A bare fragment is a button, unless it is a route of a single-page application.
         leading = (one for one in written if one.startswith(("#/", "#!")) or one[:1] not in "#")
-        urls = (resolve(one, scope.context.url, routes=True) for one in leading)
+        urls = (
+            resolve(one, scope.context.url, routes=True, encoding=scope.page.query_encoding(one))
+            for one in leading
+        )
         return [(url, self._callback) for url in dict.fromkeys(urls) if url]
 
 

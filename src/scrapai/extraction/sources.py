@@ -7,6 +7,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from scrapai.config.fields import Field
+from scrapai.extraction.amounts import respelled
+from scrapai.extraction.chain import Doubtful
 from scrapai.extraction.results import Problem, Values
 from scrapai.extraction.scope import Scope, is_empty
 from scrapai.jsonpath import compile_path, gives_list
@@ -26,6 +28,8 @@ class Wanted(NamedTuple):
     """Reads its own `extract` in the first of the scopes or, given True, in them all."""
     choices: list[Callable[[Scope], tuple[Any, Any]]]
     """For each field in its `first_of`, what reads the raw and the processed value."""
+    number_reader: str | None
+    """The processor that will read a number from it, and so needs to know its markup."""
 
 
 Finder = tuple[Callable[[Scope], Any], str]
@@ -58,6 +62,7 @@ def _in_markup(field: Field, wanted: Wanted) -> Finder:
             field.get_all,
         ), miss
     output = _output(field.get or ("text" if wanted.all_blocks else "outer_html"))
+    output = _for_numbers(output, field, wanted)
 
     def every(scope: Scope) -> list[Any]:
         return [v for match in selector.all(scope.node()) if (v := output(match)) is not None]
@@ -85,10 +90,10 @@ def _in_json(field: Field, wanted: Wanted) -> Finder:
         if not selector:
             yield scope.data
             return
-        from scrapai.extraction.embedded import embedded_values
+        from scrapai.extraction.embedded import values_in
 
-        for match in selector.all(scope.node()):
-            yield from (value for _, value in embedded_values(str(output(match) or "")))
+        texts = (str(output(match) or "") for match in selector.all(scope.node()))
+        yield from values_in(texts, scope.page)
 
     def find(scope: Scope) -> Any:
         values = (value_at(document) for document in documents(scope))
@@ -122,8 +127,10 @@ def _pairs(field: Field, _: Wanted) -> Finder:
 
 
 @source("column")
-def _cell(field: Field, _: Wanted) -> Finder:
-    header, output = compile_selector(field.header or ""), _output(field.get or "text")
+def _cell(field: Field, wanted: Wanted) -> Finder:
+    header = compile_selector(field.header or "")
+    output = text.visible_text if field.get in (None, "text") else _output(field.get)
+    output = _for_numbers(output, field, wanted)
 
     # Looked up once for a table, not for each of its rows.
     @lru_cache(maxsize=1)
@@ -181,6 +188,27 @@ def _first_of(field: Field, wanted: Wanted) -> Finder:
 def _lookup(path: str) -> Callable[[Values], Any]:
     value_at = compile_path(path)
     return lambda row: row[path] if path in row else value_at(row)
+
+
+def _for_numbers(
+    output: Callable[[Match], Any], field: Field, wanted: Wanted
+) -> Callable[[Match], Any]:
+    """Let a number processor have the amount that the element shows, where plain text loses it."""
+    if not wanted.number_reader or field.get not in (None, "text", "all_text"):
+        return output
+    is_price = wanted.number_reader == "parse_price"
+    # Without `get`, a `css` field gives HTML, whose attributes may hold numbers too.
+    as_written = output if field.get or field.column else text.text
+
+    def read(match: Match) -> Any:
+        if not isinstance(match, Element):
+            return output(match)
+        try:
+            return respelled(match, is_price=is_price) or as_written(match)
+        except ValueError as doubt:
+            return Doubtful(text.all_text(match), str(doubt))
+
+    return read
 
 
 def _output(name: str) -> Callable[[Match], Any]:

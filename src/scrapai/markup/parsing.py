@@ -2,12 +2,36 @@
 
 import re
 from functools import lru_cache
+from html import escape
 
 import turbohtml
-import turbohtml.detect  # Registers the `whatwg-` codecs, which decode as a browser does.
 from turbohtml import Document, Element, Node
+from turbohtml.detect import Detection, detect  # It also registers the `whatwg-` codecs.
 
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
+_COUNTRY = re.compile(r"https?://[^/?#]*\.([a-z]{2})(?::\d+)?(?:/|$)")
+_VOID = {
+    "area",
+    "base",
+    "br",
+    "col",
+    "embed",
+    "hr",
+    "img",
+    "input",
+    "link",
+    "meta",
+    "source",
+    "track",
+    "wbr",
+}
+# Scripts, styles and comments are matched only to pass over them.
+_XML_ONLY = re.compile(
+    r"""<(?: (?P<empty>[\w:-]++)(?:[^<>"'/]++|"[^"<]*+"|'[^'<]*+'|/(?!>))*+/>
+      | (?P<code>script|style)\b.*?(?:</(?P=code)|\Z) | !--.*?(?:-->|\Z)
+      | !\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z) )""",
+    re.VERBOSE | re.DOTALL,
+)
 
 
 @lru_cache(maxsize=256)
@@ -21,17 +45,44 @@ def is_encoding(label: str) -> bool:
 
 
 def parse_html(body: bytes | str, encoding: str | None = None) -> Document:
-    """The tree that a browser builds, which flattens whatever is nested more than 512 deep."""
-    # A shadow root would hide its content from every selector.
-    return turbohtml.parse(
-        body, encoding=encoding, detect_encoding=True, allow_declarative_shadow_roots=False
+    """Build the tree that a browser builds, which flattens whatever is nested over 512 deep."""
+    # A shadow root would hide its content from every selector. Without `scripting`, a tracking
+    # pixel in `noscript` would end the head.
+    document = turbohtml.parse(
+        body, encoding=encoding, scripting=True, allow_declarative_shadow_roots=False
     )
+    for noscript in document.select("noscript"):
+        content = [*turbohtml.parse_fragment(noscript.text)]
+        noscript.clear()
+        noscript.extend(content)
+    return document
+
+
+def xhtml_as_html(text: str) -> str:
+    """Respell what HTML would misread: `<script/>` would take in the rest of the page."""
+
+    def respell(match: re.Match[str]) -> str:
+        if match["cdata"] is not None:
+            return escape(match["cdata"])
+        is_open = match["empty"] and match["empty"].lower() not in _VOID
+        return f"{match[0][:-2]}></{match['empty']}>" if is_open else match[0]
+
+    return _XML_ONLY.sub(respell, text)
+
+
+def detect_encoding(body: bytes, url: str | None = None) -> str | None:
+    """Name the encoding of a page sent without one. None leaves it to a byte order mark."""
+    # Like a browser, the detector takes a hint from the country's domain. With none, it reads the
+    # pound sign of an English page as a Polish letter.
+    country = _COUNTRY.match(url or "")
+    found = detect(body, Detection(tld=country[1] if country else "uk"))
+    return None if found.bom else found.encoding
 
 
 def to_text(body: bytes, encoding: str | None) -> str:
     """Decode `body` as `parse_html` would."""
-    # Only a byte order mark can overrule a given encoding.
-    chosen = parse_html(body[:4] if encoding else body, encoding).encoding
+    # Only a byte order mark can overrule the encoding.
+    chosen = turbohtml.parse(body[:4], encoding=encoding or detect_encoding(body)).encoding
     return body.decode(f"whatwg-{chosen}", "replace").removeprefix("\ufeff")
 
 

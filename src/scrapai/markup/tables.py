@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from turbohtml import Element, Node
@@ -16,6 +16,7 @@ MAX_ADDED_CELLS = 1_000_000
 """Cells that spans and the padding of short rows may add to those written."""
 
 _SECTIONS = ("thead", "tbody", "tfoot")
+_MARKS = re.compile(r"[▲▼△▽▴▾↑↓↕⇅⬆⬇*†‡]|\[\w{1,3}\]")
 _SPAN = re.compile(r"\s*\+?0*([0-9]{1,9})")
 
 
@@ -73,11 +74,15 @@ def table_json(match: Node | str) -> list[dict[str, str]] | None:
 def position_of(name: str, header_rows: Iterable[Element]) -> int | None:
     """Which cell of its row has that text. Spans do not count."""
     wanted = squish(name)
-    for row in header_rows:
-        for position, cell in enumerate(cells_of(row)):
-            if wanted in (squish(text(cell)), squish(cell.text)):
-                return position
-    return None
+    cells = [pair for row in header_rows for pair in enumerate(cells_of(row))]
+    exact = (at for at, cell in cells if wanted in (squish(text(cell)), squish(cell.text)))
+    loose = (at for at, cell in cells if _bare(all_text(cell)) == (_bare(wanted) or None))
+    return next(chain(exact, loose), None)
+
+
+def _bare(header: str) -> str:
+    """Drop the sort arrows and footnote marks that come and go."""
+    return squish(_MARKS.sub("", header))
 
 
 def cells_of(row: Element) -> list[Element]:

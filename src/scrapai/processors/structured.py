@@ -1,13 +1,11 @@
 """JSON as pages embed it, which is often not quite JSON."""
 
 import html
-import json
-import math
 import re
 from typing import Any
 
 from scrapai.processors.definition import Step, processor
-from scrapai.processors.values import INTEGERS, text_to_parse
+from scrapai.processors.values import DECODER, text_to_parse
 
 _STRING_OR_NOISE = re.compile(
     r"""(?P<string> "(?:[^"\\]++|\\.)*+"? )
@@ -19,19 +17,6 @@ _ESCAPE = re.compile(r"""\\(?:(["\\/bfnrt]|u[0-9a-fA-F]{4})|(')|)""")
 _BETWEEN = re.compile(r"[\s;,\ufeff]*")
 
 
-def _integer(digits: str) -> int | str:
-    # As a float, a long id would lose its last digits.
-    return int(digits) if len(digits) <= 20 and int(digits) in INTEGERS else digits
-
-
-_DECODER = json.JSONDecoder(
-    strict=False,
-    parse_int=_integer,
-    parse_float=lambda digits: number if math.isfinite(number := float(digits)) else digits,
-    parse_constant=lambda _: None,
-)
-
-
 @processor()
 def parse_json() -> Step:
     """Read JSON, or a JavaScript object literal."""
@@ -39,7 +24,13 @@ def parse_json() -> Step:
 
 
 def _only(text: str) -> Any:
-    if len(found := documents(text_to_parse(text))) != 1:
+    try:
+        found = documents(text_to_parse(text))
+    except ValueError:
+        from scrapai.processors.javascript import literal
+
+        return literal(text)
+    if len(found) != 1:
         raise ValueError("not one JSON value")
     return found[0]
 
@@ -58,7 +49,7 @@ def _in_turn(text: str) -> list[Any]:
     found = []
     position = 0
     while (gap := _BETWEEN.match(text, position)) and gap.end() < len(text):
-        value, position = _DECODER.raw_decode(text, gap.end())
+        value, position = DECODER.raw_decode(text, gap.end())
         found.append(value)
     return found
 

@@ -11,6 +11,8 @@ from scrapai.processors.definition import ArgumentError, Context, Step, checking
 from scrapai.processors.values import as_text, json_ready, text_to_parse
 
 TRUE_WORDS = frozenset({"true", "1", "yes", "on"})
+# Feeds often escape the wrapper along with the markup in it.
+_CDATA = re.compile(r"<!\[CDATA\[|\]\]>")
 _NEWLINES = re.compile(r"[\r\n]+")
 _PLAIN_NUMBER = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d{1,3})?")
 _BLOCKS = frozenset(
@@ -135,7 +137,7 @@ def _visible_texts(markup: str) -> Iterator[str]:
 
     is_code = is_broken = False
     last = ""
-    for token in tokenize(markup):
+    for token in tokenize(_CDATA.sub("", markup)):
         if token.type == TokenType.TEXT:
             if not is_code and (text := token.data):
                 # Words in neighbouring blocks must not run together.

@@ -10,7 +10,23 @@ from typing import Any
 from scrapai.processors.definition import MissError
 
 MAX_DEPTH = 100
+MAX_GROWTH = 20
+"""Values that shared references may add up to, for each character of their source."""
 INTEGERS = range(-(2**63), 2**63)
+
+
+def json_integer(digits: str) -> int | str:
+    # As a float, a long id would lose its last digits.
+    return int(digits) if len(digits) <= 20 and int(digits) in INTEGERS else digits
+
+
+def json_float(digits: str) -> float | str:
+    return number if math.isfinite(number := float(digits)) else digits
+
+
+DECODER = json.JSONDecoder(
+    strict=False, parse_int=json_integer, parse_float=json_float, parse_constant=lambda _: None
+)
 
 
 def as_text(value: Any) -> str:
@@ -67,3 +83,29 @@ def json_ready(value: Any, depth: int = 0) -> Any:
             for key, item in value.items()
         }
     raise ValueError(f"a {type(value).__name__} is not a JSON value")
+
+
+def acyclic(value: Any, length: int) -> Any:
+    """Copy data whose parts refer to one another, with null where a part would hold itself.
+
+    `length` is that of its source. A few references can stand for billions of values, and every
+    later step would visit each, so such data raises ValueError.
+    """
+    copies: dict[int, tuple[Any, int]] = {}
+
+    def copy(part: Any) -> tuple[Any, int]:
+        if not isinstance(part, dict | list):
+            return part, 1 + (len(part) // 100 if isinstance(part, str) else 0)
+        if id(part) not in copies:
+            copies[id(part)] = None, 1
+            inner = [copy(one) for one in (part.values() if isinstance(part, dict) else part)]
+            if (size := 1 + sum(size for _, size in inner)) > MAX_GROWTH * length:
+                raise ValueError("the data repeats itself too often to be written out")
+            items = [one for one, _ in inner]
+            copies[id(part)] = (
+                dict(zip(part, items, strict=True)) if isinstance(part, dict) else items,
+                size,
+            )
+        return copies[id(part)]
+
+    return copy(value)[0]

@@ -1,10 +1,12 @@
 """Finds the time of day beside a date, and reads time zones."""
 
 import re
-from datetime import time, timedelta, timezone, tzinfo
-from functools import cache
+from datetime import datetime, time, timedelta, timezone, tzinfo
+from functools import cache, lru_cache
+from statistics import mode
 from zoneinfo import ZoneInfo, available_timezones
 
+from scrapai.processors.dates.days import fold
 from scrapai.processors.definition import ArgumentError
 from scrapai.processors.locales import find_locale, territory_of
 
@@ -61,6 +63,16 @@ _REGIONS = {
     }.items()
     for name in names.split()
 }
+_ALIASES = {
+    "indian standard time": "india standard time",
+    "central europe standard time": "central european standard time",
+    "central european daylight time": "central european summer time",
+    "eastern european daylight time": "eastern european summer time",
+    "korea standard time": "korean standard time",
+    "singapore time": "singapore standard time",
+    "universal time": "coordinated universal time",
+}
+_SOLSTICES = [datetime(year, month, 21) for year in (2012, 2019, 2025) for month in (6, 12)]  # noqa: DTZ001
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([-+−])(\d\d?)(?::?([0-5]\d))?(?![\d:])", re.I)
 # "et", "west" and "central" are also plain words, so they count only at the end or before "time".
 _NAME = re.compile(r"([a-z]+/[-a-z_/]+)|(\w+)")
@@ -72,7 +84,8 @@ _CLOCK = re.compile(
     rf"""
     (?:(?P<lead>{_AM}|{_PM})[ ]?)?
     (?<![\d+])(?P<hour>\d\d?)
-    (?: :(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?(?!\d)
+    (?: (?::|[ ]:[ ]?|:[ ](?=\d\d(?![-/.:]?\d)))(?P<minute>\d\d)
+        (?:(?::|[ ]:[ ])(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?(?!\d)
       | \.(?P<dotted>\d\d)(?:\.(?P<dotted_second>\d\d))?
         (?=$|[ ]?(?:{_HALF}|uhr|uur|h\b|hrs|-\d|[a-z]{{1,3}}t\b|utc))
       | [ ]?(?:h|[時时点시])(?:[ ]?(?P<spelt>\d\d?)(?:[分분]|min)?(?:[ ]?(?P<ticks>\d\d?)[秒초])?)?
@@ -104,6 +117,8 @@ def leading_zone(folded: str, tag: str | None) -> tzinfo | None:
     """The zone that the text starts with, if it is a known one."""
     if (offset := _OFFSET.match(folded)) and int(offset[2]) <= 14:
         return _fixed(offset)
+    if zone := _long_named(folded, tag):
+        return zone
     if not (match := _NAME.match(folded)) or _ALSO_WORDS.match(folded):
         return None
     name = match[0]
@@ -115,6 +130,57 @@ def leading_zone(folded: str, tag: str | None) -> tzinfo | None:
         return ZoneInfo("Europe/Paris")
     key = _keys().get(name) if match[1] else _REGIONS.get(name)
     return ZoneInfo(key) if key else None
+
+
+def _long_named(folded: str, tag: str | None) -> tzinfo | None:
+    """Read a name such as `Central European Summer Time`, in English or the locale's language."""
+    words = re.findall(r"\w+", re.sub(r"\bsavings?\b", "", folded[:80]))
+    if not words or (len(words) == 1 and len(words[0]) < 8):
+        return None
+    for names in (_long_names("en"), _long_names(tag)):
+        for length in range(min(len(words), 8), 0, -1):
+            if found := names.get(" ".join(words[:length])):
+                return _in_season(*found)
+    return None
+
+
+@lru_cache(maxsize=64)
+def _long_names(tag: str | None) -> dict[str, tuple[tuple[str, ...], str]]:
+    """By each name, the zones that use it, and `standard`, `daylight` or `generic`."""
+    from babel.core import get_global
+
+    if not (locale := find_locale(tag)):
+        return {}
+    members: dict[str, list[str]] = {}
+    for key, group in get_global("meta_zones").items():
+        members.setdefault(group, []).append(key)
+    named = [(members.get(group, []), names) for group, names in locale.meta_zones.items()]
+    named += [([key], names) for key, names in locale.time_zones.items()]
+    found = {
+        " ".join(re.findall(r"\w+", fold(name))): (tuple(keys), season)
+        for keys, names in named
+        for season, name in names.get("long", {}).items()
+        if keys
+    }
+    if tag == "en":
+        found |= {alias: found[name] for alias, name in _ALIASES.items()}
+    return found
+
+
+@lru_cache(maxsize=256)
+def _in_season(keys: tuple[str, ...], season: str) -> tzinfo | None:
+    """Give the zone that most of them agree on, or its fixed offset for one season."""
+    zones = [ZoneInfo(key) for key in keys if key.lower() in _keys()]
+    offsets = {zone: tuple(zone.utcoffset(day) or timedelta() for day in _SOLSTICES) for zone in zones}
+    if not offsets:
+        return None
+    usual = mode(offsets.values())
+    winter, summer = sorted(usual[-2:])
+    if season == "generic":
+        return next(zone for zone in zones if offsets[zone] == usual)
+    if season == "daylight":
+        return timezone(summer if summer > winter else winter + timedelta(hours=1))
+    return timezone(winter)
 
 
 def _fixed(offset: re.Match[str]) -> tzinfo:

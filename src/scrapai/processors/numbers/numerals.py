@@ -17,6 +17,7 @@ _NUMERAL = re.compile(
       | [1-9]\d{0,2} (?:,\d\d)++ ,\d{3} (?!\d)         # lakhs and crores
       | \d+
       | (?<![\w.,]) (?=\.\d++(?![.,]\d))
+      | (?<![^\s$£€]) (?<!\d[\s$£€]) (?=,\d\d(?![.,]?\d))   # "nur ,99 €"
     )
     (?: [.,]\d+ )*
     (?P<exponent> [eE][-+]?\d{1,3}\b )?
@@ -45,7 +46,31 @@ _WORDS = {
     for word in words.split()
 }
 _CJK = "\u4e00-\u9fff\uac00-\ud7af"
-_AUDIENCE = re.compile(r" (?:follow|subscrib|view|like|user|download|people|visit|member)", re.I)
+# The stems of words for things that are counted in thousands and millions.
+_COUNTED = (
+    r"follow|subscrib|subs\b|view|like|user|download|install|people|visit|member|review|rating|vote"
+    r"|upvote|comment|repl[iy]|share|retweet|repost|reaction|post|tweet|star|fork|play(?:s|ers)|stream"
+    r"|listen|watch(?:ing|ers)|read(?:s|ers)|fans|friends|connections|customer|student|learner"
+    r"|employee|resident|inhabitant|population|sold|sales|bought|orders|units|items|products|copies"
+    r"|results|answers|questions|points|karma|hits|clicks|impressions|saves|favou?rites|backers"
+    r"|pulls|tokens|words|lines|rows|records|param|photos|pins|jobs|times|steps|miles|km\b|sq|tons"
+    r"|tonnes|years|online|raised|salary|revenue|total|abonn|aufruf|bewertung|einwohner|verkauft"
+    r"|vues|avis|j'aime|habitant|seguidor|suscriptor|inscrit|iscritt|visuali|vistas|vendid|curtidas"
+    r"|me gusta|volgers|weergaven|подписчик|просмотр|dollars|euros|pounds"
+)
+_AUDIENCE = re.compile(
+    rf"\+?\s+(?:(?:monthly|daily|active|happy|new|unique|verified) ){{0,2}}(?:{_COUNTED})", re.I
+)
+_LINKING = r"to|and|or|per|an?|of|in|on|from|by|bis|à|de|(?-i:USD|EUR|GBP|CHF|CAD|AUD|INR|OTE)"
+_ROUGHLY = (
+    r"about|around|over|under|nearly|almost|approx|than|only|is|has|top|plus|pay|budget|price"
+)
+_NAME_AFTER = re.compile(rf" (?!(?:{_LINKING})\b)[^\W\d]|/\d\d+ ?(?:fps|hz|p)", re.I)
+_NAME_BEFORE = re.compile(rf"(?<!\w)(?!(?:{_LINKING}|{_ROUGHLY})\b|{_COUNTED})[^\W\d]+ \Z", re.I)
+_LENGTH = re.compile(r"m (?:sq|steps|lines|rows|posts?\b|total|units)")
+_RESOLUTION = re.compile(
+    r" (?:video|camera|action|display|screen|monitor|resolution|[quf]?hd)", re.I
+)
 
 
 class Numeral:
@@ -98,7 +123,7 @@ class Numeral:
             if any(len(group) not in (2, 3) for group in groups[1:]) or len(last) != 3:
                 raise ValueError(f"'{self.digits}' is not one number")
             mark = None
-        number = parse_number(digits, mark) or Decimal(0)
+        number = parse_number("0" + digits, mark) or Decimal(0)
         return (number.scaleb(int(self.exponent[1:] or 0)) + self.rest) * self.factor
 
 
@@ -136,8 +161,13 @@ def magnitude(text: str, at: int, digits: str, tag: str | None, money: bool) -> 
 def _is_unit(match: re.Match[str], digits: str, factors: dict[str, int]) -> bool:
     """Whether it is sooner metres, minutes, bytes, kelvins, a size or a door number."""
     letter, spaced = match[1], match[0][0] == " "
-    if _AUDIENCE.match(match.string, match.end()):
+    # A lower-case m is metres before some of those words, as in "50 m lines".
+    if _AUDIENCE.match(match.string, match.end()) and not _LENGTH.match(
+        match.string, match.start(1)
+    ):
         return False
+    if factors.get(letter.lower()) == _WORDS.get(letter.lower()) and _is_name(match, digits):
+        return True
     if letter in "kK":
         return digits.isdigit() and len(digits) > 3
     if letter == "mn":
@@ -146,6 +176,16 @@ def _is_unit(match: re.Match[str], digits: str, factors: dict[str, int]) -> bool
     if letter == "B" and factors["b"] == _WORDS["b"]:
         return spaced or is_labelled or (digits.isdigit() and len(digits) > 2)
     return letter not in "MB" or (spaced and is_labelled)
+
+
+def _is_name(match: re.Match[str], digits: str) -> bool:
+    """Tell `4K TV`, `3M tape` and `Ultra HD 4K` from a count. Few names have a fraction."""
+    text, start = match.string, match.start() - len(digits)
+    if not digits.isdigit():
+        return bool(_RESOLUTION.match(text, match.end()))
+    return bool(
+        _NAME_AFTER.match(text, match.end()) or _NAME_BEFORE.search(text, max(start - 30, 0), start)
+    )
 
 
 @lru_cache(maxsize=256)

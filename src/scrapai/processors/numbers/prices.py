@@ -13,7 +13,7 @@ from scrapai.processors.definition import Context, Step, processor
 from scrapai.processors.locales import check_locale, decimal_mark
 from scrapai.processors.numbers.currencies import Currencies, Sign, currencies
 from scrapai.processors.numbers.numerals import Numeral, minus_after, minus_before, numerals
-from scrapai.processors.numbers.old_prices import FORMER_LABEL
+from scrapai.processors.numbers.old_prices import SURE_LABEL, USUAL_LABEL
 from scrapai.processors.values import as_text, is_number, text_to_parse
 
 # Cents set in their own element come apart from the amount: "119. 95", "35€ 99".
@@ -22,11 +22,31 @@ _EURO_CENTS = re.compile(r"(?<=\d)(?<![.,]\d\d) ?€\s{0,20}(\d\d)(?=\Z| ?(?:/|T
 _RAISED_CENTS = re.compile(r"(?<=\d)[.,]?([⁰¹²³⁴-⁹]{2})")
 _DOLLARS_THEN_COMMA = re.compile(r"[$£]\d++, \d\d \w")
 _DATE_OR_TELEPHONE = re.compile(r"(?<![\d.,])\d++(?:(?:[-/]\d++){2,}|:\d\d)")
-_FREE = re.compile(
+FREE = re.compile(
     r"(?:\w+: ?)?(?:free|gr[aá]tis|gratuit[eo]?|kostenlos|бесплатно|無料|免费)[.!*]*", re.I
 )
-_FORMER = re.compile(rf"(?:{FORMER_LABEL}|\bsav(?:e|ing))\W{{0,3}}\Z", re.I)
-_DISCOUNT = re.compile(r" off\b", re.I)
+_SURELY_FORMER = re.compile(rf"{SURE_LABEL}\W{{0,20}}(?:from )?\Z", re.I)
+# "De R$ 100 por R$ 80", "van € 100 voor € 80".
+_MAYBE_FORMER = re.compile(rf"(?:{USUAL_LABEL}|\b(?:de|van))\W{{0,20}}(?:from )?\Z", re.I)
+_NOW = (
+    r"now|jetzt|maintenant|ahora|agora|nu"
+    r"|(?:sale|special|offer|our|your|current|deal) price(?: is)?"
+    r"|verkaufspreis|sonderpreis|angebotspreis|aanbiedingsprijs|prezzo scontato"
+    r"|prix (?:soldé|promotionnel|réduit|spécial)|precio de (?:oferta|venta)|preço promocional"
+)
+_LEAD_IN = r"\W{0,20}(?:(?:from|only|just|nur|ab)\W{1,20})?\Z"
+_CURRENT = re.compile(rf"(?:\b(?:{_NOW})|セール価格|特価|现价){_LEAD_IN}", re.I)
+_BARE = re.compile(
+    r"[^\w+(]*(?:\d+ ?%(?: off)?\W*)?(?:(?:price|sale|only|nur|por|voor)\W*){0,2}", re.I
+)
+_SAVING = re.compile(r"\b(?:sav(?:e|ings?)(?: up to)?|sparen|économisez|ahorras?)\W{0,3}\Z", re.I)
+_DISCOUNT = re.compile(r" (?:off|sparen|gespart|rabatt|korting)\b", re.I)
+_DELIVERY = r"(?:shipping|delivery|postage|versand(?:kosten)?|livraison|envío)"
+_EXTRA = re.compile(
+    rf"(?:\+|\bplus|\bzzgl|\b(?<!free ){_DELIVERY}:|\bpayments of|\d ?[x×])\W{{0,3}}\Z", re.I
+)
+_EXTRA_AFTER = re.compile(rf" (?:for )?{_DELIVERY}(?! \w)", re.I)
+_RATE = re.compile(r"\s{0,20}(?:/|per\b|pro\b|each\b|ex(?:cl)?\b|net|HT\b)", re.I)
 _RANGE = re.compile(r"[-—~〜]| [-—~] | (?:to|bis|à|a|до) ")
 _SUBUNIT = re.compile(r" ?¢|(?<!\d{3})p\b(?!\.)")
 # Where these are at home, a comma before three digits is the decimal mark.
@@ -46,6 +66,12 @@ class Amount:
     start: int
     end: int
     """The span takes in the currency."""
+
+    def follows(self, label: re.Pattern[str]) -> bool:
+        return bool(label.search(self.numeral.text, max(self.start - 50, 0), self.start))
+
+    def precedes(self, label: re.Pattern[str]) -> bool:
+        return bool(label.match(self.numeral.text, self.end))
 
 
 @processor()
@@ -68,15 +94,15 @@ def read_price(
 ) -> tuple[Decimal, str | None]:
     """Give the amount and its currency's code, or raise ValueError. `tag` is the locale."""
     text = plain(text)
-    if _FREE.fullmatch(text):
+    if FREE.fullmatch(text):
         return Decimal(0), None
     text = _with_cents(_DATE_OR_TELEPHONE.sub("…", text))
     if not (found := amounts(text, tag)):
         raise ValueError("no amount in the text")
-    amount = min(found, key=_doubt)
-    code = amount.sign.code if amount.sign else None
+    amount = current(found)
+    code = _code(amount)
     for low, high in pairwise(found):
-        if amount in (low, high) and _is_range(low, high):
+        if amount in (low, high) and _is_range(low, high) and not low.follows(_SURELY_FORMER):
             amount = low
             # "$1-2 million" starts at a million; "$900-1.2k" does not start at 900,000.
             if low.numeral.factor == 1 and _leading(low) <= _leading(high):
@@ -95,14 +121,78 @@ def _with_cents(text: str) -> str:
     return _EURO_CENTS.sub(r",\1 €", text)
 
 
+def past_former_price(text: str, tag: str | None) -> str:
+    """Give the text from its current price on, where its first number is a former price."""
+    found = amounts(text, tag)
+    if found and found[0].sign and found[0] is likeliest(found) is not (price := current(found)):
+        return text[price.start :]
+    return text
+
+
+def current(found: list[Amount]) -> Amount:
+    """Choose the price among a text's amounts, passing over one that is labelled as former."""
+    first = likeliest(found)
+    if len(found) == 1:
+        return first
+    if first.follows(_SURELY_FORMER):
+        return successor(first, found, surely=True) or first
+    if not first.follows(_MAYBE_FORMER):
+        found = [one for one in found if one.follows(_CURRENT) and not first.follows(_CURRENT)]
+    return successor(first, found, surely=False) or first
+
+
+def likeliest(found: list[Amount]) -> Amount:
+    return min(found, key=_doubt)
+
+
+def successor(former: Amount, found: list[Amount], *, surely: bool) -> Amount | None:
+    """Find the amount that takes the place of a former price.
+
+    Unless that is `surely` former, the new one must be lower, and be labelled or stand next to it.
+    """
+    text, passed = former.numeral.text, former
+    for one in sorted(found, key=lambda one: _doubt(one)[:2]):
+        if one is former or one.follows(_SURELY_FORMER) or _is_saving(one):
+            continue
+        if one.start > passed.start and _is_range(passed, one) and _size(one) >= _size(former):
+            passed = one
+            continue
+        is_labelled = one.follows(_CURRENT)
+        if not is_labelled and (one.follows(_EXTRA) or one.precedes(_EXTRA_AFTER)):
+            continue
+        # In "was $40, 3 left" the 3 is no price.
+        if former.sign and not one.sign and not is_labelled and text[one.end :].strip():
+            continue
+        if surely:
+            return one
+        is_next = one.start >= passed.end and _BARE.fullmatch(text, passed.end, one.start)
+        is_alike = one.precedes(_RATE) <= former.precedes(_RATE) and _code(one) == _code(former)
+        if (is_labelled or (is_next and is_alike)) and 0 < _size(one) < _size(former):
+            return one
+    return None
+
+
+def _code(amount: Amount) -> str | None:
+    return amount.sign.code if amount.sign else None
+
+
+def _size(amount: Amount) -> Decimal:
+    try:
+        return amount.numeral.value(None)
+    except ValueError:
+        return Decimal(0)
+
+
+def _is_saving(amount: Amount) -> bool:
+    return amount.follows(_SAVING) or amount.precedes(_DISCOUNT)
+
+
 def _doubt(amount: Amount) -> tuple[bool, ...]:
     """Lowest for the number most likely to be the price; of equals, the first wins."""
-    text = amount.numeral.text
-    is_former = _FORMER.search(text, max(amount.start - 30, 0), amount.start)
     return (
         not amount.sign,
         bool(amount.sign and amount.sign.is_word),
-        bool(is_former or _DISCOUNT.match(text, amount.end)),
+        _is_saving(amount),
         not amount.sign and amount.numeral.digits[-3:-2] not in (".", ","),
     )
 
