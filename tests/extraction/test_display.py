@@ -25,7 +25,8 @@ def read(markup, get):
         ("a<div hidden>b</div><x-answer hidden><p>c</p></x-answer>", "a b c"),
         ("<x-a><template shadowrootmode=open>a</template></x-a><template>x</template>", "a"),
         (
-            "<x-a><template shadowrootmode=open>a <slot name=n>x</slot> <slot></slot> <slot name=m>d"
+            "<x-a><template shadowrootmode=open>a <slot name=n>x</slot> <slot></slot> "
+            "<slot name=m>d"
             "</slot></template>c<span slot=n>b</span><span slot=none>x</span></x-a>",
             "a b c d",
         ),

@@ -212,3 +212,30 @@ assert 'pydantic' not in sys.modules
 assert scrapai.extract('<p>x', {'v': 'p'}) == {'v': 'x'}
 assert not {'scrapy', 'sqlalchemy', 'twisted'} & set(sys.modules)"""
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("field", "wanted"),
+    [
+        ({"selector": "a"}, "a.pdf"),
+        ({"css": "p"}, "b.jpg"),
+        ({"selector": "img@alt"}, "c"),
+        ({"first_of": ["h1", "a"]}, "a.pdf"),
+        ({"selector": "a, img", "get_all": True}, ["a.pdf", "b.jpg"]),
+        ({"selector": "img@src"}, None),
+        ({"selector": "h1"}, None),
+    ],
+)
+def test_a_download_gives_a_record_for_each_url(field, wanted):
+    page = '<a href=a.pdf>Manual</a><a href="#">Top</a><p><img src="data:," data-src=b.jpg alt=c>'
+
+    def record(name):
+        return name and {
+            "url": f"https://a.example/{name}",
+            "path": None,
+            "sha256": None,
+            "size": None,
+        }
+
+    found = extract(page, {"v": {**field, "download": True}}, "https://a.example/")["v"]
+    assert found == ([*map(record, wanted)] if isinstance(wanted, list) else record(wanted))

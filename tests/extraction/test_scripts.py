@@ -2,6 +2,7 @@
 
 import json
 import random
+import time
 
 import pytest
 
@@ -150,3 +151,10 @@ def test_any_json_reads_the_same_beside_code():
         data = value(4)
         written = json.dumps(data, ensure_ascii=chance.random() < 0.5)
         assert same(read([f"x = {{f() {{}}, v: {written}}}"], "v"), data)
+
+
+@pytest.mark.parametrize("opening", ["{", "[", "`${"])
+def test_a_script_of_nothing_but_openings_is_passed_over_quickly(opening):
+    start = time.process_time()
+    assert read(["x=" + opening * 100_000, "y={a: 1}"], "a") == 1
+    assert time.process_time() - start < 5

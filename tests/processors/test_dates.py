@@ -1,3 +1,4 @@
+import pickle
 import random
 from datetime import date, datetime, timedelta
 
@@ -220,3 +221,26 @@ def test_what_a_locale_writes_for_a_time_is_read_back(locale):
         moment = datetime.fromisoformat("2020-01-01") + timedelta(0, chance.randrange(10**8))
         text = format_datetime(moment, "medium", locale=locale)
         assert run(text, "parse_datetime", locale=locale) == moment.isoformat(), text
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"),
+    [
+        ("5 seconds ago", 1),
+        ("90 minutes ago", 60),
+        ("an hour ago", 3600),
+        ("vor 14 Tagen", 86400),
+        ("yesterday", 86400),
+        ("today", 86400),
+        ("2 weeks ago", 7 * 86400),
+        ("5 months ago", 31 * 86400),
+        ("last year", 366 * 86400),
+        ("yesterday 14:30", None),
+        ("9 July 2021", None),
+    ],
+)
+def test_a_relative_date_knows_its_precision(text, seconds):
+    steps = ["parse_datetime", {"type": "format_datetime", "format": "%F"}, "lowercase"]
+    value = pickle.loads(pickle.dumps(run(text, *steps)))
+    assert getattr(value, "precision", None) == seconds
+    assert not seconds or value.moment.date().isoformat() == value

@@ -51,3 +51,11 @@ def test_the_opening_field():
 def test_the_sample_processor(install):
     install("my_package", block("python"), block("toml").splitlines()[1].replace('"', ""))
     assert run("Brass lamp", {"type": "shorten", "length": 5}) == "Brass"
+
+
+@pytest.mark.parametrize(
+    ("markup", "amount"), re.findall(r"^\| `(.*<.*)` \| ([\d.]+|null) \|", PAGE, re.M)
+)
+def test_amounts_in_markup(markup, amount):
+    rules = {"v": {"selector": "p", "parser": "parse_float"}}
+    assert scrapai.extract(f"<p>{markup}</p>", rules) == {"v": json.loads(amount)}

@@ -159,6 +159,7 @@ class Field(Model):
     extract: _Map | None = None
     processors: Chain = []
     check: Check | None = None
+    download: bool = False
     hidden: bool = False
     required: bool = False
 
@@ -253,9 +254,11 @@ def _check_keys(field: Field) -> None:
     ):
         raise refusal("must select elements here, not text or an attribute", place)
     for index, choice in enumerate(field.first_of):
-        for key in ("hidden", "required"):
+        for key in ("hidden", "required", "download"):
             if getattr(choice, key):
                 raise refusal("belongs beside 'first_of', not in it", "first_of", str(index), key)
+    if field.download and (field.extract is not None or kind == "keys"):
+        raise refusal("needs a field whose value is a URL, or a list of them", "download")
     if field.extract == {}:
         raise refusal("needs at least one field", output)
     for name, unknown in unknown_references(field.extract or {}):

@@ -57,7 +57,8 @@ def fold_synonyms(field: Any) -> dict[str, Any]:
             "to_markdown": "markdown" if field.to_markdown else None,
         }
     )
-    if output is None and field.selector and field.labels is None and field.json_path is None:
+    is_plain = field.labels is None and field.json_path is None and not field.download
+    if output is None and field.selector and is_plain:
         output = "text"
     if field.type == "nested_list" and not isinstance(output, dict):
         raise refusal("required in a nested_list", "extract")

@@ -10,7 +10,7 @@ from scrapai.extraction.results import Problem
 from scrapai.patterns import TIME_LIMIT
 from scrapai.processors import Context, MissError, Step, find
 from scrapai.processors.patterns import with_phrase_tests
-from scrapai.processors.values import json_ready
+from scrapai.processors.values import Approximate, json_ready
 from scrapai.terminal import shorten
 
 SAMPLE_LENGTH = 120
@@ -21,7 +21,7 @@ class Doubtful(str):
 
     reason: str
 
-    def __new__(cls, text: str, reason: str) -> "Doubtful":
+    def __new__(cls, text: str, reason: str = "") -> "Doubtful":
         doubtful = super().__new__(cls, text)
         doubtful.reason = reason
         return doubtful
@@ -78,7 +78,10 @@ class CompiledChain:
             if type(value) is Doubtful:
                 raise ValueError(value.reason)
             try:
-                return json_ready(step(value, context))
+                result = json_ready(step(value, context))
+                if type(value) is Approximate and type(result) is str:
+                    return Approximate(result, value.moment, value.precision)
+                return result
             except MissError as miss:
                 result = json_ready(miss.result)
                 problems.append(Problem(self._field, "miss", f"{name}: {miss}", _sample(value)))

@@ -6,32 +6,38 @@ from typing import Any
 
 from scrapai.config.fields import Field
 from scrapai.config.references import evaluation_order
-from scrapai.extraction.chain import compile_chain
+from scrapai.extraction.chain import SAMPLE_LENGTH, compile_chain
 from scrapai.extraction.results import Problem, Values
 from scrapai.extraction.scope import Scope, Trace, is_empty
 from scrapai.extraction.sources import FINDERS, Wanted
 from scrapai.patterns import TIME_LIMIT
+from scrapai.processors.values import as_text
+from scrapai.terminal import shorten
+from scrapai.urls import resolve
 
 
 class CompiledField:
     """Never raises: what goes wrong gives null, and adds to the scope's problems."""
 
-    def __init__(self, name: str, field: Field, number_reader: str | None = None) -> None:
+    def __init__(self, name: str, field: Field, outer: Wanted | None = None) -> None:
+        """`outer` is what the field around it wants, where this is a choice in a `first_of`."""
         self.name = name
         self.reads_page = not all(one.page or one.references() for one in field.choices())
-        self._many = field.get_all
+        self._many, self._downloads = field.get_all, field.download
         self._chain = compile_chain(field.processors, name, field.check)
         inner = CompiledMap(field.extract, f"{name}.") if field.extract else None
-        if field.processors:
-            number_reader = self._chain.number_reader(
-                of_markup=field.get is None and not field.column and not field.first_of
-            )
+        gives_html = field.source() == "selector" and field.get is None
         wanted = Wanted(
-            self._chain.wants_all_matches,
-            partial(self._nested, inner) if inner else None,
-            [CompiledField(name, one, number_reader).read for one in field.first_of],
-            number_reader,
+            all_blocks=self._chain.wants_all_matches,
+            records=partial(self._nested, inner) if inner else None,
+            choices=[],
+            number_reader=self._chain.number_reader(of_markup=gives_html),
+            is_link=field.download and field.get is None,
         )
+        if outer and not field.processors:
+            is_link = outer.is_link and field.get in (None, "text")
+            wanted = wanted._replace(number_reader=outer.number_reader, is_link=is_link)
+        wanted.choices.extend(CompiledField(name, one, wanted).read for one in field.first_of)
         self._find, self._miss = FINDERS[field.source()](field, wanted)
 
     def read(self, scope: Scope) -> tuple[Any, Any]:
@@ -46,7 +52,22 @@ class CompiledField:
                 scope.problems.append(Problem(self.name, "miss", self._miss))
         if scope.traces is not None:
             scope.traces.append(Trace(self.name, raw, self._chain.trace(raw, scope.context)))
-        return raw, self._chain(raw, scope.context, scope.problems)
+        value = self._chain(raw, scope.context, scope.problems)
+        return raw, self._files(value, scope) if self._downloads else value
+
+    def _files(self, value: Any, scope: Scope) -> Any:
+        """Give a record for each URL, which the crawler completes once it has the file."""
+        if isinstance(value, list):
+            return [file for one in value if (file := self._files(one, scope))]
+        if is_empty(value):
+            return None
+        link = value.strip() if isinstance(value, str) else "#"
+        encoding = scope.page.query_encoding(link)
+        if link[0] != "#" and (url := resolve(link, scope.context.url, encoding=encoding)):
+            return {"url": url, "path": None, "sha256": None, "size": None}
+        sample = shorten(as_text(value), SAMPLE_LENGTH)
+        scope.problems.append(Problem(self.name, "failure", "download: not an HTTP URL", sample))
+        return None
 
     def _nested(self, fields: "CompiledMap", scopes: Iterable[Scope], many: bool) -> Any:
         records = []

@@ -13,6 +13,7 @@ from scrapai.extraction.results import Problem, Values
 from scrapai.extraction.scope import Scope, is_empty
 from scrapai.jsonpath import compile_path, gives_list
 from scrapai.markup import Element, tables, text
+from scrapai.markup.display import link_of
 from scrapai.markup.pairs import read_pairs
 from scrapai.markup.selectors import Match, compile_selector
 from scrapai.processors import Blocks
@@ -30,6 +31,8 @@ class Wanted(NamedTuple):
     """For each field in its `first_of`, what reads the raw and the processed value."""
     number_reader: str | None
     """The processor that will read a number from it, and so needs to know its markup."""
+    is_link: bool
+    """Whether an element is read for the address that it links to, as for a download."""
 
 
 Finder = tuple[Callable[[Scope], Any], str]
@@ -63,6 +66,8 @@ def _in_markup(field: Field, wanted: Wanted) -> Finder:
         ), miss
     output = _output(field.get or ("text" if wanted.all_blocks else "outer_html"))
     output = _for_numbers(output, field, wanted)
+    if wanted.is_link and not wanted.all_blocks:
+        output = _link
 
     def every(scope: Scope) -> list[Any]:
         return [v for match in selector.all(scope.node()) if (v := output(match)) is not None]
@@ -130,6 +135,7 @@ def _pairs(field: Field, _: Wanted) -> Finder:
 def _cell(field: Field, wanted: Wanted) -> Finder:
     header = compile_selector(field.header or "")
     output = text.visible_text if field.get in (None, "text") else _output(field.get)
+    output = _link if wanted.is_link else output
     output = _for_numbers(output, field, wanted)
 
     # Looked up once for a table, not for each of its rows.
@@ -209,6 +215,11 @@ def _for_numbers(
             return Doubtful(text.all_text(match), str(doubt))
 
     return read
+
+
+def _link(match: Match) -> str | None:
+    """An element that links to nothing may have the address as its text, as in a feed."""
+    return (isinstance(match, Element) and link_of(match)) or text.text(match) or None
 
 
 def _output(name: str) -> Callable[[Match], Any]:

@@ -22,6 +22,7 @@ _SHOWN_WHEN_WIDE = re.compile(
 )
 _MAYBE_HIDDEN = "[hidden], [style], " + ", ".join(f".{name}" for name in sorted(_HIDING_CLASSES))
 _SHADOW = "template[shadowrootmode], template[shadowroot]"
+_LINKING = "[href], [src], img"
 _LAZY_SOURCES = (
     "data-src",
     "data-lazy-src",
@@ -102,6 +103,12 @@ def _attach(template: Element) -> None:
     content = [node for fragment in template for node in fragment]
     host.clear()
     host.extend(content)
+
+
+def link_of(element: Element) -> str | None:
+    """Give the address of the file that an element, or one inside it, links to or shows."""
+    target = element if element.matches(_LINKING) else element.select_one(_LINKING)
+    return _real_source(target) or target.attr("href") or target.attr("src") if target else None
 
 
 def _images(match: Element) -> list[Element]:

@@ -119,7 +119,7 @@ def markdown(match: Node | str) -> str:
     match = as_shown(match, images=True)
     if isinstance(match, Element) and (match.tag == "pre" or match.select_one("pre *")):
         match = deepcopy(match)
-        for pre in [match] if match.tag == "pre" else match.select("pre"):
+        for pre in [match] if match.tag == "pre" else match.select("pre:not(pre pre)"):
             # The class of `code` names the language.
             holder = pre.select_one(":scope > code:only-child") or pre
             holder.set_text(_preformatted(pre))

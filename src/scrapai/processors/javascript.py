@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import unquote
 
 import tree_sitter_javascript
-from tree_sitter import Language, Node, Parser, Query, QueryCursor
+from tree_sitter import Language, Node, Parser
 
 from scrapai.processors.values import DECODER, acyclic, json_float, json_integer
 
@@ -21,8 +21,9 @@ MAX_LENGTH = 10_000_000
 SECONDS_PER_MEGABYTE = 4
 """CPU time for the parser, which is slow on text that is not JavaScript. It gets at least 1 s."""
 
-_CHUNK = 1024
+_CHUNK = 4096
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
+_DATA = ("object", "array", "call_expression")
 _FUNCTIONS = ("function_expression", "arrow_function")
 _WRAPPERS = (b"Object.freeze", b"Object.seal", b"jQuery.parseJSON", b"$.parseJSON", b"JSON.parse")
 _ESCAPE = re.compile(
@@ -36,17 +37,19 @@ Names = dict[bytes, Any]
 
 def literals(script: str) -> Iterator[tuple[int, Any]]:
     """Give each outermost object or array in a script, after the length of the data in it."""
-    found = QueryCursor(_query()).captures(_parse(script)).get("data", [])
-    waiting = sorted(found, key=lambda node: (node.start_byte, -node.end_byte))
-    reader = _Reader()
-    for node in waiting:
-        if node.has_error or node.id in reader.seen:
-            continue
-        reader.skipped = 0
-        with suppress(RecursionError):
-            value = reader.whole(node)
-            if isinstance(value, dict | list):
-                yield node.end_byte - node.start_byte - reader.skipped, value
+    reader, cursor = _Reader(), _parse(script).walk()
+    while node := cursor.node:
+        is_read = False
+        if node.type in _DATA and not node.has_error and node.id not in reader.seen:
+            with suppress(RecursionError):
+                if isinstance(value := reader.whole(node), dict | list):
+                    yield node.end_byte - node.start_byte - reader.skipped, value
+                    # The code in an object may hold more data.
+                    is_read = not reader.skipped
+        if is_read or not cursor.goto_first_child():
+            while not cursor.goto_next_sibling():
+                if not cursor.goto_parent():
+                    return
 
 
 def literal(source: str) -> Any:
@@ -62,11 +65,6 @@ def literal(source: str) -> Any:
 @cache
 def _language() -> Language:
     return Language(tree_sitter_javascript.language())
-
-
-@cache
-def _query() -> Query:
-    return Query(_language(), "[(object) (array) (call_expression)] @data")
 
 
 def _parse(script: str) -> Node:
@@ -105,7 +103,10 @@ class _Reader:
         self._shares = False
 
     def whole(self, node: Node) -> Any:
-        self._shares = False
+        self._shares, self.skipped = False, 0
+        if node.type != "call_expression":
+            with suppress(ValueError):
+                return DECODER.decode(_source(node).decode())
         value = self._value(node, {})
         return acyclic(value, node.end_byte - node.start_byte) if self._shares else value
 

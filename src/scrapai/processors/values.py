@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from datetime import date, time
+from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
 
@@ -13,6 +13,25 @@ MAX_DEPTH = 100
 MAX_GROWTH = 20
 """Values that shared references may add up to, for each character of their source."""
 INTEGERS = range(-(2**63), 2**63)
+
+
+class Approximate(str):
+    """A date that was told from the time of the fetch, as "3 days ago" is.
+
+    It moves with every fetch, so a difference within its `precision` is no change.
+    """
+
+    moment: datetime
+    precision: float
+    """The seconds in the unit that it was told in."""
+
+    def __new__(cls, text: str, moment: datetime, precision: float) -> "Approximate":
+        approximate = super().__new__(cls, text)
+        approximate.moment, approximate.precision = moment, precision
+        return approximate
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Approximate, (str(self), self.moment, self.precision)
 
 
 def json_integer(digits: str) -> int | str:
@@ -70,7 +89,7 @@ def json_ready(value: Any, depth: int = 0) -> Any:
             raise ValueError("the number is not finite")
         return float(value)
     if isinstance(value, str):
-        return json_ready("".join(value))
+        return value if type(value) is Approximate else json_ready("".join(value))
     if isinstance(value, date | time):
         return value.isoformat()
     if depth >= MAX_DEPTH:

@@ -12,7 +12,7 @@ from scrapai.processors.dates.reading import read_moment
 from scrapai.processors.dates.times import leading_zone, named_zone
 from scrapai.processors.definition import ArgumentError, Context, Step, processor
 from scrapai.processors.locales import check_locale
-from scrapai.processors.values import text_to_parse
+from scrapai.processors.values import Approximate, text_to_parse
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TIMESTAMP = re.compile(r"-?\d{1,20}(?:\.\d{1,20})?")
@@ -48,11 +48,14 @@ def parse_datetime(
     def step(value: Any, context: Context) -> str:
         text, tag = text_to_parse(value), locale or context.locale
         if by_format:
-            moment = by_format(text, tag)
+            moment, precision = by_format(text, tag), None
         else:
             now = context.now.astimezone(zone) if zone else context.now
-            moment = read_moment(text, tag, dayfirst, now)
-        return (moment.replace(tzinfo=zone) if zone and not moment.tzinfo else moment).isoformat()
+            moment, precision = read_moment(text, tag, dayfirst, now)
+        moment = moment.replace(tzinfo=zone) if zone and not moment.tzinfo else moment
+        return (
+            Approximate(moment.isoformat(), moment, precision) if precision else moment.isoformat()
+        )
 
     return step
 
@@ -61,9 +64,12 @@ def parse_datetime(
 def format_datetime(format: str | None = None, timezone: str | None = None) -> Step:
     """Write a date in another format or time zone."""
     write = _writer(format, timezone)
-    return lambda value, context: write(
-        read_moment(text_to_parse(value), context.locale, None, context.now)
-    )
+
+    def step(value: Any, context: Context) -> str:
+        moment, precision = read_moment(text_to_parse(value), context.locale, None, context.now)
+        return Approximate(write(moment), moment, precision) if precision else write(moment)
+
+    return step
 
 
 @processor()

@@ -6,9 +6,9 @@ is left: dates without separators, and relative ones.
 """
 
 import re
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from scrapai.processors.characters import plain
 from scrapai.processors.dates.days import find_day, fold, lacks_year
@@ -28,21 +28,30 @@ _COMMON = ("en", "de", "fr", "es", "pt", "it", "nl", "ru", "pl", "ja", "zh")
 # Feeds write "3h" and "2d" for the past.
 _TERSE = re.compile(r"\d+ ?(?:[smhdw]|min|hr|mo|yr)")
 _LABEL = re.compile(r"(?::|ed|ends|starts|expires|seen|about|publié|publicado|aktualisiert)$")
+_UNITS = (*(days * 86400 for days in (366, 31, 7, 1)), 3600, 60)
 _ANY_DAY = datetime(2001, 7, 15, 12)  # noqa: DTZ001
 
 
-def read_moment(text: str, tag: str | None, dayfirst: bool | None, now: datetime) -> datetime:
+class Reading(NamedTuple):
+    moment: datetime
+    precision: float | None = None
+    """For a relative date, the seconds in the unit that it is told in."""
+
+
+def read_moment(text: str, tag: str | None, dayfirst: bool | None, now: datetime) -> Reading:
     text = " ".join(plain(text).split())
     if len(text) > MAX_LENGTH:
         raise ValueError(f"the text is over {MAX_LENGTH} characters long: narrow it with regex")
     if _ISO.fullmatch(text):
         try:
-            return datetime.fromisoformat(text)
+            return Reading(datetime.fromisoformat(text))
         except ValueError:
             raise ValueError("there is no such date") from None
     folded = fold(text)
     if day := find_day(folded, tag, dayfirst, now.year):
-        return datetime.combine(day.date, time_beside(day.before, day.after, tag) or time())
+        return Reading(
+            datetime.combine(day.date, time_beside(day.before, day.after, tag) or time())
+        )
     if lacks_year(folded, tag):
         raise ValueError("the date has no year")
     if _EPOCH.fullmatch(text):
@@ -50,21 +59,33 @@ def read_moment(text: str, tag: str | None, dayfirst: bool | None, now: datetime
     if _DIGITS_ONLY.fullmatch(text):
         from dateutil.parser import parse
 
-        return parse(text, yearfirst=True)
+        return Reading(parse(text, yearfirst=True))
     words, clock = split_time(text.lower(), tag)
-    if clock is not None and (moment := relative_date(words, tag, now)):
-        return datetime.combine(moment.date(), clock)
-    if re.search(r"[^\W\d]", text) and (moment := relative_date(text.lower(), tag, now)):
-        return moment
+    if clock is not None and (told := relative_date(words, tag, now)):
+        return Reading(datetime.combine(told.moment.date(), clock))
+    if re.search(r"[^\W\d]", text) and (told := relative_date(text.lower(), tag, now)):
+        return told
     raise ValueError("no date in the text")
 
 
-def relative_date(text: str, tag: str | None, now: datetime) -> datetime | None:
+def relative_date(text: str, tag: str | None, now: datetime) -> Reading | None:
     locale = find_locale(tag)
     if not (found := _phrase(text, locale.language if locale else None)):
         return None
     moment = _parse(*found, now.replace(tzinfo=None, microsecond=0), "past")
-    return moment and moment.replace(tzinfo=now.tzinfo)
+    return Reading(moment.replace(tzinfo=now.tzinfo), _precision(*found)) if moment else None
+
+
+@lru_cache(maxsize=1024)
+def _precision(phrase: str, languages: tuple[str, ...]) -> float:
+    """Find the unit, in any language, by how far the date moves when its last number grows by 1."""
+    one_more = re.sub(r"\d+(?=\D*$)", lambda number: str(int(number[0]) + 1), phrase)
+    told, moved = (
+        _parse(one, languages, _ANY_DAY, "past") or _ANY_DAY for one in (phrase, one_more)
+    )
+    # "Yesterday" has no number, and "today" is no distance at all.
+    step = abs(moved - told) or abs(told - _ANY_DAY) or timedelta(days=1)
+    return next((unit for unit in _UNITS if step.total_seconds() >= 0.9 * unit), 1)
 
 
 @lru_cache(maxsize=1024)

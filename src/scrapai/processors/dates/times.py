@@ -171,7 +171,9 @@ def _long_names(tag: str | None) -> dict[str, tuple[tuple[str, ...], str]]:
 def _in_season(keys: tuple[str, ...], season: str) -> tzinfo | None:
     """Give the zone that most of them agree on, or its fixed offset for one season."""
     zones = [ZoneInfo(key) for key in keys if key.lower() in _keys()]
-    offsets = {zone: tuple(zone.utcoffset(day) or timedelta() for day in _SOLSTICES) for zone in zones}
+    offsets = {
+        zone: tuple(zone.utcoffset(day) or timedelta() for day in _SOLSTICES) for zone in zones
+    }
     if not offsets:
         return None
     usual = mode(offsets.values())

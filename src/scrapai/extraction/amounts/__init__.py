@@ -1,0 +1,105 @@
+"""The text of an element as a number or price processor should read it.
+
+Plain text runs `$24<sup>95</sup>` together as 2495, and starts `<del>$40</del> $32` with the price
+that no longer holds. Here the markup settles both.
+"""
+
+import re
+from collections.abc import Iterator
+
+from scrapai.extraction.amounts.cents import Joiner
+from scrapai.extraction.amounts.pieces import DIGIT, Role, names_of, pieces_of
+from scrapai.markup import Element, Text
+from scrapai.markup.display import as_shown
+from scrapai.markup.text import text
+from scrapai.processors.characters import plain
+from scrapai.processors.numbers.old_prices import FORMER_LABEL, is_struck, says_former
+from scrapai.processors.numbers.prices import FREE, Amount, amounts, likeliest, successor
+
+_LABELLED = re.compile(FORMER_LABEL, re.I)
+
+
+def amount_text(element: Element, *, is_price: bool = False) -> str:
+    """Give the element's text with cents joined on, and without former prices and hidden parts.
+
+    Raises ValueError where the markup leaves the amount in doubt. `is_price` says that the number
+    is money even if no currency stands near it.
+    """
+    return respelled(element, is_price=is_price) or text(element)
+
+
+def respelled(element: Element, *, is_price: bool) -> str | None:
+    """Give `amount_text`, or None where the markup changes nothing."""
+    if len(element) == 1 and type(element[0]) is Text:
+        return None
+    shown = as_shown(element)
+    assert isinstance(shown, Element)
+    pieces = pieces_of(shown, element, skip_hidden=True)
+    if not any(piece.text.strip() for piece in pieces):
+        # A hidden block that is all there is waits for a script to show it.
+        pieces = pieces_of(shown, element, skip_hidden=False)
+    numbers = [piece for piece in pieces if DIGIT.search(piece.text)]
+    if len(numbers) < 2 and all(piece.role < Role.STRUCK for piece in numbers):
+        seen = "".join(piece.text for piece in pieces)
+        if DIGIT.findall(seen) == DIGIT.findall(plain(text(element))):
+            return None
+    joined = Joiner(element, is_price, pieces)
+    return _without_former(element, joined.text, joined.roles).strip() or " "
+
+
+def _without_former(element: Element, joined: str, roles: list[tuple[int, int, Role]]) -> str:
+    if all(role < Role.USUAL for _, _, role in roles):
+        return joined
+
+    def role_of(amount: Amount) -> Role:
+        at = amount.numeral.start
+        return next((role for start, end, role in roles if start <= at < end), Role.PLAIN)
+
+    cuts = [(start, end) for start, end, role in roles if role == Role.STRUCK]
+    found = amounts(joined, None)
+    first = likeliest(found) if found else None
+    former = next(
+        (one for one in found if role_of(one) >= Role.USUAL and (one is first or one is found[0])),
+        None,
+    )
+    if former:
+        surely = role_of(former) > Role.USUAL
+        plain_ones = [one for one in found if role_of(one) == Role.PLAIN]
+        others = [one for one in found if surely and role_of(one) in (Role.OTHER, Role.USUAL)]
+        price = successor(former, plain_ones, surely=surely) or successor(
+            former, others, surely=True
+        )
+        if price and price.start > former.start:
+            # A currency that the two share may stand before the former price's element.
+            start = min(start for start, end, _ in roles if end > former.start)
+            cuts.append(
+                (start if former.sign and not price.sign else min(start, former.start), price.start)
+            )
+        if price:
+            return _cut(joined, cuts)
+    rest = _cut(joined, cuts)
+    is_lost = former and role_of(former) == Role.STRUCK and former.sign
+    if not (is_lost or (DIGIT.search(joined) and not DIGIT.search(rest))):
+        return rest
+    # The selector asked for the former price itself.
+    if (
+        says_former(names_of(element))
+        or is_struck(element)
+        or (_LABELLED.search(rest) and not DIGIT.search(rest))
+    ):
+        return joined
+    if FREE.fullmatch(rest.strip()):
+        return rest
+    raise ValueError("the only amount is struck out")
+
+
+def _cut(whole: str, spans: list[tuple[int, int]]) -> str:
+    def kept() -> Iterator[str]:
+        position = 0
+        for start, end in sorted(spans):
+            if start > position:
+                yield whole[position:start]
+            position = max(position, end)
+        yield whole[position:]
+
+    return "\n".join(kept())
