@@ -1,6 +1,10 @@
 """URLs as a browser reads them."""
 
 import re
+from collections.abc import Iterable
+from fnmatch import translate
+from functools import cache, lru_cache
+from itertools import filterfalse
 from urllib.parse import quote, unquote
 
 from ada_url import join_url, normalize_url
@@ -13,7 +17,32 @@ _QUERY = re.compile(r"^([^?#]*\?)([^#]*)")
 _CODECS = {"shift_jis": "cp932", "euc-kr": "cp949", "big5": "cp950", "windows-874": "cp874"}
 _CODECS |= {"iso-8859-8-i": "iso-8859-8", "x-mac-cyrillic": "mac-cyrillic"}
 _CODECS |= dict.fromkeys(("utf-16le", "utf-16be", "x-user-defined", "replacement"), "utf-8")
-_TRACKING = re.compile(r"(?:utm_\w+|fbclid|gclid|msclkid)(?:=|$)")
+PAGING_KEY = re.compile(r"page\w*|p|pg|pn|offset|start|skip|seite", re.IGNORECASE)
+
+# detrack keeps the list of trackers, and is pinned because item keys depend on it. It is meant for
+# sharing links, so it also has names that on some sites say which page is wanted.
+_AMBIGUOUS = re.compile(
+    r".{1,3}|(?:campaign|ad_group|pin|session|view|visit|visitor)_id|(?:redirect|return)_to|sms_.*"
+    r"|context|next|continue|cache|rand|random|timestamp|source|origin|social|email|recipient"
+    r"|newsletter|mailid|mbid|cvid|ucid|taid|icid|picid|btag|ftag|janet|link_source|fb_comment_id"
+)
+_MORE_TRACKERS = re.compile(
+    r"utm_\w+|srsltid|_ga|_gac|_gl|_ke|_kx|igsh|mibextid|spm|pk_kwd"
+    r"|_pos|_sid|_ss|_psq|_fid|pr_(?:prod_strat|rec_id|rec_pid|ref_pid|seq)"
+)
+_SESSION = (
+    r"jsessionid|phpsessid|aspsessionid[a-z]*|asp\.net_sessionid|cgisessid|oscsid|xtcsid|modsid"
+    r"|zenid|force_sid|cfid|cftoken|bv_sessionid"
+)
+_SESSION_KEY = re.compile(_SESSION, re.IGNORECASE)
+_LONG_TOKEN = r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16,}"
+_MAYBE_SESSION = re.compile(rf"(?:s|sid|sess(?:ion)?(?:_?id)?)={_LONG_TOKEN}", re.IGNORECASE)
+_PATH_SESSION = re.compile(
+    rf";(?:{_SESSION})=[^/;]*|;(?:sid|sess(?:ion)?_?id)={_LONG_TOKEN}"
+    rf"|/\((?:[A-Z]\([\w-]+\))+\)(?=/)|/(?:{_SESSION})[/=]{_LONG_TOKEN}",
+    re.IGNORECASE,
+)
+_NAMES_A_PAGE = re.compile(r"\d|\w-\w")
 
 
 def resolve(
@@ -70,17 +99,56 @@ def within(host: str, domains: frozenset[str]) -> bool:
     return True
 
 
-def canonical(url: str) -> str:
-    """One spelling for the URLs that mean one page. For comparing, never for fetching."""
+def canonical(url: str, ignored: re.Pattern[str] | None = None) -> str:
+    """One spelling for the URLs that mean one page. For comparing, never for fetching.
+
+    Session ids, tracking parameters and the `ignored` parameters are left out. Item keys are made
+    from the result, so a change here needs a migration.
+    """
     if "%" in url:
         url = _ESCAPE.sub(_plain_escape, url)
-    if "?" not in url:
-        return url
     path, _, query = url.partition("?")
-    pairs = [pair for pair in query.split("&") if pair and not _TRACKING.match(pair)]
+    if ";" in path or "(" in path or "id" in path.lower():
+        path = _PATH_SESSION.sub("", path)
+    if not query:
+        return path
+    pairs = [p for p in query.split("&") if p and not _is_noise(p.partition("=")[0], ignored)]
+    rest = [pair for pair in pairs if not _MAYBE_SESSION.fullmatch(pair)]
+    if len(rest) < len(pairs) and _names_a_page(path, rest):
+        pairs = rest
     # By name alone: the order of one name's values can matter.
     pairs.sort(key=lambda pair: pair.partition("=")[0])
     return f"{path}?{'&'.join(pairs)}" if pairs else path
+
+
+def ignoring(names: Iterable[str]) -> re.Pattern[str] | None:
+    """Compile `IGNORE_PARAMS` for `canonical`. Brackets are literal, as in `filter[size]`."""
+    patterns = [translate(name.replace("[", "[[]")) for name in names]
+    return re.compile("|".join(patterns), re.IGNORECASE) if patterns else None
+
+
+@lru_cache(maxsize=4096)
+def _is_noise(name: str, ignored: re.Pattern[str] | None) -> bool:
+    name = name.lower()
+    if name in _trackers() or _MORE_TRACKERS.fullmatch(name) or _SESSION_KEY.fullmatch(name):
+        return True
+    return bool(ignored and ignored.match(unquote(name)))
+
+
+@cache
+def _trackers() -> frozenset[str]:
+    from detrack import DEFAULT_PATTERNS
+
+    return frozenset(filterfalse(_AMBIGUOUS.fullmatch, map(str.lower, DEFAULT_PATTERNS)))
+
+
+def _names_a_page(path: str, pairs: list[str]) -> bool:
+    """Whether a URL says which page it means. If it does not, its `sid` may be the story's id."""
+    name = path.split("/", 3)[3].rstrip("/").rpartition("/")[2]
+    if _NAMES_A_PAGE.search(name) and not re.search(r"\.(?:php\d?|aspx?|jsp|cgi|pl|cfm)$", name):
+        return True
+    numbers = (key for key, _, value in (pair.partition("=") for pair in pairs) if value.isdigit())
+    return any(key.lower().endswith("id") or key in ("t", "f", "p", "u") for key in numbers)
 
 
 def _plain_escape(match: re.Match[str]) -> str:
