@@ -6,22 +6,40 @@ what is new, which lets this memory be dropped whenever it grows large.
 """
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
+from urllib.parse import unquote
 
 from scrapai.extraction.page import Page
+from scrapai.markup import Element
 from scrapai.markup.selectors import compile_css, compile_xpath
 from scrapai.records import Task
-from scrapai.routing.router import Router
+from scrapai.routing.actions import Action, action_of
+from scrapai.routing.downloads import MEDIA, file_extension
+from scrapai.routing.router import Route, Router
 
 _MOST_REMEMBERED = 200_000
 _SHARED = ("/", "http://", "https://")
-_NOT_A_PAGE = re.compile(
-    r"https?://[^/]*+/[^?]*\.(?:7z|aac|apk|avi|avif|bin|bmp|bz2|css|deb|dmg|docx?|eps|epub|exe|flac"
-    r"|gif|gz|ico|iso|jar|jpe?g|m4[av]|mkv|mov|mp[34]|mpe?g|msi|od[pst]|ogg|pdf|png|pptx?|psd|rar"
-    r"|rpm|svg|tar|tgz|tiff?|ttf|wav|web[mp]|wm[av]|woff2?|xlsx?|xz|zip|zst)$",
-    re.IGNORECASE,
+# Rails, Turbo, Yii, htmx and Magento send these links by script, or after asking the user.
+_SCRIPTED = (
+    "a:is([data-method], [data-turbo-method], [data-confirm], [data-turbo-confirm], [hx-post], "
+    "[hx-put], [hx-patch], [hx-delete], [data-post^='{'], [onclick*='confirm('])"
+    ":not([data-method=get i], [data-turbo-method=get i])"
 )
+_PAGERS = "a:is([rel~=next i], [class*=next i], :is([class*=pagina i], [class*=pager i]) *)"
+_NEXT = re.compile(r"\W*(?:next|older|(?:load |show )?more)(?: \w+)?\W*", re.IGNORECASE)
+
+
+@dataclass(slots=True)
+class Unfollowed:
+    """Counts of the links that were not followed."""
+
+    unjudged: int = 0
+    """A rule took too long over them."""
+    actions: Counter[str] = field(default_factory=Counter)
 
 
 @dataclass(slots=True)
@@ -31,7 +49,7 @@ class _Region:
     areas: list[Any]
     targets: Any
     routes: set[int] = field(default_factory=set)
-    handled: dict[tuple[str, int], set[str]] = field(default_factory=dict)
+    handled: dict[tuple[str, object], set[str]] = field(default_factory=dict)
 
     def hrefs(self, page: Page) -> list[str]:
         if not self.areas:
@@ -45,6 +63,8 @@ class LinkFinder:
     def __init__(self, router: Router) -> None:
         self._router = router
         self._remembered = 0
+        self._counted: set[str] = set()
+        self._pager: tuple[Page | None, set[str | None]] = None, set()
         by_shape: dict[object, _Region] = {}
         for route in router.routes:
             rule = route.rule
@@ -57,19 +77,22 @@ class LinkFinder:
             by_shape[shape].routes.add(route.position)
         self._regions = [*by_shape.values()]
 
-    def find(self, page: Page, depth: int) -> tuple[list[Task], int]:
-        """Tasks for the links not met before, and how many a rule took too long to judge."""
+    def find(self, page: Page, depth: int, budget: str = "") -> tuple[list[Task], Unfollowed]:
+        """Return tasks for the links not met before. `budget` is that of the page's own task."""
         if self._remembered > _MOST_REMEMBERED:
             self.forget()
         base = page.base_url or ""
         on_page = [region.hrefs(page) for region in self._regions]
-        # Under a depth limit, the same link met nearer the start is a new one.
-        level = depth if self._router.config.settings.DEPTH_LIMIT else 0
+        left = Unfollowed()
+        if scripted := page.html.select(_SCRIPTED):
+            on_page = [self._unscripted(hrefs, scripted, page, left) for hrefs in on_page]
+        # The same link is a new one if it is met nearer the start, or outside a suspected trap.
+        level = (depth if self._router.config.settings.DEPTH_LIMIT else 0, budget)
         fresh: dict[str, None] = {}
         for region, hrefs in zip(self._regions, on_page, strict=True):
             fresh.update(dict.fromkeys(self._unhandled(region, hrefs, base, level)))
         if not fresh:
-            return [], 0
+            return [], left
 
         urls = {href: self._url(href, page) for href in fresh}
         places = [set(hrefs) for hrefs in on_page] if len(on_page) > 1 else []
@@ -80,22 +103,23 @@ class LinkFinder:
                 for index, region in enumerate(self._regions):
                     if not places or href in places[index]:
                         routes |= region.routes
-        tasks, unjudged = [], 0
-        for url, routes in eligible.items():
-            matching = (r for r in self._router.routes if r.position in routes and r.matches(url))
+        tasks = []
+        for url, positions in eligible.items():
+            rules = (r for r in self._router.routes if r.position in positions and r.matches(url))
             try:
-                if route := next(matching, None):
+                if route := self._route(url, rules, page, left):
                     tasks.append(route.task(url, "link", depth))
             except TimeoutError:
-                unjudged += 1
-        return tasks, unjudged
+                left.unjudged += 1
+        return tasks, left
 
     def forget(self) -> None:
         self._remembered = 0
+        self._counted.clear()
         for region in self._regions:
             region.handled.clear()
 
-    def _unhandled(self, region: _Region, hrefs: list[str], base: str, level: int) -> list[str]:
+    def _unhandled(self, region: _Region, hrefs: list[str], base: str, level: object) -> list[str]:
         """Each href is remembered with as much of the base as its meaning depends on."""
         path = base.partition("?")[0].partition("#")[0]
         by_origin = region.handled.setdefault(("/".join(path.split("/", 3)[:3]), level), set())
@@ -122,4 +146,59 @@ class LinkFinder:
 
     def _url(self, href: str, page: Page) -> str | None:
         url = self._router.link(href, page)
-        return url if url and self._router.on_site(url) and not _NOT_A_PAGE.match(url) else None
+        return url if url and self._router.on_site(url) else None
+
+    def _route(
+        self, url: str, matching: Iterator[Route], page: Page, left: Unfollowed
+    ) -> Route | None:
+        """The first of the matching rules that may take the link."""
+        if (route := next(matching, None)) is None:
+            return None
+        action = action_of(url, page.url or "")
+        if action and not (action.words == ("token",) and url in self._pager_links(page)):
+            naming = next((r for r in chain([route], matching) if r.names(action, url)), None)
+            left.actions.update([] if naming else [action.name])
+            return naming
+        is_catch_all = not (route.allow or route.restricted or route.rule.callback)
+        return None if is_catch_all and MEDIA.fullmatch(file_extension(url)) else route
+
+    def _pager_links(self, page: Page) -> set[str | None]:
+        """A token in one of these is a cursor."""
+        if self._pager[0] is not page:
+            texts = (a for a in page.html.select("a") if _NEXT.fullmatch(a.text))
+            hrefs = (a.attr("href") or "" for a in chain(page.html.select(_PAGERS), texts))
+            self._pager = page, {self._router.link(href, page) for href in hrefs}
+        return self._pager[1]
+
+    def _unscripted(
+        self, hrefs: list[str], scripted: list[Element], page: Page, left: Unfollowed
+    ) -> list[str]:
+        """Leave out each scripted link, but not a plain one to the same URL."""
+        remaining = Counter(hrefs)
+        for link in scripted:
+            href = link.attr("href") or ""
+            if not remaining[href] or not (url := self._url(href, page)):
+                continue
+            method = link.attr("data-method") or link.attr("data-turbo-method") or "post"
+            name = "delete" if method.lower() == "delete" else "button"
+            action = action_of(url) or Action(name, (name,))
+            routes = [route for route in self._router.routes if route.matches(url)]
+            if routes and not any(route.names(action, url) for route in routes):
+                remaining[href] -= 1
+                if url not in self._counted:
+                    self._counted.add(url)
+                    self._remembered += 1
+                    left.actions[action.name] += 1
+        return [href for href in hrefs if remaining[href]]
+
+
+def nests(task: Task, page: Page) -> bool:
+    """Whether a relative link led down to this page, which offers the same way down again."""
+    folder = task.referer.partition("?")[0].rpartition("/")[0] + "/"
+    if not task.referer or not task.url.startswith(folder) or page.kind != "html":
+        return False
+    step, slash, _ = task.url[len(folder) :].partition("?")[0].partition("/")
+    if not slash:
+        return False
+    hrefs = map(str, compile_css("a::attr(href)").all(page.html))
+    return any(unquote(href).removeprefix("./").startswith(f"{unquote(step)}/") for href in hrefs)

@@ -10,15 +10,33 @@ import orjson
 from scrapai.config.callbacks import Paginate
 from scrapai.errors import ScrapaiError
 from scrapai.extraction.page import Page
-from scrapai.markup.selectors import compile_css
+from scrapai.markup import Element
+from scrapai.markup.parsing import root_of
 from scrapai.records import Paging, Task
 from scrapai.routing.router import FORM, JSON, Router
+from scrapai.urls import host_of, resolve
 
 MAX_PAGES = 100_000
 # A site that offers a next page may have a few with nothing on them, but not this many in a row.
 _MOST_EMPTY = 25
-_REL_NEXT = "link[rel~='next']::attr(href), a[rel~='next']::attr(href)"
-_LINK_HEADER = re.compile(r"<([^<>]*)>[^<]*?\brel=\"?(?:[\w ]* )?next\b", re.IGNORECASE)
+_REL_NEXT = ":is(link, a, area)[rel~=next i]"
+_QUOTED = r'"(?:[^"\\]|\\.)*+"'
+_LINK = re.compile(rf'<([^<>]*+)>((?:{_QUOTED}|[^,<"])*+)')
+_LINK_PARAMETER = re.compile(rf";\s*+([^\s=;]++)\s*+(?:=\s*+({_QUOTED}|[^;]*+))?")
+# What the "next" link of a last page often holds.
+_INERT = re.compile(r"#(?![/!]).*|javascript:[\s;]*+(?:void\b.{0,6}|return false;?|alert\(.*|)")
+_DISABLED = (
+    ":is([disabled], [hidden], [aria-disabled=true], [class*=disabled i], [class*=inactive])"
+)
+_SCRIPTED = (
+    ":is(button, input, [onclick]:not([onclick^='return false']), [hx-get], [hx-post], "
+    "[data-page], [data-href], [data-url])"
+)
+_BY_SCRIPT = "the next page is reached by a script; try 'paginate.param', or a browser"
+
+
+class UnfollowableError(ScrapaiError):
+    """The listing has a next page, but there is no way to ask for it."""
 
 
 def repeats(task: Task, content: str) -> bool:
@@ -27,7 +45,7 @@ def repeats(task: Task, content: str) -> bool:
 
 
 def next_task(
-    router: Router, paginate: Paginate, task: Task, page: Page, found: Any, content: str, link: str
+    router: Router, paginate: Paginate, task: Task, page: Page, found: Any, content: str
 ) -> Task | None:
     """`found` is the value of `paginate.next`; `content` a digest of the rows, if any."""
     before = task.paging or Paging(content, "", 0, 0)
@@ -38,30 +56,90 @@ def next_task(
     if before.pages >= MAX_PAGES:
         raise ScrapaiError(f"pagination goes on past {MAX_PAGES:,} pages")
     paging = Paging(before.first, content, empty, before.pages + 1)
-    following = replace(task, kind="follow", optional=True, paging=paging)
+    following = replace(task, kind="follow", optional=True, paging=paging, budget="", trail=None)
 
     if counting:
         current = str(_parameter(task, paginate.param or ""))
         found = (int(current) if current.isdecimal() else paginate.start) + paginate.step
     elif not paginate.next:
-        found = _rel_next(page, link)
-    if isinstance(found, bool) or not isinstance(found, str | int | float) or found == "":
-        return None
+        found = rel_next(page)
+    if isinstance(found, dict) and paginate.param is None:
+        return _continued(following, paging, before, found)
+    if isinstance(found, bool) or not isinstance(found, str | int | float):
+        found = ""
     if paginate.param is not None:
-        return _with_parameter(following, paginate.param, found)
-    url = router.resolve(str(found), page.base_url)
-    if url is None or (url == page.url and task.method == "GET"):
+        return _with_parameter(following, paginate.param, found) if found != "" else None
+    href = str(found).strip()
+    if not href or _INERT.fullmatch(href):
+        if any(link.matches(_SCRIPTED) for link in _enabled_links(paginate, page)):
+            raise UnfollowableError(_BY_SCRIPT)
         return None
+    if (url := router.link(href, page)) is None:
+        if page.kind == "html" and not _enabled_links(paginate, page) and _links(paginate, page):
+            return None
+        is_script = href.lower().startswith("javascript:")
+        raise UnfollowableError(_BY_SCRIPT if is_script else "the next link is not an HTTP URL")
+    if url == page.url and task.method == "GET":
+        return None
+    if not router.on_site(url):
+        raise UnfollowableError(f"the next page is at {host_of(url)}, outside allowed_domains")
+    if len(url) > router.config.settings.URLLENGTH_LIMIT:
+        raise UnfollowableError("the next link is longer than URLLENGTH_LIMIT")
     # An API's link continues the same query, whereas a page's link is always a GET.
     if page.kind == "json":
         return replace(following, url=url)
     return replace(following, url=url, method="GET", body="", content_type="")
 
 
-def _rel_next(page: Page, link_header: str) -> Any:
-    if match := _LINK_HEADER.search(link_header):
-        return match[1]
-    return compile_css(_REL_NEXT).first(page.html) if page.kind in ("html", "xml") else None
+def rel_next(page: Page) -> str | None:
+    """The `rel="next"` reference of a page's `Link` header (RFC 8288), or else of its markup."""
+    for target, written in _LINK.findall(page.headers.get("link", "")):
+        # The first of two parameters with one name counts.
+        pairs = reversed(_LINK_PARAMETER.findall(written))
+        parameters = {name.lower(): value.strip(" \t\"'") for name, value in pairs}
+        # With an `anchor`, the link belongs to some other resource.
+        is_own = resolve(parameters.get("anchor", ""), page.url) == resolve("", page.url)
+        if is_own and "next" in parameters.get("rel", "").lower().split():
+            # Unlike a link in the page, it knows nothing of `<base>`.
+            return resolve(target, page.url) or str(target)
+    if page.kind not in ("html", "xml"):
+        return None
+    links = page.html.select(_REL_NEXT if page.kind == "html" else "[rel~=next i]")
+    hrefs = [href for link in links if (href := (link.attr("href") or "").strip())]
+    usable = (href for href in hrefs if not href.lower().startswith(("#", "javascript:")))
+    return next(usable, hrefs[0] if hrefs else None)
+
+
+def _links(paginate: Paginate, page: Page) -> list[Element]:
+    """The elements that `paginate` takes for the next link."""
+    if page.kind != "html":
+        return []
+    if not paginate.next:
+        return page.html.select("[rel~=next i]")
+    links: list[Element] = []
+    for selector in filter(None, (field.compiled() for field in paginate.next)):
+        if selector.gives_text:
+            located = (node for node, _ in selector.located(root_of(page.html)))
+            links += (node for node in located if isinstance(node, Element))
+        else:
+            links += selector.elements(page.html)
+    return links
+
+
+def _enabled_links(paginate: Paginate, page: Page) -> list[Element]:
+    enabled = f":not({_DISABLED}, {_DISABLED} > *)"
+    return [link for link in _links(paginate, page) if link.matches(enabled)]
+
+
+def _continued(task: Task, paging: Paging, before: Paging, found: dict[str, Any]) -> Task | None:
+    """Some APIs answer with an object of the parameters that ask for the next page."""
+    if not found:
+        return None
+    if not all(type(value) in (str, int, float) for value in found.values()):
+        raise UnfollowableError("'next' gives an object that holds more than texts and numbers")
+    for name, value in (dict.fromkeys(before.params) | found).items():
+        task = _with_parameter(task, name, value)
+    return replace(task, paging=replace(paging, params=[*found]))
 
 
 def _in_body(task: Task, name: str) -> bool:
@@ -78,7 +156,8 @@ def _parameter(task: Task, name: str) -> Any:
     return holder.get(key)
 
 
-def _with_parameter(task: Task, name: str, value: str | float) -> Task:
+def _with_parameter(task: Task, name: str, value: str | float | None) -> Task:
+    """A value of None removes the parameter."""
     if not _in_body(task, name):
         path, _, query = task.url.partition("?")
         return replace(task, url=f"{path}?{_set(query, name, value)}")
@@ -87,6 +166,8 @@ def _with_parameter(task: Task, name: str, value: str | float) -> Task:
     body = orjson.loads(task.body)
     holder, key = _holder(body, name)
     holder[key] = value
+    if value is None:
+        del holder[key]
     return replace(task, body=orjson.dumps(body).decode())
 
 
@@ -100,7 +181,9 @@ def _holder(body: Any, path: str) -> tuple[dict[str, Any], str]:
     return body, key
 
 
-def _set(query: str, name: str, value: str | float) -> str:
+def _set(query: str, name: str, value: str | float | None) -> str:
     """The other parameters stay as they were written."""
     kept = [p for p in query.split("&") if p and unquote_plus(p.partition("=")[0]) != name]
-    return "&".join([*kept, f"{quote(name, safe='[]')}={quote(str(value), safe='')}"])
+    if value is not None:
+        kept.append(f"{quote(name, safe='[]')}={quote(str(value), safe='')}")
+    return "&".join(kept)

@@ -12,18 +12,19 @@ from scrapai.errors import ScrapaiError
 from scrapai.extraction.page import Page
 from scrapai.extraction.plan import Plan
 from scrapai.extraction.results import ExtractionResult
-from scrapai.markup.selectors import compile_css
-from scrapai.records import PageResult, Task, digest
+from scrapai.records import Item, PageResult, Task, digest
 from scrapai.routing import pagination
+from scrapai.routing.first_page import listing_callback
 from scrapai.routing.identity import Identity
-from scrapai.routing.links import LinkFinder
+from scrapai.routing.links import LinkFinder, nests
+from scrapai.routing.listings import empty_digest, rows_digest
+from scrapai.routing.redirects import has_moved_away, refresh_target
 from scrapai.routing.router import Route, Router
 from scrapai.routing.sitemaps import UrlList, read_url_list, sitemaps_in_robots
 from scrapai.urls import origin_of
 
 # Sitemaps wait for the pages that they list, so that a limited crawl does not read them all.
 _SITEMAP_PRIORITY = -2_000_000
-_REFRESH = "head > meta[http-equiv='refresh' i]"
 
 
 class Reader:
@@ -35,7 +36,7 @@ class Reader:
         since = config.settings.SITEMAP_SINCE
         self._since = parse_since(since) if since else None
         self.plan = cache(self._plan)
-        self._identity = cache(lambda name: Identity(name, config.callback(name), self.volatile))
+        self._identity = cache(self._identity_of)
 
     def use_routes(self, routes: list[Route]) -> None:
         """Follow links by these rules, in this order, from now on."""
@@ -52,9 +53,12 @@ class Reader:
         plans = map(self.plan, self.config.callback_names())
         return frozenset().union(*(plan.volatile for plan in plans))
 
+    def _identity_of(self, name: str) -> Identity:
+        return Identity(name, self.config.callback(name), self.volatile, self.router.canonical)
+
     def page(self, body: bytes, url: str, headers: Mapping[str, str], at: datetime) -> Page:
         kind, encoding = headers.get("content-type", ""), self._settings.ENCODING
-        return Page(body, url, content_type=kind, encoding=encoding, fetched_at=at)
+        return Page(body, url, content_type=kind, encoding=encoding, fetched_at=at, headers=headers)
 
     def read(
         self,
@@ -75,20 +79,25 @@ class Reader:
         if task.kind == "robots":
             self._queue(result, self._sitemaps(task, sitemaps_in_robots(page.text)))
         elif (listing := self._url_list(task, name, page)) is not None:
-            self._queue(result, self._listed(listing, page))
             # A feed shows only what is recent, so an item's absence from it says nothing.
             result.partial = listing.is_feed or bool(self._since)
+            self._queue(result, self._listed(result, listing, page))
         elif target := self._refresh(page):
-            self._queue(result, [replace(task, url=target, method="GET", body="")])
+            self._redirect(result, task, target)
         else:
+            if has_moved_away(self.router, task, page.url or task.url):
+                result = PageResult(self._carried_row(task), moved_away=True)
+                name = None if name == task.callback else name
+            elif not name and follow:
+                name = listing_callback(self.router, page)
             if name and items:
                 routed = task if name == task.callback else replace(task, callback=name)
-                self._extract(result, routed, name, page, link_header)
+                self._extract(result, routed, name, page)
+                result.nests = bool(result.items) and nests(task, page)
             if links and follow and page.kind == "html" and self._may_descend(task):
-                found, unjudged = self.links.find(page, task.depth + 1)
-                self._queue(result, through(found))
-                result.dropped_links += unjudged
-                result.partial |= bool(unjudged)
+                self._follow_links(result, task, page, through)
+            for entry in result.entries:
+                entry.task.referer = page.url or ""
         return result
 
     def missing(self, task: Task) -> PageResult:
@@ -98,12 +107,17 @@ class Reader:
             self._queue(result, self._sitemaps(task, []))
         elif not task.optional and not self.may_skip(task):
             result.partial = True
-        elif task.carried and task.callback and not task.paging:
-            # The listing row that led here is still worth having.
-            blanks = dict.fromkeys(self.plan(task.callback).columns)
-            row = task.carried | blanks | task.carried
-            result.items = self._identity(task.callback).items([row], task, Page(b"", task.url))
+        else:
+            result.items = self._carried_row(task)
         return result
+
+    def _carried_row(self, task: Task) -> list[Item]:
+        """The listing row that led to a page is worth having without that page."""
+        if not (task.carried and task.callback) or task.paging:
+            return []
+        blanks = dict.fromkeys(self.plan(task.callback).columns)
+        row = task.carried | blanks | task.carried
+        return self._identity(task.callback).items([row], task, Page(b"", task.url))
 
     def may_skip(self, task: Task) -> bool:
         """Whether `--only-new` may pass over it. Listings are where new things turn up."""
@@ -111,29 +125,35 @@ class Reader:
         leads_on = task.kind == "start" and rules and (task.rule is None or rules[task.rule].follow)
         return bool(task.callback) and not leads_on and not self.router.lists(task.callback or "")
 
-    def _extract(self, result: PageResult, task: Task, name: str, page: Page, link: str) -> None:
+    def _extract(self, result: PageResult, task: Task, name: str, page: Page) -> None:
         callback, identity = self.config.callback(name), self._identity(name)
         extracted = self.plan(name).run(page, task.carried)
         if callback.paginate is not None:
             content = self._content(extracted, name, page)
-            following = pagination.next_task(
-                self.router, callback.paginate, task, page, extracted.next, content, link
-            )
-            self._queue(result, [following] if following else [])
+            try:
+                following = pagination.next_task(
+                    self.router, callback.paginate, task, page, extracted.next, content
+                )
+                self._queue(result, [following] if following else [])
+            except pagination.UnfollowableError as error:
+                result.failure, result.partial = str(error), True
             if pagination.repeats(task, content):
                 return
         result.callback, result.problems = name, [*extracted.problems]
+        if not (extracted.rows or extracted.follows) and self.router.lists(name):
+            result.empty_listing = empty_digest(callback, page)
         tasks = []
         occurrences: Counter[tuple[str, bytes]] = Counter()
         for url, target, values in extracted.follows:
             resolved = self.router.resolve(url)
             wanted = resolved and self.router.on_site(resolved) and self._may_descend(task)
-            if resolved and wanted and self._fits(result, resolved):
+            if resolved and wanted and self._may_follow(result, resolved, page.url or ""):
                 row = digest(identity.steady(values))
                 occurrences[resolved, row] += 1
                 variant = f"{row.hex()}-{occurrences[resolved, row]}" if values else ""
                 onward = Task(resolved, "follow", target, depth=task.depth + 1, variant=variant)
                 onward.priority, onward.carried = task.priority + 1, values or None
+                onward.precision = identity.precision(values) or None
                 tasks.append(onward)
             elif values:
                 # The detail page is out of reach, but the row is still worth having.
@@ -148,16 +168,34 @@ class Reader:
         if not (callback.lists_rows or callback.targets()):
             return digest(page.text).hex()
         rows = [*extracted.rows, *({**f.values, "": f.url} for f in extracted.follows)]
-        steady = map(self._identity(name).steady, rows)
-        listed = [[value for value in row.values() if value != page.url] for row in steady]
-        return digest(listed).hex() if listed else ""
+        return rows_digest(map(self._identity(name).steady, rows), page)
+
+    def _follow_links(
+        self,
+        result: PageResult,
+        task: Task,
+        page: Page,
+        through: Callable[[list[Task]], list[Task]],
+    ) -> None:
+        found, left = self.links.find(page, task.depth + 1, task.budget)
+        if result.items:
+            folder = (page.url or "").partition("?")[0].rpartition("/")[0] + "/"
+            for link in found:
+                # What lies under an item's page may be a copy of another, which must come first.
+                is_under = link.url.startswith(folder) and "/" in link.url[len(folder) :]
+                link.priority -= is_under and folder.count("/") > 3
+        self._queue(result, through(found))
+        result.actions = dict(left.actions + Counter(result.actions))
+        result.dropped_links += left.unjudged
+        result.partial |= bool(left.unjudged)
 
     def _url_list(self, task: Task, name: str | None, page: Page) -> UrlList | None:
         expected = task.kind == "sitemap"
         if not expected and (task.kind != "start" or (name and self.router.lists(name))):
             return None
         body = page.body if isinstance(page.body, bytes) else page.body.encode()
-        found = read_url_list(body, self._settings.DOWNLOAD_MAXSIZE, expected=expected)
+        most = self._settings.DOWNLOAD_MAXSIZE
+        found = read_url_list(body, most, expected=expected, encoding=page.charset)
         if expected and found is None:
             raise ScrapaiError("not a sitemap")
         return found
@@ -167,23 +205,45 @@ class Reader:
             if url := self.router.resolve(text, task.url):
                 yield Task(url, "sitemap", priority=_SITEMAP_PRIORITY, optional=not named)
 
-    def _listed(self, listing: UrlList, page: Page) -> Iterable[Task]:
+    def _listed(self, result: PageResult, listing: UrlList, page: Page) -> Iterable[Task]:
         for text, is_sitemap, modified in listing.entries:
             url = self.router.resolve(text, page.url)
-            if url is None or (self._since and modified and modified < self._since):
+            if self._since and modified and modified < self._since:
                 continue
-            if is_sitemap:
+            if url is None or "\ufffd" in text:
+                if "\ufffd" in text or text.lower().startswith("http"):
+                    result.failure, result.partial = "it lists a URL that cannot be read", True
+            elif is_sitemap:
                 yield Task(url, "sitemap", priority=_SITEMAP_PRIORITY, optional=False)
-            elif self.router.on_site(url) and (task := self.router.listed_task(url)):
-                yield task
+            elif self.router.on_site(url):
+                task = self.router.listed_task(url)
+                yield from [task] if task and self._may_follow(result, url) else []
 
     def _refresh(self, page: Page) -> str | None:
-        """Where a page sends its visitors at once. A slow refresh is a reload, not a redirect."""
-        if page.kind != "html" or compile_css(_REFRESH).first(page.html) is None:
-            return None
-        delay, target = page.html.meta_refresh(page.base_url or "") or (0, "")
-        url = self.router.resolve(target, page.base_url)
-        return url if delay <= 5 and url and url != page.url and self.router.on_site(url) else None
+        url = self.router.link(target, page) if (target := refresh_target(page)) else None
+        return url if url and url != page.url and self.router.on_site(url) else None
+
+    def _redirect(self, result: PageResult, task: Task, url: str) -> None:
+        if action := self.router.redirect_action(task, url):
+            result.actions[action] = 1
+            return
+        if has_moved_away(self.router, task, url):
+            result.items, result.moved_away = self._carried_row(task), True
+            route = self.router.route(url)
+            self._queue(result, [route.task(url, "link", task.depth)] if route else [])
+            return
+        moved = replace(task, url=url, method="GET", body="", budget="", trail=None)
+        self._queue(result, [moved])
+        for entry in result.entries:
+            if entry.key == self.router.entry(task).key:
+                # The site only wants a session id added, but the page has yet to be read.
+                entry.key = digest(entry.key.hex(), "refresh")
+
+    def _may_follow(self, result: PageResult, url: str, referer: str = "") -> bool:
+        """A link that acts is counted, and so is one that is too long."""
+        if action := self.router.barred_action(url, referer):
+            result.actions[action.name] = result.actions.get(action.name, 0) + 1
+        return not action and self._fits(result, url)
 
     def _may_descend(self, task: Task) -> bool:
         return not self._settings.DEPTH_LIMIT or task.depth < self._settings.DEPTH_LIMIT

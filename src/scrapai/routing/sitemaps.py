@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from gzip import GzipFile
@@ -11,13 +12,17 @@ from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
 from scrapai.errors import ScrapaiError
+from scrapai.markup.parsing import to_text
 from scrapai.markup.xml import iter_xml
 
+_NAMES = r"(?:\w+:)?(urlset|sitemapindex|rss|feed|RDF)[\s>/]"
 _ROOT = re.compile(
-    rb"(?:\xef\xbb\xbf|\s)*+(?:(?:<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)\s*+)*+"
-    rb"<(?:\w+:)?(urlset|sitemapindex|rss|feed|RDF)[\s>/]",
-    re.DOTALL,
+    rf"\s*+(?:(?:<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\])?\s*>)\s*+)*+<{_NAMES}", re.DOTALL
 )
+# A server's warnings may come first, but so may a page that only talks about sitemaps.
+_LATE_ROOT = re.compile(rf"<{_NAMES}")
+_PAGE = re.compile(r"<(?:!doctype html|html|body|title)", re.IGNORECASE)
+_HEAD_BYTES = 16_384
 _DATES = ("lastmod", "updated", "pubDate", "published", "date")
 
 
@@ -36,14 +41,25 @@ def sitemaps_in_robots(text: str) -> list[str]:
     return re.findall(r"^[^\w\n#]*sitemap[ \t]*:[ \t]*(\S+)", text, re.IGNORECASE | re.MULTILINE)
 
 
-def read_url_list(body: bytes, max_size: int, *, expected: bool) -> UrlList | None:
-    """Read a sitemap or feed, or return None. If one is `expected`, a plain list counts too."""
+def read_url_list(
+    body: bytes, max_size: int, *, expected: bool, encoding: str | None = None
+) -> UrlList | None:
+    """Read a sitemap or feed, or return None. If one is `expected`, a plain list counts too.
+
+    After the entries that could be read, XmlLossError says that others could not.
+    """
     if body.startswith(b"\x1f\x8b"):
         body = _gunzip(body, max_size)
-    if root := _ROOT.match(body[:4096]):
-        return UrlList(root[1] not in (b"urlset", b"sitemapindex"), _entries(body))
-    if expected and (text := body.decode("utf-8-sig", "replace").strip()).startswith("http"):
-        return UrlList(False, (Listed(line.strip(), False) for line in text.splitlines()))
+    head = to_text(body[:_HEAD_BYTES], "utf-8")
+    root = _ROOT.match(head)
+    if not root and (root := _LATE_ROOT.search(head)):
+        before = head[: root.start()]
+        root = root if (expected or "<?xml" in before) and not _PAGE.search(before) else None
+    if root:
+        return UrlList(root[1] not in ("urlset", "sitemapindex"), _entries(body, encoding))
+    if expected and head.lstrip().startswith("http"):
+        lines = filter(None, map(str.strip, to_text(body, encoding or "utf-8").splitlines()))
+        return UrlList(False, (Listed(line, False) for line in lines if line.startswith("http")))
     return None
 
 
@@ -57,8 +73,8 @@ def _gunzip(body: bytes, max_size: int) -> bytes:
     return plain
 
 
-def _entries(body: bytes) -> Iterator[Listed]:
-    for element in iter_xml(body, ("url", "sitemap", "item", "entry")):
+def _entries(body: bytes, encoding: str | None) -> Iterator[Listed]:
+    for element in iter_xml(body, ("url", "sitemap", "item", "entry"), encoding):
         if url := _location(element):
             dates = (element.findtext(f"{{*}}{name}") for name in _DATES)
             modified = _moment(next(filter(None, dates), "").strip())
@@ -66,11 +82,15 @@ def _entries(body: bytes) -> Iterator[Listed]:
 
 
 def _location(element: Any) -> str | None:
-    for child in element.iterchildren("{*}loc", "{*}link"):
+    # In a sitemap, a `link` is a translation of the page.
+    is_feed = element.tag.endswith(("item", "entry"))
+    for child in element.iterchildren("{*}link" if is_feed else "{*}loc"):
         if (child.text or "").strip():
             return str(child.text)
         if child.get("href") and child.get("rel", "alternate") == "alternate":
-            return str(urljoin(child.base or "", child.get("href")))
+            with suppress(ValueError):
+                return str(urljoin(child.base or "", child.get("href")))
+            return str(child.get("href"))
     guid = element.find("guid")
     return guid.text if guid is not None and guid.get("isPermaLink") != "false" else None
 
