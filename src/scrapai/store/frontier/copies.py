@@ -1,0 +1,40 @@
+"""Drops the copies that relative links make on a server that ignores the rest of a path.
+
+There, a link to `reviews/` on `/p/1/` gives the same page again as `/p/1/reviews/`, with the same
+link on it. Only the values tell that from a real page of reviews.
+"""
+
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, select
+
+from scrapai.records import Outcome
+from scrapai.store.runs import Run
+from scrapai.store.tables import items
+
+
+def drop_copies(connection: Connection, run: Run, outcomes: Sequence[Outcome]) -> None:
+    """Empty each nesting page whose items the run has from a shorter path. Call before writing."""
+    nesting = [one for one in outcomes if one.result.nests and one.result.items]
+    if not nesting:
+        return
+    digests = list({item.digest for one in nesting for item in one.result.items})
+    query = select(items.c.digest, items.c.url).where(
+        items.c.spider_id == run.spider_id, items.c.run_id == run.id, items.c.digest.in_(digests)
+    )
+    depths: dict[bytes, int] = {}
+    batch = [(item.digest, item.url) for one in outcomes for item in one.result.items]
+    for digest, url in [*connection.execute(query), *batch]:
+        depths[digest] = min(_depth(url), depths.get(digest, _depth(url)))
+    for outcome in nesting:
+        result = outcome.result
+        if all(depths[item.digest] < _depth(item.url) for item in result.items):
+            folder = result.items[0].url.partition("?")[0].rpartition("/")[0] + "/"
+            result.entries = [e for e in result.entries if not e.task.url.startswith(folder)]
+            run.stats.counts.duplicates += len(result.items)
+            # Without its stored copy, `reparse` cannot make an item of it either.
+            result.items, result.callback, outcome.page = [], None, None
+
+
+def _depth(url: str) -> int:
+    return url.partition("?")[0].count("/")
