@@ -1,6 +1,7 @@
 """Callbacks: the rows that a page gives, and the pages that it leads to."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Annotated, Any, Self
 
 import pydantic
@@ -23,6 +24,12 @@ from scrapai.markup.selectors import Selector, compile_selector, compile_xpath
 from scrapai.patterns import compile_pattern
 
 ARTICLE_FIELDS = ("title", "content", "author", "published_date")
+PRODUCT_FIELDS = (
+    *("name", "price", "regular_price", "currency", "availability"),
+    *("sku", "gtin", "brand", "description", "images"),
+)
+READERS = {"article": ARTICLE_FIELDS, "product": PRODUCT_FIELDS}
+"""The built-in readers: the callback's key that turns each on, and the fields that it gives."""
 
 
 def _href_by_default(written: Any, handler: Any) -> Field:
@@ -156,6 +163,7 @@ class Callback(Branch):
     model_config = pydantic.ConfigDict(json_schema_extra=_also_auto)
 
     article: bool = False
+    product: bool = False
     browser: BrowserChoice = None
     id: Names = []
     embedded: Field | None = pydantic.Field(None, alias="json")
@@ -181,6 +189,14 @@ class Callback(Branch):
             raise refusal("needs a selector or a json_path", "json")
         return self
 
+    def readers(self) -> list[str]:
+        """The built-in readers that it starts from."""
+        return [name for name in READERS if getattr(self, name)]
+
+    def reader_fields(self) -> list[str]:
+        """The fields that its built-in readers give."""
+        return [field for name in self.readers() for field in READERS[name]]
+
     def targets(self) -> set[str]:
         """The callbacks that it leads to."""
         follows = (scope.iterate.follow for scope in self.walk() if scope.iterate)
@@ -193,7 +209,7 @@ class Callback(Branch):
 
     def unresolved(self) -> set[str]:
         """Names that `path`, `from` and `id` read, and only a row carried here could supply."""
-        known = dict.fromkeys(ARTICLE_FIELDS if self.article else ())
+        known = dict.fromkeys(self.reader_fields())
         missing = set(_unresolved(self, known))
         links = [link.url for link in self.links] + (self.paginate.next if self.paginate else [])
         missing.update(referent(path, {}) for field in links for path in field.references())
@@ -201,6 +217,12 @@ class Callback(Branch):
             known |= {name: None for scope in self.walk() for name in scope.names()}
             missing.update({referent(path, known) for path in self.id} - known.keys())
         return missing
+
+
+@cache
+def built_in_callbacks() -> dict[str, Callback]:
+    """`parse_article` and `parse_product`, which a config may name without defining them."""
+    return {f"parse_{name}": Callback.model_validate({name: True}) for name in READERS}
 
 
 def _unresolved(scope: Branch, outer: dict[str, None]) -> Iterator[str]:

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC
 from typing import Any
 
-from scrapai.config.callbacks import ARTICLE_FIELDS, Branch, Callback
+from scrapai.config.callbacks import READERS, Branch, Callback
 from scrapai.config.fields import Field
 from scrapai.config.references import evaluation_order, referent
 from scrapai.extraction.fields import CompiledField, failure
 from scrapai.extraction.page import Page
+from scrapai.extraction.readers import READ, Options
 from scrapai.extraction.results import ExtractionResult, Follow, Problem, Values
 from scrapai.extraction.rows import CompiledBranch, CompiledLink, Row
 from scrapai.extraction.scope import Scope, Trace, is_empty
@@ -46,7 +47,7 @@ class Plan:
         extractor_order: Sequence[str] = ("trafilatura",),
     ) -> None:
         self._locale = locale
-        self._extractors = extractor_order if callback.article else None
+        self._readers, self._options = callback.readers(), Options(locale, extractor_order)
         self._top = CompiledBranch(callback)
         self._links = [CompiledLink("links", link, every=True) for link in callback.links]
         following = callback.paginate.next if callback.paginate else []
@@ -60,9 +61,9 @@ class Plan:
         self._reads_json = any(map(_reads_json, [source] if source else fields + others)) or (
             not source and any(one.iterate and one.iterate.json_path is not None for one in scopes)
         )
-        self._gives_items = callback.article or bool(callback.names())
+        self._gives_items = bool(self._readers or callback.names())
         hidden = {name for one in scopes for name, field in one.extract.items() if field.hidden}
-        names = [*(ARTICLE_FIELDS * callback.article), *(n for one in scopes for n in one.names())]
+        names = [*callback.reader_fields(), *(n for one in scopes for n in one.names())]
         self.columns = [name for name in dict.fromkeys(names) if name not in hidden]
         """The stored names, in order."""
         self.volatile = frozenset(_volatile(callback, set())) - hidden
@@ -124,21 +125,19 @@ class Plan:
         if page.kind != "json":
             scope.element = root_of(page.html)
         scope.values.update(carried or {})
-        if self._extractors is not None:
-            self._read_article(scope, self._extractors)
+        for reader in self._readers:
+            self._run_reader(reader, scope)
         scope.raw.update(scope.values)
         return scope
 
-    def _read_article(self, scope: Scope, order: Sequence[str]) -> None:
-        from scrapai.extraction.readers.article import read_article
-
+    def _run_reader(self, reader: str, scope: Scope) -> None:
         try:
-            article = read_article(scope.page, order)
+            found = READ[reader](scope.page, self._options)
         except Exception as error:
-            scope.problems.append(failure("content", error))
-            article = {}
-        for name in ARTICLE_FIELDS:
-            value = article.get(name)
+            scope.problems.append(failure(reader, error))
+            found = {}
+        for name in READERS[reader]:
+            value = found.get(name)
             if value is not None or name not in scope.values:
                 scope.values[name] = value
             if scope.traces is not None:

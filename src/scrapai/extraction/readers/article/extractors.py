@@ -10,7 +10,7 @@ from scrapai.extraction.page import Page
 from scrapai.extraction.readers.article.declared import JSON_LD
 from scrapai.extraction.readers.article.pruning import pruned_body
 from scrapai.extraction.readers.article.region import article_region
-from scrapai.extraction.readers.article.text import letters
+from scrapai.extraction.readers.text import letters
 
 logger = logging.getLogger(__name__)
 

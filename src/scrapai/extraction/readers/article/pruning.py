@@ -5,7 +5,7 @@ import re
 
 from turbohtml import Document, Element
 
-from scrapai.extraction.readers.article.text import site, size, unlinked_size
+from scrapai.extraction.readers.text import site, size, unlinked_size
 from scrapai.markup.text import squish
 
 _NEVER_TEXT = (

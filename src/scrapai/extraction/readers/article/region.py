@@ -4,7 +4,7 @@ from collections import Counter
 
 from turbohtml import Element
 
-from scrapai.extraction.readers.article.text import unlinked_size
+from scrapai.extraction.readers.text import unlinked_size
 
 _BLOCKS = "p, div, section, article, ul, ol, dl, table, blockquote, pre, figure, h1, h2, h3, h4"
 _PARAGRAPHS = f"p, div:not(:has({_BLOCKS}))"

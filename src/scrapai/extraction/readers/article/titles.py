@@ -5,7 +5,7 @@ from itertools import chain
 
 from scrapai.extraction.page import Page
 from scrapai.extraction.readers.article.declared import Declared
-from scrapai.extraction.readers.article.text import letters, site, words
+from scrapai.extraction.readers.text import letters, site, words
 from scrapai.markup.text import squish
 
 _SEPARATOR = re.compile(r"(\s[-–—·•»:]{1,2}\s|\s?[|｜]\s?)")

@@ -1,0 +1,35 @@
+"""Amounts of money, read from a page's data or its text."""
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from scrapai.processors.characters import plain
+from scrapai.processors.numbers.prices import amounts
+from scrapai.processors.numbers.prices import read_price
+
+_MACHINE_NUMBER = re.compile(r"\d{1,15}(?:\.\d{1,20})?")
+_LONGEST = 80
+
+
+def stated_amount(value: Any, locale: str | None) -> float | None:
+    """Shops state a price of 0 for what they do not sell, so that is no price."""
+    if type(value) not in (str, int, float) or len(text := str(value).strip()) > 4 * _LONGEST:
+        return None
+    if _MACHINE_NUMBER.fullmatch(text):
+        return float(text) or None
+    found = written_amount(" ".join(text.split()), locale)
+    return found[0] if found else None
+
+
+@lru_cache(maxsize=1024)
+def written_amount(text: str, locale: str | None) -> tuple[float, str | None, bool] | None:
+    """The amount, its ISO currency if that is certain, and whether it has any currency sign."""
+    text = plain(text)
+    try:
+        amount, currency = read_price(text, locale)
+    except (ValueError, ArithmeticError):
+        return None
+    # A sign that is also a word, such as `pounds`, may be a weight.
+    has_sign = any(one.sign and not one.sign.is_word for one in amounts(text, locale))
+    return (float(amount), currency, has_sign) if 0 < amount < 10**15 else None

@@ -1,0 +1,59 @@
+"""Measuring and comparing text."""
+
+import html
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+from turbohtml import Element
+
+from scrapai.markup.text import squish
+from scrapai.processors.values import json_ready
+
+_NO_VALUE = ("", "null", "none", "undefined", "n/a", "-")
+
+
+def listed(value: Any) -> list[Any]:
+    """JSON-LD may give one value or a list of them under any key."""
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def plain_text(value: Any) -> str | None:
+    """A string or whole number from a page's data, as tidy text."""
+    if type(value) not in (str, int):
+        return None
+    text = squish(html.unescape(json_ready(str(value))))
+    return None if text.lower() in _NO_VALUE else text
+
+
+def words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
+
+
+def letters(text: str) -> str:
+    """What two spellings of one phrase share, whatever their case, spacing and punctuation."""
+    return "".join(words(text))
+
+
+def overlap(text: str, other: str) -> float:
+    """The share of the words of `text` that `other` has too."""
+    ours = set(words(text))
+    if ours and letters(text) in letters(other):
+        return 1
+    return len(ours.intersection(words(other))) / (len(ours) or 1)
+
+
+def size(element: Element) -> int:
+    return len("".join(element.text.split()))
+
+
+def unlinked_size(element: Element) -> int:
+    return size(element) - sum(map(size, element.select("a[href]")))
+
+
+def site(url: str | None) -> str:
+    """The host without `www.`; empty for a relative or broken URL."""
+    try:
+        return (urlsplit(url or "").hostname or "").removeprefix("www.")
+    except ValueError:
+        return ""
