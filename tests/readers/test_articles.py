@@ -105,6 +105,47 @@ def test_longer_text_after_the_story_does_not_replace_it(box):
     assert read(page(after=f"<{box}>{other}"))["content"] == "\n".join(STORY)
 
 
+LONG_STORY = [line.replace("ferry", f"ferry {n}") for n in range(4) for line in STORY]
+TEASER = "<article><h3><a href=/pier>Pier</a></h3><p>{}</p></article>".format(
+    "The old pier is to close for good, after a vote that split the council down the middle. " * 3
+)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "<h1>{title}</h1><div><article>{a}</article><article>{b}</article><article>{c}</article></div>",
+        "<article><h1>{title}</h1><article>{a}</article><article>{b}{c}</article></article>",
+        "<article><h1>{title}</h1><p>By Ida</p></article><article>{a}{b}{c}</article>",
+        "{teaser}{teaser}<h1>{title}</h1><div>{a}</div><div>{b}</div><div>{c}</div>",
+        "<h1>{title}</h1><section>{a}<article>{b}</article></section><section>{c}</section>",
+        "<h1>{title}</h1><div class=lead>{a}</div><div class=list>{b}{c}</div>",
+        "<h1>{title}</h1><div>{a}<div class=sidebar-widget>{b}</div>{c}</div>",
+    ],
+)
+def test_a_story_in_several_boxes_is_whole(layout):
+    a, b, c = (paragraphs(LONG_STORY[at : at + 8]) for at in (0, 8, 16))
+    found = read(raw(layout.format(title=HEADLINE, teaser=TEASER, a=a, b=b, c=c)))["content"]
+    assert found == "\n".join(LONG_STORY)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "<h2>About the author</h2><p>Ida Roos has written about the sea for thirty years.</p>",
+        f"<h2>Related articles</h2>{TEASER}",
+        '<div class="author-bio"><p>Ida Roos has written about the sea for thirty years.</p></div>',
+    ],
+)
+def test_what_follows_the_story_in_its_box_is_dropped(ending):
+    assert read(page(story=paragraphs(LONG_STORY) + ending))["content"] == "\n".join(LONG_STORY)
+
+
+def test_the_story_goes_on_after_a_pointer_to_another():
+    story = f"{paragraphs(STORY[:3])}<h3>Read more</h3><a href=/p>Pier</a>{paragraphs(STORY[3:])}"
+    assert read(page(story=story))["content"] == "\n".join(STORY)
+
+
 def test_a_page_that_scripts_fill_in_gives_the_text_in_its_json_ld():
     data = ld({"@type": "NewsArticle", "articleBody": " ".join(STORY)})
     assert read(raw(f"{data}<div id=app>Loading</div>"))["content"] == " ".join(STORY)
@@ -142,6 +183,12 @@ GRAPH = [{"@type": "Article", "author": {"@id": "#a"}}, {"@id": "#a", "name": "I
         ({"top": '<p class="byline">By Ida Roos | 3 May 2020</p>'}, "Ida Roos"),
         ({"top": '<p><a rel="author" href=a>A B</a>, <a rel="author" href=c>C D</a>'}, "A B, C D"),
         ({"top": '<p itemprop="author"><b itemprop="name">Ida Roos</b>, editor</p>'}, "Ida Roos"),
+        ({"top": "<div><i>Written by</i> <b>Ida Roos</b></div>"}, "Ida Roos"),
+        ({"top": '<div class="x_AuthorBox"><h5>Ida Roos</h5></div>'}, "Ida Roos"),
+        ({"after": '<p class="wp-block-post-author__name">Ida Roos</p>'}, "Ida Roos"),
+        ({"top": "<p>By the time it docked, all were asleep</p>"}, None),
+        ({"top": '<p>Photo by <b class="author-credit">Ida Roos</b></p>'}, None),
+        ({"top": '<a class="authors-link" href=/all>Our Authors</a>'}, None),
         ({"after": '<div id="comments"><span class="author">Troll</span></div>'}, None),
         ({"after": '<article><a rel="author" href=x>Someone Else</a></article>'}, None),
     ],
@@ -164,6 +211,15 @@ DAY = "2020-05-03T00:00:00"
         ({"head": ld({"@type": "Article", "datePublished": "0001-01-01T00:00:00"}) + META}, STAMP),
         ({"top": f'<time datetime="{STAMP}">Sunday</time>'}, STAMP),
         ({"top": '<span class="post-date">Published 3 May 2020</span>'}, DAY),
+        ({"top": "<div>May 3rd, 2020</div>"}, DAY),
+        ({"top": "<div>By Ida Roos · 3 May 2020 · 4 min read</div>"}, DAY),
+        ({"top": "<div>Updated 9 June 2020 | Published 3 May 2020</div>"}, DAY),
+        ({"top": "<div>03/05/2020</div>"}, DAY),
+        ({"head": f'<meta name="published_on" content="{STAMP}">'}, STAMP),
+        ({"top": "<div><b>Last updated:</b> <i>3 May 2020</i></div>"}, None),
+        ({"top": "<div>Tickets go on sale from 3 May 2020</div>"}, None),
+        ({"top": "<figure><figcaption>3 May 2020</figcaption></figure>"}, None),
+        ({"story": paragraphs(STORY) + "<ul><li>3 May 2020</li></ul>"}, None),
         ({"top": f'Updated <time datetime="{STAMP}">Sunday</time>'}, None),
         ({"top": f'<p>It sank on <time datetime="{STAMP}">Sunday</time>.</p>'}, None),
         ({"top": '<span class="date">2 hours ago</span>'}, None),

@@ -1,5 +1,6 @@
 """A page's `<meta>` tags, by name."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -20,6 +21,9 @@ class Meta:
     def each(self, *names: str) -> Iterator[list[str]]:
         """Yield the values of each of these names that the page has."""
         return (self._values[name] for name in names if name in self._values)
+
+    def matching(self, pattern: re.Pattern[str]) -> Iterator[list[str]]:
+        return self.each(*filter(pattern.search, self._values))
 
     def first(self, *names: str) -> str | None:
         return next(self.each(*names), [None])[0]

@@ -2,6 +2,8 @@
 
 import html
 import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -41,6 +43,19 @@ def overlap(text: str, other: str) -> float:
     if ours and letters(text) in letters(other):
         return 1
     return len(ours.intersection(words(other))) / (len(ours) or 1)
+
+
+def lineage(element: Element, most: int | None = None) -> Iterator[Element]:
+    """The element, then its ancestors."""
+    yield element
+    ancestors = (node for node in element.ancestors if isinstance(node, Element))
+    yield from islice(ancestors, None if most is None else most - 1)
+
+
+def names_of(element: Element) -> str:
+    """What the page's author calls an element."""
+    keys = ("class", "id", "itemprop", "data-testid", "data-test")
+    return " ".join(filter(None, map(element.attr, keys)))
 
 
 def size(element: Element) -> int:

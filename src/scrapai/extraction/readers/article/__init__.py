@@ -15,7 +15,8 @@ def read_article(page: Page, order: Sequence[str]) -> dict[str, str | None]:
     if page.kind not in ("html", "xml"):
         return dict.fromkeys(("title", "content", "author", "published_date"))
     declared = Declared(page.html)
-    title = read_title(page, declared)
+    title, heading = read_title(page, declared)
+    declared.headline = heading or declared.headline
     return {
         "title": title,
         "content": read_content(page, order, title),

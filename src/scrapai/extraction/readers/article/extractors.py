@@ -5,16 +5,19 @@ import warnings
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from turbohtml import Element
+
 from scrapai import extras
 from scrapai.extraction.page import Page
-from scrapai.extraction.readers.article.declared import JSON_LD
-from scrapai.extraction.readers.article.pruning import pruned_body
-from scrapai.extraction.readers.article.region import article_region
+from scrapai.extraction.readers.article.pruning import pruned_body, unnamed
+from scrapai.extraction.readers.article.region import Prose, article_region, widest_story
+from scrapai.extraction.readers.meta import JSON_LD
 from scrapai.extraction.readers.text import letters
 
 logger = logging.getLogger(__name__)
 
 _SHORT_TEXT = 250
+_LONG_TEXT = 1500
 
 
 def read_content(page: Page, order: Sequence[str], title: str | None) -> str | None:
@@ -58,16 +61,32 @@ def _trafilatura(page: Page) -> str:
         document = f"<html><body>{markup}</body></html>"
         return _load_trafilatura()(document, fast=True, include_comments=False) or ""
 
+    def whole(region: Element) -> str:
+        # The label makes trafilatura take the whole region, and not search for a part of it.
+        return text_of(f'<article itemprop="articleBody">{region.inner_html}</article>')
+
     body = pruned_body(page.html, page.url)
-    region = article_region(body)
-    # The label makes trafilatura take the whole region, and not search for a part of it.
-    found = region and text_of(f'<article itemprop="articleBody">{region.inner_html}</article>')
-    found = found or text_of(body.inner_html)
+    prose = Prose(body)
+    region = article_region(body, prose)
+    found = (region and whole(region)) or text_of(body.inner_html)
+    story = region or widest_story(body, prose)
+    if _is_fragment(found, story, prose.size(story) if region else prose.running_size(story)):
+        # Trafilatura takes the first of several <article>s, and drops boxes by their names.
+        found = max(found, whole(unnamed(story)), key=len)
     if len(found) < _SHORT_TEXT and '"articleBody"' in page.text:
         # A page that scripts fill in may hold its text in JSON-LD, which pruning removed.
         scripts = "".join(script.html for script in page.html.select(JSON_LD))
         found = max(found, text_of(scripts), key=len)
     return found
+
+
+def _is_fragment(found: str, region: Element, prose: int) -> bool:
+    """Whether the text is only a part of the story's region, or a scrap from beside it."""
+    if len("".join(found.split())) >= 0.75 * prose:
+        return False
+    longest = max(found.splitlines(), key=len, default="")
+    is_scrap = prose > max(_LONG_TEXT, 4 * len(found))
+    return is_scrap or letters(longest) in letters(region.text)
 
 
 def _newspaper(page: Page) -> str:

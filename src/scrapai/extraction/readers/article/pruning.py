@@ -5,15 +5,33 @@ import re
 
 from turbohtml import Document, Element
 
-from scrapai.extraction.readers.text import site, size, unlinked_size
+from scrapai.extraction.readers.text import lineage, site, size, unlinked_size
 from scrapai.markup.text import squish
 
 _NEVER_TEXT = (
     "script, style, link, meta, noscript, iframe, svg, img, picture, video, audio, figcaption,"
     "select, input, textarea, template:not([shadowrootmode])"
 )
-COMMENTS = "#comments, .comments, .comment-list, .commentlist, .comments-area"
+COMMENTS = (
+    "#comments, .comments, .comment-list, .commentlist, .comments-area, .wp-block-comments,"
+    "[id^=comments-], [class^=comments-]:not(body, main, article), [id^=comment-]"
+)
 _FURNITURE = f"nav, aside, footer, dialog, button, {COMMENTS}"
+_BOX_NAME = re.compile(
+    r"author[-_]*(?:bio|box|card)|about[-_]the[-_]author|related[-_]*(?:post|article|stor|content)"
+    r"|table[-_]?of[-_]?contents|(?<![a-z-])(?:ez-)?toc(?:[-_]container)?(?![\w-])"
+    r"|newsletter|cookie|breadcrumb|post-navigation",
+    re.I,
+)
+_CLOSING = re.compile(
+    r"(?:about the (?:authors?|reviewers?|writers?)|see also|read (?:next|more|also)|up next"
+    r"|(?:related|recent|popular|latest|similar|recommended|more|other) (?:\w+ )?"
+    r"(?:articles?|posts?|stories|content|news|reads|resources)|related|share(?: this(?: \w+)?)?"
+    r"|you (?:may|might) also (?:like|enjoy|be interested in)|leave a (?:reply|comment))\W*",
+    re.I,
+)
+_LONGEST_CARD = 600
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _LABEL = re.compile(r"[^:：]{2,25}[:：]")
 
 
@@ -28,7 +46,56 @@ def pruned_body(document: Document, url: str | None) -> Element:
     _unwrap_quotations(body)
     _drop_hover_cards(body)
     _drop_teasers(body, site(url))
+    _drop_named_boxes(body)
+    _drop_closing_sections(body)
+    _drop_cards(body)
     return body
+
+
+def unnamed(region: Element) -> Element:
+    """Strip the tags and names that an extractor would judge the region's parts by."""
+    region.strip_tags("article, main, form")
+    for element in region.select("[class], [id]"):
+        element.attrs.pop("class", None)
+        element.attrs.pop("id", None)
+    return region
+
+
+def _drop_named_boxes(body: Element) -> None:
+    """A wrapper of the whole story may have such a name too, so only a small box is dropped."""
+    limit = size(body) / 4
+    for box in body.select("div, section, ul, p, form"):
+        is_named = _BOX_NAME.search(f"{box.attr('class')} {box.attr('id')}")
+        if is_named and size(box) < limit and not box.select_one("h1"):
+            box.extract()
+
+
+def _drop_cards(body: Element) -> None:
+    """Small <article>s under a linked heading are other stories, unless the page is made of them."""
+    cards = body.select("article:has(:is(h2, h3, h4) a[href], a[href] :is(h2, h3, h4)):not(:has(h1))")
+    cards = [card for card in cards if size(card) < _LONGEST_CARD]
+    if 2 * sum(map(size, cards)) < size(body):
+        for card in cards:
+            card.extract()
+
+
+def _drop_closing_sections(body: Element) -> None:
+    limit = size(body) / 3
+    for heading in body.select("h2, h3, h4, h5, h6"):
+        if not _CLOSING.fullmatch(squish(heading.text)):
+            continue
+        *_, start = (one for one in lineage(heading, 4) if one == heading or size(one) == size(heading))
+        section = []
+        for node in start.next_siblings:
+            if isinstance(node, Element):
+                if node.tag in _HEADINGS and node.tag <= heading.tag:
+                    break
+                section.append(node)
+        # Inside the text, such a heading may stand over a single link, and the story then goes on.
+        end = next((at for at, one in enumerate(section) if at and one.tag == "p" and unlinked_size(one) > 100), None)
+        if sum(map(size, section[:end])) < limit:
+            for element in (start, *section[:end]):
+                element.extract()
 
 
 def _unwrap_quotations(body: Element) -> None:

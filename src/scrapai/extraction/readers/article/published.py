@@ -8,6 +8,7 @@ from turbohtml import Element
 
 from scrapai.extraction.chain import compile_chain
 from scrapai.extraction.page import Page
+from scrapai.extraction.readers.article.byline import byline
 from scrapai.extraction.readers.article.declared import Declared
 from scrapai.markup.text import squish
 from scrapai.processors import Context
@@ -36,13 +37,24 @@ _META = (
     "dc.date",
     "date",
 )
+_META_NAME = re.compile(r"publi\w*[_.:-](?:on|at|date|time)$|(?:date|first)[_.:-]?(?:publi|creat)")
 _MARKED = "[itemprop~=datePublished], time[pubdate], time.published, abbr.published"
 _LIKELY = (
     "time",
     ".published, .date, .dateline, .timestamp, [class*='-date'], [class*=_date], [class*=date-],"
     "[class*=publish i][class*=date i]",
 )
-_REVISED = re.compile(r"updat|modif|edited|aktualis|actualiz|mis à jour", re.I)
+# Themes name the story's own date so, and may put it under the text.
+_ELSEWHERE = "main :is([class*=post-date], [class*=entry-date]):not(li *, :has(time)), main :is([class*=post-date], .posted-on):not(li *) time"
+_MONTH = r"[^\W\d]{3,10}\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th|er|\.)?"
+_WRITTEN = re.compile(
+    rf"\b(?:{_DAY} (?:de |of )?{_MONTH},? (?:de )?\d{{4}}|{_MONTH} {_DAY},? \d{{4}}"
+    r"|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?|\d{4}[./]\d\d?[./]\d\d?|\d\d?[./-]\d\d?[./-]\d{4}"
+    r"|\d{4} ?[年년] ?\d\d? ?[月월] ?\d\d? ?[日일])(?!\d)"
+)
+_BYLINE = re.compile(r"publi|posted|written|veröffentlicht|^(?:by|von|par|por)\b|[|•·]|\d:\d\d|min\b", re.I)
+_REVISED = re.compile(r"updat|modif|edited|reviewed|revised|aktualis|actualiz|mis à jour", re.I)
 _FIRST = re.compile(r"publi|posted", re.I)
 _LEAD_IN = re.compile(r"^(?:first )?(?:published|posted|date)(?: on| at)?:?\s*", re.I)
 # A year and at least one more number: a year alone, or "2 hours ago", names no day.
@@ -73,8 +85,9 @@ def read_published(page: Page, declared: Declared) -> str | None:
 
 
 def _stated(declared: Declared) -> Iterator[str]:
-    yield from chain(*declared.linked("datePublished"), *declared.meta(*_META))
+    yield from chain(*declared.linked("datePublished"), *declared.meta.each(*_META))
     yield from map(_value, declared.elements(_MARKED)[:1])
+    yield from chain(*declared.meta.matching(_META_NAME), *declared.linked("dateCreated"))
 
 
 def _shown(declared: Declared) -> Iterator[str]:
@@ -82,6 +95,22 @@ def _shown(declared: Declared) -> Iterator[str]:
         for element in declared.near_headline(selector):
             if not _is_revision(element) and not _is_in_prose(element):
                 yield _value(element)
+    for text, element, before in byline(declared):
+        for found in _WRITTEN.finditer(text):
+            label = text[: found.start()] or before[-30:]
+            words = len(_WRITTEN.sub("", text).split())
+            is_sentence = words > 3 and not _BYLINE.search(text)
+            is_caption = element.closest("figcaption, h1, h2, [class*=caption i]")
+            if not (_is_revised(label) or is_sentence or is_caption or _is_in_prose(element)):
+                yield found[0]
+    for element in declared.elements(_ELSEWHERE):
+        if not _is_revision(element) and not _is_in_prose(element):
+            yield _value(element)
+
+
+def _is_revised(label: str) -> bool:
+    """In "Updated 4 May; published ", the last such word labels the date that follows."""
+    return bool(_REVISED.search(_FIRST.split(label)[-1]))
 
 
 def _value(element: Element) -> str:

@@ -3,6 +3,8 @@
 import re
 from itertools import chain
 
+from turbohtml import Element
+
 from scrapai.extraction.page import Page
 from scrapai.extraction.readers.article.declared import Declared
 from scrapai.extraction.readers.text import letters, site, words
@@ -11,14 +13,17 @@ from scrapai.markup.text import squish
 _SEPARATOR = re.compile(r"(\s[-–—·•»:]{1,2}\s|\s?[|｜]\s?)")
 
 
-def read_title(page: Page, declared: Declared) -> str | None:
-    """The heading that readers see, told from logos and section names by the declared titles."""
+def read_title(page: Page, declared: Declared) -> tuple[str | None, Element | None]:
+    """The title, and the heading that shows it.
+
+    The declared titles tell that heading from logos and the names of sections.
+    """
     host = site(page.url)
-    named = chain(declared.meta("og:site_name"), [[host, *host.split(".")]])
+    named = chain(declared.meta.each("og:site_name"), [[host, *host.split(".")]])
     site_names = {letters(name) for name in chain.from_iterable(named)}
     stated = chain(
         *declared.linked("headline"),
-        *declared.meta("og:title", "twitter:title", "citation_title", "dc.title"),
+        *declared.meta.each("og:title", "twitter:title", "citation_title", "dc.title"),
         (squish(tag.text) for tag in page.html.select("title:not(svg *)")[:1]),
     )
     titles = [_without_site(title, site_names) for title in stated]
@@ -32,10 +37,11 @@ def read_title(page: Page, declared: Declared) -> str | None:
         if any(
             _same(text, title) or (heading.tag == "h1" and _alike(text, title)) for title in titles
         ):
-            return text
+            return text, heading
     unlinked = [text for h, text in headings if h.tag == "h1" and not h.select_one("a[href]")]
     in_story = [text for h, text in headings if h.matches(":is(article, main) h1")]
-    return next(iter(in_story or titles or unlinked), None)
+    title = next(iter(in_story or titles or unlinked), None)
+    return title, next((heading for heading, text in headings if text == title), None)
 
 
 def _without_site(title: str, site_names: set[str]) -> str:

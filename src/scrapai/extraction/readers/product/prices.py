@@ -10,7 +10,8 @@ from scrapai.extraction.amounts import amount_text
 from scrapai.extraction.readers.product import words
 from scrapai.extraction.readers.product.amounts import written_amount
 from scrapai.extraction.readers.product.stated import Statement
-from scrapai.extraction.readers.product.view import Line, View, lineage, names_of
+from scrapai.extraction.readers.product.view import Line, View
+from scrapai.extraction.readers.text import lineage, names_of
 from scrapai.markup import Element
 from scrapai.markup.text import squish
 from scrapai.processors.numbers.old_prices import FORMER_LABEL, is_struck, says_former, striking_classes

@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from scrapai.extraction.readers.product.words import OTHER_PRODUCTS
-from scrapai.extraction.readers.text import letters, overlap
+from scrapai.extraction.readers.text import letters, lineage, names_of, overlap
 from scrapai.markup import Element, Node, Text
 from scrapai.markup.text import all_text, squish
 
@@ -57,19 +57,6 @@ class _Destination(NamedTuple):
     """Whether the box alone shows that it is about that page."""
     shape: list[str]
     """The tags between the link and the box."""
-
-
-def lineage(element: Element, most: int | None = None) -> Iterator[Element]:
-    """The element, then its ancestors."""
-    yield element
-    ancestors = (node for node in element.ancestors if isinstance(node, Element))
-    yield from islice(ancestors, None if most is None else most - 1)
-
-
-def names_of(element: Element) -> str:
-    """What the page's author calls an element."""
-    keys = ("class", "id", "itemprop", "data-testid", "data-test")
-    return " ".join(filter(None, map(element.attr, keys)))
 
 
 def find_heading(body: Element, titles: Sequence[str]) -> Element | None:
