@@ -122,7 +122,7 @@ class Plan:
             scope.data = self._embedded.read(scope)
             if scope.data is None:
                 problems.append(Problem("json", "failure", "found no JSON in the page"))
-        if page.kind != "json":
+        if page.kind not in ("json", "pdf"):
             scope.element = root_of(page.html)
         scope.values.update(carried or {})
         for reader in self._readers:
@@ -132,7 +132,7 @@ class Plan:
 
     def _run_reader(self, reader: str, scope: Scope) -> None:
         try:
-            found = READ[reader](scope.page, self._options)
+            found = READ[reader](scope.page, self._options, scope.problems)
         except Exception as error:
             scope.problems.append(failure(reader, error))
             found = {}

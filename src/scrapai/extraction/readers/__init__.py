@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from scrapai.extraction.page import Page
+from scrapai.extraction.results import Problem
 
 
 class Options(NamedTuple):
@@ -17,19 +18,24 @@ class Options(NamedTuple):
     extractor_order: Sequence[str]
 
 
-def _article(page: Page, options: Options) -> Mapping[str, Any]:
+def _article(page: Page, options: Options, problems: list[Problem]) -> Mapping[str, Any]:
+    if page.kind == "pdf":
+        from scrapai.extraction.readers.pdf import read_pdf
+
+        body = page.body
+        return read_pdf(body if isinstance(body, bytes) else body.encode(), problems)
     from scrapai.extraction.readers.article import read_article
 
     return read_article(page, options.extractor_order)
 
 
-def _product(page: Page, options: Options) -> Mapping[str, Any]:
+def _product(page: Page, options: Options, problems: list[Problem]) -> Mapping[str, Any]:
     from scrapai.extraction.readers.product import read_product
 
     return read_product(page, options.locale)
 
 
-READ: dict[str, Callable[[Page, Options], Mapping[str, Any]]] = {
+READ: dict[str, Callable[[Page, Options, list[Problem]], Mapping[str, Any]]] = {
     "article": _article,
     "product": _product,
 }
