@@ -33,7 +33,12 @@ READERS = {"article": ARTICLE_FIELDS, "product": PRODUCT_FIELDS}
 
 
 def _href_by_default(written: Any, handler: Any) -> Field:
-    field: Field = handler(written)
+    return _with_href(handler(written))
+
+
+def _with_href(field: Field) -> Field:
+    if field.first_of:
+        return field.model_copy(update={"first_of": [*map(_with_href, field.first_of)]})
     selector = field.compiled()
     if not selector or selector.gives_text or field.json_path is not None:
         return field
@@ -185,7 +190,8 @@ class Callback(Branch):
         for path in self.id:
             if (name := referent(path, fields)) in fields and fields[name].hidden:
                 raise refusal(f"'{name}' is hidden, and an item's id must be stored", "id")
-        if self.embedded and not self.embedded.compiled() and self.embedded.json_path is None:
+        choices = self.embedded.choices() if self.embedded else []
+        if not all(one.compiled() or one.json_path is not None for one in choices):
             raise refusal("needs a selector or a json_path", "json")
         return self
 

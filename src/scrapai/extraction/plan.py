@@ -18,13 +18,18 @@ from scrapai.processors import Context
 from scrapai.terminal import shorten
 
 
+def _as_text(source: Field) -> Field:
+    if source.first_of:
+        return source.model_copy(update={"first_of": [*map(_as_text, source.first_of)]})
+    is_markup = source.get is None and source.json_path is None
+    return source.model_copy(update={"get": "text"}) if is_markup else source
+
+
 class EmbeddedJson:
     """A callback's `json`: the data in a page that its JSON paths read."""
 
     def __init__(self, source: Field) -> None:
-        if source.get is None and source.json_path is None:
-            source = source.model_copy(update={"get": "text"})
-        self._field = CompiledField("json", source)
+        self._field = CompiledField("json", _as_text(source))
 
     def read(self, scope: Scope) -> Any:
         """Text stands for the longest JSON value written in it."""
@@ -157,15 +162,19 @@ class Plan:
         return found
 
 
+def _inner(field: Field) -> list[Field]:
+    return [*field.first_of, *(field.extract or {}).values()]
+
+
 def _reads_json(field: Field) -> bool:
     """Whether it reads the JSON around it, as against JSON that its own selector finds."""
     if field.json_path is not None:
         return field.compiled() is None
-    return any(map(_reads_json, (field.extract or {}).values()))
+    return any(map(_reads_json, _inner(field)))
 
 
 def _is_timed(field: Field) -> bool:
-    return field.page == "scraped_at" or any(map(_is_timed, (field.extract or {}).values()))
+    return field.page == "scraped_at" or any(map(_is_timed, _inner(field)))
 
 
 def _volatile(scope: Branch, outer: set[str]) -> Iterator[str]:
