@@ -17,7 +17,7 @@ FILLER = "<p>Turned by hand." * 40
 
 def read(body, head="", url=URL, lang="en-GB"):
     markup = f"""<html lang={lang}><title>Oak stool | Joinery</title>{head}<body>
-        <header><a href=/>Joinery</a> <p>Free delivery over £50</p> <a href=/cart>£12.00</a></header>
+        <header><a href=/>Joinery</a> <p>Free post over £50</p> <a href=/cart>£12.00</a></header>
         <main><div class=product><h1>Oak stool</h1>{body}</div></main><footer>Ref: 0123</footer>"""
     return read_product(Page(markup, url))
 
@@ -93,6 +93,9 @@ def test_microdata_and_open_graph():
         (f"<p class=price style='display: none'>£10.00</p>{PRICE}", 44.9, None),
         (f"<select><option>£1.00</select>{PRICE}<p>Cushion <b>£9.00</b>", 44.9, None),
         ("<table><tr><th>Price<td>44.90<tr><th>Weight<td>3 pounds</table>", 44.9, None),
+        (f"<p>Free delivery</p>{PRICE}<p>Cushion <b>£9.00</b>", 44.9, None),
+        (f"{FILLER * 5}<p>£44.90</p>{BUY}", 44.9, None),
+        ("<meta itemprop=price content=44.90>", 44.9, None),
         ("<p>Sold out<p>Weight <b>3 pounds</b><p>Delivery <b>£3.95</b>", None, None),
         ("<p>Sold out<p><del>£59.90</del>", None, None),
         (f"<p class=price>£0.00</p>{BUY}", None, None),
@@ -112,7 +115,9 @@ def test_the_sources_are_weighed_against_each_other():
     assert read("", ld(product(offers=offer(0))))["price"] is None
 
 
-CARD = "<a href=/p/{0}><img src=/{0}.jpg></a><p>Stool {0}<p class=price>£1{0}.00<p>SKU: X{0}00" + BUY
+CARD = (
+    "<a href=/p/{0}><img src=/{0}.jpg></a><p>Stool {0}<p class=price>£1{0}.00<p>SKU: X{0}00" + BUY
+)
 
 
 @pytest.mark.parametrize(
@@ -140,6 +145,12 @@ def test_a_buy_box_with_links_is_not_a_teaser():
     assert read(f"<aside>{PRICE}<a href=/terms>Terms</a>{BUY}</aside>")["price"] == 44.9
 
 
+def test_a_name_that_is_no_heading():
+    menu = "<a href=/d>Department</a> " * 200
+    page = Page(f"<title>Oak stool - Shop</title>{menu}<b>Oak stool</b> <i>£44.90</i>", URL)
+    assert [read_product(page)[key] for key in ("name", "price")] == ["Oak stool", 44.9]
+
+
 def test_variants():
     variants = [
         product(sku=f"OS-{n}", offers=offer(40 + n, state, url=f"{URL}?variant={n}"))
@@ -162,12 +173,17 @@ def test_variants():
         (BUY, None, "InStock"),
         ("<p>In stock (3 available)", None, "InStock"),
         ("<p>Not in stock", None, "OutOfStock"),
-        ("<p>Derzeit nicht verfügbar.<p>Wir wissen nicht, wann er vorrätig ist", None, "OutOfStock"),
+        (
+            "<p>Derzeit nicht verfügbar.<p>Wir wissen nicht, wann er vorrätig ist",
+            None,
+            "OutOfStock",
+        ),
         ("<p>Нет в наличии", None, "OutOfStock"),
         ("<p>この商品は在庫切れです", None, "OutOfStock"),
         ("<button disabled name=add>Sold out</button>", None, "OutOfStock"),
         ("<button>Email me when it is back in stock</button>", None, "OutOfStock"),
         (f"<p class=stock>Availability: Out of stock</p>{BUY}", None, "OutOfStock"),
+        (f"<p class=out-of-stock-message>Out of stock</p>{BUY}", None, None),
         (f"<p hidden>Sold out</p>{BUY}", None, "InStock"),
         (f"<ul class=sizes><li>S <i>Sold out</i><li>M</ul>{BUY}", None, "InStock"),
         (f"<p>Not available in stores</p>{BUY}", None, "InStock"),
@@ -269,5 +285,7 @@ def test_no_page_raises_or_changes():
 
 def test_the_documented_example():
     text = (CHECKOUT / "docs/products.md").read_text()
-    markup, result = (re.findall(f"```{kind}\n(.*?)```", text, re.S)[-1] for kind in ("html", "json"))
+    markup, result = (
+        re.findall(f"```{kind}\n(.*?)```", text, re.S)[-1] for kind in ("html", "json")
+    )
     assert read_product(Page(markup, "https://shop.example/product/oak")) == json.loads(result)

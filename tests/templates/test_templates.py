@@ -90,19 +90,19 @@ def test_ecommerce(crawl, site):
     site["/"] = links("/category/pans", "/category/pans?sort=price")
     site["/category/pans"] = links("/product/1", "?page=2")
     site["/category/pans?page=2"] = links("/product/2")
-    for n, stock in ((1, "In stock"), (2, "Not in stock")):
-        site[f"/product/{n}"] = f"""<h1>Pan {n}</h1><p class=price>€{n}9.50<p class=stock>{stock}
+    for n, stock in ((1, "<button>Add to cart</button>"), (2, "Not in stock")):
+        site[f"/product/{n}"] = f"""<h1>Pan {n}</h1><p>€{n}9.50<p>{stock}
             <script type="application/ld+json">{{"@type": "Product", "sku": "P{n}"}}</script>
-            <div class=gallery><img src=/{n}.jpg></div>
-            <table class=specs><tr><th>Metal<td>Iron</table>"""
+            <div class=gallery><img src=/{n}.jpg></div>"""
     assert crawl("ecommerce") == [
         {
             "sku": f"P{n}",
             "name": f"Pan {n}",
-            "price": {"amount": n * 10 + 9.5, "currency": "EUR", "raw": f"€{n}9.50"},
-            "in_stock": n == 1,
+            "price": n * 10 + 9.5,
+            "currency": "EUR",
+            "availability": "InStock" if n == 1 else "OutOfStock",
+            **dict.fromkeys(("regular_price", "gtin", "brand", "description")),
             "images": [f"{site.url}/{n}.jpg"],
-            "specifications": {"Metal": "Iron"},
         }
         for n in (1, 2)
     ]

@@ -68,15 +68,21 @@ def _candidates(declared: Declared) -> Iterator[list[str]]:
             ]
     yield from ([name] for name in _in_byline(declared) if _looks_like_names(name))
     for element in declared.elements(_NAMED):
-        if not element.closest("[class*=comment i], blockquote") and _looks_like_names(name := next(iter(element.stripped_strings), "")):
+        if not element.closest("[class*=comment i], blockquote") and _looks_like_names(
+            name := next(iter(element.stripped_strings), "")
+        ):
             yield [squish(name)]
 
 
 def _in_byline(declared: Declared) -> Iterator[str]:
     """Text near the headline that follows "By", or that stands in a box named for the author."""
     for text, element, before in byline(declared):
-        is_named = any(_AUTHOR.search(names_of(box)) for box in lineage(element, 3) if size(box) < 200)
-        is_credit = element.closest("figure, [class*=caption i], [class*=credit i]") or _OTHER_ROLE.search(before)
+        is_named = any(
+            _AUTHOR.search(names_of(box)) for box in lineage(element, 3) if size(box) < 200
+        )
+        is_credit = element.closest(
+            "figure, [class*=caption i], [class*=credit i]"
+        ) or _OTHER_ROLE.search(before)
         if not is_credit and (_LEAD_IN.match(text) or _LEAD_IN.fullmatch(f"{before} ") or is_named):
             yield _TAIL.sub("", _LEAD_IN.sub("", text))
 

@@ -41,6 +41,11 @@ class Declared:
             for kinds in (_ARTICLE_TYPES, ("WebPage",))
         ]
 
+    @property
+    def is_article(self) -> bool:
+        """Whether its JSON-LD calls the page an article."""
+        return bool(self._subjects[0])
+
     def linked(self, key: str) -> Iterator[list[str]]:
         """JSON-LD values of the article, then of the page. A person or a reference is its name."""
         for subject in self._subjects:
@@ -60,7 +65,11 @@ class Declared:
             return self._document.select_one("article")
         boxes = [box for box in lineage(self.headline) if box.tag not in ("body", "html")]
         # Wrappers that add no text do not count.
-        wider = [outer for inner, outer in pairwise(boxes[:12]) if len(outer.text.strip()) > len(inner.text.strip())]
+        wider = [
+            outer
+            for inner, outer in pairwise(boxes[:12])
+            if len(outer.text.strip()) > len(inner.text.strip())
+        ]
         story = self.headline.closest("article")
         return story or (wider[:3][-1] if wider else self.headline.closest("body"))
 
@@ -87,9 +96,7 @@ class Declared:
 
 
 def _is(node: dict[str, Any], kinds: tuple[str, ...]) -> bool:
-    return any(
-        isinstance(kind, str) and kind.endswith(kinds) for kind in listed(node.get("@type"))
-    )
+    return any(isinstance(kind, str) and kind.endswith(kinds) for kind in listed(node.get("@type")))
 
 
 def _nodes(document: Document) -> Iterator[dict[str, Any]]:

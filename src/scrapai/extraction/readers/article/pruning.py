@@ -71,8 +71,10 @@ def _drop_named_boxes(body: Element) -> None:
 
 
 def _drop_cards(body: Element) -> None:
-    """Small <article>s under a linked heading are other stories, unless the page is made of them."""
-    cards = body.select("article:has(:is(h2, h3, h4) a[href], a[href] :is(h2, h3, h4)):not(:has(h1))")
+    """A small <article> with a linked heading is another story, unless most of the page is so."""
+    cards = body.select(
+        "article:has(:is(h2, h3, h4) a[href], a[href] :is(h2, h3, h4)):not(:has(h1))"
+    )
     cards = [card for card in cards if size(card) < _LONGEST_CARD]
     if 2 * sum(map(size, cards)) < size(body):
         for card in cards:
@@ -84,7 +86,9 @@ def _drop_closing_sections(body: Element) -> None:
     for heading in body.select("h2, h3, h4, h5, h6"):
         if not _CLOSING.fullmatch(squish(heading.text)):
             continue
-        *_, start = (one for one in lineage(heading, 4) if one == heading or size(one) == size(heading))
+        *_, start = (
+            one for one in lineage(heading, 4) if one == heading or size(one) == size(heading)
+        )
         section = []
         for node in start.next_siblings:
             if isinstance(node, Element):
@@ -92,7 +96,14 @@ def _drop_closing_sections(body: Element) -> None:
                     break
                 section.append(node)
         # Inside the text, such a heading may stand over a single link, and the story then goes on.
-        end = next((at for at, one in enumerate(section) if at and one.tag == "p" and unlinked_size(one) > 100), None)
+        end = next(
+            (
+                at
+                for at, one in enumerate(section)
+                if at and one.tag == "p" and unlinked_size(one) > 100
+            ),
+            None,
+        )
         if sum(map(size, section[:end])) < limit:
             for element in (start, *section[:end]):
                 element.extract()

@@ -45,7 +45,10 @@ _LIKELY = (
     "[class*=publish i][class*=date i]",
 )
 # Themes name the story's own date so, and may put it under the text.
-_ELSEWHERE = "main :is([class*=post-date], [class*=entry-date]):not(li *, :has(time)), main :is([class*=post-date], .posted-on):not(li *) time"
+_ELSEWHERE = (
+    "main :is([class*=post-date], [class*=entry-date]):not(li *, :has(time)),"
+    "main :is([class*=post-date], .posted-on):not(li *) time"
+)
 _MONTH = r"[^\W\d]{3,10}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|er|\.)?"
 _WRITTEN = re.compile(
@@ -53,7 +56,9 @@ _WRITTEN = re.compile(
     r"|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?|\d{4}[./]\d\d?[./]\d\d?|\d\d?[./-]\d\d?[./-]\d{4}"
     r"|\d{4} ?[年년] ?\d\d? ?[月월] ?\d\d? ?[日일])(?!\d)"
 )
-_BYLINE = re.compile(r"publi|posted|written|veröffentlicht|^(?:by|von|par|por)\b|[|•·]|\d:\d\d|min\b", re.I)
+_BYLINE = re.compile(
+    r"publi|posted|written|veröffentlicht|^(?:by|von|par|por)\b|[|•·]|\d:\d\d|min\b", re.I
+)
 _REVISED = re.compile(r"updat|modif|edited|reviewed|revised|aktualis|actualiz|mis à jour", re.I)
 _FIRST = re.compile(r"publi|posted", re.I)
 _LEAD_IN = re.compile(r"^(?:first )?(?:published|posted|date)(?: on| at)?:?\s*", re.I)

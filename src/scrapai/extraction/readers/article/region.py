@@ -71,7 +71,10 @@ def widest_story(body: Element, prose: Prose) -> Element:
 def _own_story(body: Element, prose: Prose) -> Element | None:
     """The element that the page marks as its story, unless that is only its head or a summary."""
     marked = body.select("[itemprop=articleBody]")[:1] + body.select("article:has(h1):has(p)")[:1]
-    return next((one for one in marked if len(prose.inside(one)) > 1 or prose.size(one) > _LONGEST_SUMMARY), None)
+    return next(
+        (one for one in marked if len(prose.inside(one)) > 1 or prose.size(one) > _LONGEST_SUMMARY),
+        None,
+    )
 
 
 def _is_another_story(region: Element, body: Element, prose: Prose) -> bool:
@@ -115,7 +118,9 @@ def _with_later_parts(region: Element, body: Element, prose: Prose) -> Element:
 
 def _with_twins(region: Element, prose: Prose) -> Element:
     """The next box continues the story if it is of the same kind and holds running text."""
-    twin = next((one for one in region.next_siblings if isinstance(one, Element) and prose.size(one)), None)
+    twin = next(
+        (one for one in region.next_siblings if isinstance(one, Element) and prose.size(one)), None
+    )
     if twin is None or (twin.tag, twin.attr("class")) != (region.tag, region.attr("class")):
         return region
     is_part = len(prose.inside(twin)) > 2 and prose.running_size(twin) and not twin.select_one("h1")
@@ -130,7 +135,9 @@ def _with_opening(region: Element, body: Element, prose: Prose) -> Element:
     before = list(takewhile(lambda one: one != region, body.iter_elements(("h1", "p", region.tag))))
     if headline not in before:
         return region
-    opening = [one for one in before[before.index(headline) :] if one.tag == "p" and one in prose.lengths]
+    opening = [
+        one for one in before[before.index(headline) :] if one.tag == "p" and one in prose.lengths
+    ]
     if sum(prose.lengths[one] for one in opening) <= _LONGEST_SUMMARY:
         return region
     return _around(region, max(opening, key=size))

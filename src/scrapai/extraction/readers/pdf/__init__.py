@@ -25,7 +25,9 @@ _NO_TITLE = re.compile(
     r"|\.(?:docx?|pdf|indd|qxd|dvi|tex|odt|rtf|txt|pptx?|xlsx?)$",
     re.I,
 )
-_NO_AUTHOR = re.compile(r"(?:(?:windows |microsoft office )?user|admin(?:istrator)?|owner|unknown|anonymous)", re.I)
+_NO_AUTHOR = re.compile(
+    r"(?:(?:windows |microsoft office )?user|admin(?:istrator)?|owner|unknown|anonymous)", re.I
+)
 _DATE = re.compile(r"(?:D:)?(\d{8})(\d{6}|\d{4})?(?:(Z)|([+-]\d\d)'?(\d\d)?)?")
 
 
@@ -65,7 +67,9 @@ def _run_worker(body: bytes) -> Any:
     except subprocess.TimeoutExpired:
         raise ValueError(f"the PDF took more than {MAX_SECONDS:g} s to read, the limit") from None
     if done.returncode:
-        raise ValueError(f"the PDF is damaged, or needs more than {MAX_MEMORY // 2**20} MiB of memory")
+        raise ValueError(
+            f"the PDF is damaged, or needs more than {MAX_MEMORY // 2**20} MiB of memory"
+        )
     found = json.loads(done.stdout)
     if "error" in found:
         raise ValueError(f"the PDF {found['error']}")

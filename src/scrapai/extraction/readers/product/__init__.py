@@ -32,6 +32,9 @@ def read_product(page: Page, locale: str | None = None) -> dict[str, Any]:
     in_stock = is_available(view, statements, is_product)
     if not is_product and in_stock is None:
         return nothing
+    # What is not on sale often has no price, and then a stray amount is another product's.
+    if in_stock is False and price and not price.is_certain:
+        price = None
     return {
         "name": evidence.name,
         "price": price and price.amount,

@@ -2,14 +2,20 @@
 
 import re
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from scrapai.processors.characters import plain
-from scrapai.processors.numbers.prices import amounts
-from scrapai.processors.numbers.prices import read_price
+from scrapai.processors.numbers.prices import amounts, read_price
 
 _MACHINE_NUMBER = re.compile(r"\d{1,15}(?:\.\d{1,20})?")
 _LONGEST = 80
+
+
+class Written(NamedTuple):
+    amount: float
+    currency: str | None
+    """The ISO code, where the sign and the locale leave no doubt."""
+    has_sign: bool
 
 
 def stated_amount(value: Any, locale: str | None) -> float | None:
@@ -19,12 +25,11 @@ def stated_amount(value: Any, locale: str | None) -> float | None:
     if _MACHINE_NUMBER.fullmatch(text):
         return float(text) or None
     found = written_amount(" ".join(text.split()), locale)
-    return found[0] if found else None
+    return found.amount if found else None
 
 
 @lru_cache(maxsize=1024)
-def written_amount(text: str, locale: str | None) -> tuple[float, str | None, bool] | None:
-    """The amount, its ISO currency if that is certain, and whether it has any currency sign."""
+def written_amount(text: str, locale: str | None) -> Written | None:
     text = plain(text)
     try:
         amount, currency = read_price(text, locale)
@@ -32,4 +37,4 @@ def written_amount(text: str, locale: str | None) -> tuple[float, str | None, bo
         return None
     # A sign that is also a word, such as `pounds`, may be a weight.
     has_sign = any(one.sign and not one.sign.is_word for one in amounts(text, locale))
-    return (float(amount), currency, has_sign) if 0 < amount < 10**15 else None
+    return Written(float(amount), currency, has_sign) if 0 < amount < 10**15 else None

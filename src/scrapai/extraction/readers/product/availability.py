@@ -11,85 +11,67 @@ from scrapai.markup import Element
 
 _STOCK_NAME = re.compile(r"stock|availab|sold|inventory", re.I)
 # One size or colour may be sold out while the product is not.
-_VARIANT_NAME = re.compile(r"swatch|(?<![a-z])sizes?(?![a-z]|-(?:base|medium|small|large))|variant|variation|option", re.I)
-_BUTTONS = "button, a, [role=button]"
-_CART_BUTTONS = "button:is([class*=cart i][class*=add i], [id*=cart i][id*=add i], [name=add])"
+_VARIANT_NAME = re.compile(
+    r"swatch|(?<![a-z])sizes?(?![a-z]|-(?:base|medium|small|large))|variant|variation|option", re.I
+)
+_CLAUSE = re.compile(r"[.!,;(] ?| [-–] ")
 _DISABLED = "[disabled], [aria-disabled=true], [class*=disabled i]"
 _LONGEST_NOTICE = 80
 _NEAR = 0.2
-_BUTTON = 1.8
+# Themes keep a "Sold out" badge in every page and hide it with styles, so a button outweighs one.
+_WORKING_BUTTON = 2.6
+_NO_BUTTON = -1.8
 
 
 def is_available(view: View, statements: Sequence[Statement], is_product: bool) -> bool | None:
     """Weigh what the page states, its notices about stock, and whether it has a way to buy.
 
-    Unless `is_product`, nothing else has shown that there is a product, and vague notices are ignored.
+    Unless `is_product`, the page may have no product, and a bare "unavailable" is ignored.
     """
     stated = next(filter(None, map(_vote, statements)), 0)
-    notices = [_notice(view, line, is_product) for line in view.lines if len(line.text) <= _LONGEST_NOTICE]
-    for_it, against = max([0, *notices]), min([0, *notices])
-    votes = stated + for_it + against
-    buttons = buy_buttons(view)
-    if any(_works(view, button) for button in buttons):
-        votes += _BUTTON
-    elif against and not (stated > 0 and any(not view.is_hidden(one) for one in buttons)):
-        # A button may only be disabled until a size is chosen.
-        votes -= _BUTTON
+    short = (line for line in view.lines if len(line.text) <= _LONGEST_NOTICE)
+    notices = [0, *(_notice(view, line, is_product) for line in short if not line.is_hidden)]
+    votes = stated + max(notices) + min(notices)
+    buttons = [button for button in view.buy_buttons if not view.is_hidden(button)]
+    if not all(map(_is_disabled, buttons)):
+        votes += _WORKING_BUTTON
+    # A button may only be disabled until a size is chosen.
+    elif min(notices) < 0 and not (stated > 0 and buttons):
+        votes += _NO_BUTTON
     if abs(votes) < 1:
         return stated > 0 if stated else None
     return votes > 0
 
 
-def buy_buttons(view: View) -> list[Element]:
-    """The buttons that put this product in the cart, whether or not they work."""
-    labelled = (
-        line.element
-        for line in view.lines
-        if len(line.text) < 40 and words.BUY.search(line.text) and line.element.closest(_BUTTONS)
-    )
-    inputs = (
-        one
-        for one in view.body.select("input:is([type=submit], [type=button], [type=image])")
-        if words.BUY.search(one.attr("value") or one.attr("alt") or "")
-    )
-    named = (
-        one
-        for one in view.body.select(_CART_BUTTONS)[:50]
-        if not words.OUT_OF_STOCK.search(one.text) and not words.WAITING_LIST.search(one.text)
-    )
-    return [button for button in (*labelled, *inputs, *named) if view.is_own(button)]
-
-
 def _vote(statement: Statement) -> float:
     """A product is in stock if any of its variants is."""
     known = [offer.in_stock for offer in statement.offers if offer.in_stock is not None]
-    return statement.weight * (any(known) - (bool(known) and not any(known)))
+    return 0 if not known else statement.weight if any(known) else -statement.weight
 
 
-def _works(view: View, button: Element) -> bool:
-    is_disabled = any(one.matches(_DISABLED) for one in lineage(button, 3))
-    return not is_disabled and not view.is_hidden(button)
+def _is_disabled(button: Element) -> bool:
+    return any(one.matches(_DISABLED) for one in lineage(button, 3))
 
 
-def _notice(view: View, line: Line, is_product: bool = True) -> float:
+def _notice(view: View, line: Line, is_product: bool) -> float:
     """How strongly a line says that the product is in stock (above 0) or out of stock (below)."""
-    if line.is_hidden:
+    text, closeness = line.text, view.closeness(line)
+    if words.WAITING_LIST.search(text):
+        return -0.5 * (closeness > _NEAR and is_product and view.is_own(line.element))
+    is_out = bool(words.OUT_OF_STOCK.search(text))
+    phrases = words.OUT_OF_STOCK if is_out else words.IN_STOCK
+    if not phrases.search(text) or not view.is_own(line.element):
         return 0
-    if words.WAITING_LIST.search(line.text):
-        return -0.5 * (view.closeness(line) > _NEAR and view.is_own(line.element))
-    sign = -1 if words.OUT_OF_STOCK.search(line.text) else 1 if words.IN_STOCK.search(line.text) else 0
-    if not sign or not view.is_own(line.element):
-        return 0
-    clause = re.split(r"[.!,;(] ?| [-–] ", line.text)
-    pattern = words.OUT_OF_STOCK if sign < 0 else words.IN_STOCK
-    if all(words.NOT_ABOUT_THE_PRODUCT.search(one) for one in clause if pattern.search(one)):
+    clauses = filter(phrases.search, _CLAUSE.split(text))
+    if all(map(words.NOT_ABOUT_THE_PRODUCT.search, clauses)):
         return 0
     names = " ".join(map(names_of, lineage(line.element, 3)))
-    if sign < 0 and (_VARIANT_NAME.search(names) or line.element.closest("label")):
+    if is_out and (_VARIANT_NAME.search(names) or line.element.closest("label")):
         return 0
-    closeness = view.closeness(line)
     is_marked = bool(_STOCK_NAME.search(names) or line.element.closest("button"))
-    is_vague = not is_product and words.UNAVAILABLE.search(line.text)
-    if (closeness < _NEAR or is_vague) and not is_marked:
+    is_labelled = any(map(words.STOCK_LABEL.match, (text, view.beside(line, -1))))
+    is_vague = not is_product and words.UNAVAILABLE.search(text)
+    if (closeness < _NEAR or is_vague) and not (is_marked or is_labelled):
         return 0
-    return sign * (1 + 1.5 * closeness + is_marked)
+    strength = 1 + 1.5 * closeness + (2 if is_labelled else is_marked)
+    return -strength if is_out else strength

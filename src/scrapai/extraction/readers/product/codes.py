@@ -13,9 +13,18 @@ from scrapai.extraction.readers.text import letters
 from scrapai.markup.text import squish
 from scrapai.urls import canonical
 
-_CODE = re.compile(r"(?=\S*\d|[A-Za-z]+[-_]\S+$)\w[\w./-]{1,48}\w(?: [A-Z\d][A-Z\d./-]*\b(?![a-z]))*")
+_CODE = re.compile(
+    r"(?=\S*\d|[A-Za-z]+[-_]\S+$)\w[\w./-]{1,48}\w(?: [A-Z\d][A-Z\d./-]*\b(?![a-z]))*"
+)
 _SKU_ELEMENTS = ".sku, #sku, [class*=product-sku i], [class*=product__sku i], [itemprop=sku]"
-_ID_NAME = re.compile(r"(?:data-)?(?:p|(?:prod(?:ucts?)?|item|article|ad|listing)[-_]?)(?:id|no|code)|id_product", re.I)
+_HOLDERS = (
+    "input[type=hidden], [data-sku], [data-product-sku], [data-product-id], [data-productid],"
+    "[data-pid], [data-item-id], [data-id]"
+)
+_ID_NAME = re.compile(
+    r"(?:data-)?(?:p|(?:prod(?:ucts?)?|item|article|ad|listing)[-_]?)(?:id|no|code)|id_product",
+    re.I,
+)
 _URL_PART = re.compile(r"[/?&=;]|\.(?:s?html?|php|aspx?|jsp)\b")
 _NUMBER_AT_AN_END = re.compile(r"^\d{5,}(?![^\W_])|(?<!\d)\d{5,}$")
 _LONG_NUMBER = re.compile(r"\d{6,20}")
@@ -23,7 +32,9 @@ _LONGEST = 64
 _CONVINCING = 1.5
 
 
-def read_sku(view: View, labels: Labels, statements: Sequence[Statement], urls: Sequence[str]) -> str | None:
+def read_sku(
+    view: View, labels: Labels, statements: Sequence[Statement], urls: Sequence[str]
+) -> str | None:
     """The code that the most sources give, counting each for as much as it can be trusted."""
     in_url = _url_codes(urls)
     sources = [
@@ -88,9 +99,8 @@ def _marked(view: View, in_url: list[str]) -> Iterator[tuple[str, float]]:
         if code and view.is_own(element):
             yield code[0], 2.5
             break
-    holders = "input[type=hidden], [data-sku], [data-product-sku], [data-product-id], [data-productid], [data-pid], [data-item-id], [data-id]"
     has_sku = False
-    for element in view.body.select(holders)[:500]:
+    for element in view.body.select(_HOLDERS)[:500]:
         pairs = [(name, element.attr(name)) for name in element.attrs]
         if element.tag == "input":
             pairs = [(element.attr("name") or element.attr("id") or "", element.attr("value"))]

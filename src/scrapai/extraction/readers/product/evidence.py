@@ -5,9 +5,14 @@ from urllib.parse import parse_qsl
 
 from scrapai.extraction.page import Page
 from scrapai.extraction.readers.meta import Meta
-from scrapai.extraction.readers.product.prices import shown_prices
+from scrapai.extraction.readers.product.shown import shown_amounts
 from scrapai.extraction.readers.product.state import script_state
-from scrapai.extraction.readers.product.stated import Statement, open_graph, schema_products
+from scrapai.extraction.readers.product.stated import (
+    Statement,
+    loose_microdata,
+    open_graph,
+    schema_products,
+)
 from scrapai.extraction.readers.product.view import View, find_heading
 from scrapai.extraction.readers.text import overlap
 from scrapai.markup.parsing import root_of
@@ -30,7 +35,7 @@ class Evidence:
         sole = [products[0].name for products in sources if len(products) == 1]
         body = document.find("body") or root_of(document)
         self.view = View(body, find_heading(body, [*self._titles, *filter(None, sole)]))
-        self.prices = shown_prices(self.view, locale)
+        self.prices = shown_amounts(self.view, locale)
         self._schema = [own for products in sources if (own := self._own(products))]
 
     @property
@@ -46,11 +51,13 @@ class Evidence:
     def statements(self) -> list[Statement]:
         """The sources, most trusted first. Scripts are slow to read, so they only fill gaps."""
         found = [*self._schema, open_graph(self.meta, self._locale)]
+        if not any(offer.price for one in self._schema for offer in one.offers):
+            found.insert(-1, loose_microdata(self.view, self._locale))
         offers = [offer for statement in found for offer in statement.offers]
         is_whole = (
             any(offer.price for offer in offers)
             and any(offer.in_stock is not None for offer in offers)
-            and any(one.sku for one in (*found, *offers))
+            and any([*(one.sku for one in found), *(offer.sku for offer in offers)])
         )
         if not is_whole and (name := self.name):
             amounts = {one.amount for one in self.prices}
@@ -83,5 +90,7 @@ class Evidence:
 
     def _is_chosen(self, url: str | None) -> bool:
         """Whether the page's address picks the variant that has this one, as `?variant=2` does."""
-        theirs, ours = (set(parse_qsl((one or "").partition("?")[2])) for one in (url, self._page.url))
+        theirs, ours = (
+            set(parse_qsl((one or "").partition("?")[2])) for one in (url, self._page.url)
+        )
         return bool(theirs) and theirs <= ours

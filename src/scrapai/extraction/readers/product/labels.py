@@ -12,7 +12,10 @@ _PUNCTUATION = " :：#.\u200e\u200f"
 
 @cache
 def _pattern(label: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:^\W{{0,2}}|[|,(] ?)(?:{label})(?:(?<=#)|(?![^\W\d]))([\s.:：#\u200e\u200f]*)(.*)", re.I)
+    return re.compile(
+        rf"(?:^\W{{0,2}}|[|,(] ?)(?:{label})(?:(?<=#)|(?![^\W\d]))([\s.:：#\u200e\u200f]*)(.*)",
+        re.I,
+    )
 
 
 class Labels:
@@ -33,6 +36,8 @@ class Labels:
             following = (view.beside(line, step).lstrip(_PUNCTUATION) for step in (1, 2))
             value = match[2] or next(filter(None, following), "")
             # Without a colon, words after a label are a phrase that starts with it: "Brand new".
-            is_phrase = match[2][:1].isalpha() and not match[1].strip() and not re.match(r"\S*\d", value)
+            is_phrase = (
+                match[2][:1].isalpha() and not match[1].strip() and not re.match(r"\S*\d", value)
+            )
             if value and not is_phrase:
                 yield value, view.closeness(line)

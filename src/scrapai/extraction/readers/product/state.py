@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from scrapai.extraction.embedded import page_values
+from scrapai.extraction.embedded import values_in
 from scrapai.extraction.page import Page
 from scrapai.extraction.readers.product.amounts import stated_amount
 from scrapai.extraction.readers.product.stated import Offer, Statement, is_in_stock
@@ -15,10 +16,22 @@ _PRICE = ("saleprice", "salesprice", "finalprice", "currentprice", "specialprice
 _AMOUNT = ("amount", "value", "current", "final")
 _REGULAR = ("compareatprice", "regularprice", "listprice", "originalprice", "oldprice", "wasprice")
 _CURRENCY = ("currency", "currencycode", "pricecurrency")
-_STOCK = ("available", "isavailable", "instock", "isinstock", "availableforsale", "availability")
-_STOCK += ("stockstatus", "stock", "stockquantity", "stocklevel", "inventoryquantity")
+_STOCK = (
+    "available",
+    "isavailable",
+    "instock",
+    "isinstock",
+    "availableforsale",
+    "availability",
+    "stockstatus",
+    "stock",
+    "stockquantity",
+    "stocklevel",
+    "inventoryquantity",
+)
 _SKU = ("sku", "productsku", "articlenumber", "itemnumber", "productcode")
 _GTIN = ("gtin", "gtin13", "ean", "upc", "barcode")
+_KEY = re.compile(r"""(?:price|sku|stock|available)\\?["']?\s?:""")
 _MOST_VARIANTS = 500
 
 
@@ -27,10 +40,25 @@ def script_state(page: Page, name: str, shown: set[float], locale: str | None) -
     wanted = letters(name)
     found = (
         _statement(_by_plain_key(thing), shown, locale)
-        for thing in _objects(list(page_values(page)))
+        for thing in _objects(_data(page, name))
         if _is_named(thing, wanted)
     )
     return max(found, key=_fullness, default=None)
+
+
+def _data(page: Page, name: str) -> list[Any]:
+    """Parsing is slow, so only the scripts that may name the product and price it are read."""
+    word = max(re.findall("[a-z0-9]+", name.lower()), key=len, default="")
+    scripts = (script.text for script in page.html.iter_elements("script"))
+    found: list[Any] = []
+    with suppress(ValueError):
+        found.extend(
+            values_in(
+                (text for text in scripts if word in (low := text.lower()) and _KEY.search(low)),
+                page,
+            )
+        )
+    return found
 
 
 def _objects(waiting: list[Any]) -> Iterator[dict[str, Any]]:
@@ -72,6 +100,7 @@ def _statement(thing: dict[str, Any], shown: set[float], locale: str | None) -> 
         weight=2,
         offers=offers,
         sku=next((offer.sku for offer in offers if offer.sku), None),
+        other_codes=[*filter(None, [plain_text(_get(thing, ("productid", "id")))])],
         brand=plain_text(brand.get("name") if isinstance(brand, dict) else brand),
     )
 

@@ -10,6 +10,7 @@ from turbohtml import MicrodataItem
 
 from scrapai.extraction.readers.meta import JSON_LD, Meta
 from scrapai.extraction.readers.product.amounts import stated_amount
+from scrapai.extraction.readers.product.view import View
 from scrapai.extraction.readers.text import listed, plain_text
 from scrapai.markup import Document
 from scrapai.processors.ldjson import Graph, Node, types_of
@@ -20,8 +21,18 @@ _OTHERS = frozenset(
     ("itemListElement", "isRelatedTo", "isSimilarTo", "isAccessoryOrSparePartFor", "hasVariant")
 )
 _GTINS = ("gtin", "gtin13", "gtin12", "gtin14", "gtin8", "isbn")
-_IN_STOCK = ("instock", "limitedavailability", "onlineonly", "instoreonly", "preorder", "presale")
-_IN_STOCK += ("backorder", "madetoorder", "available", "availablefororder")
+_IN_STOCK = (
+    "instock",
+    "limitedavailability",
+    "onlineonly",
+    "instoreonly",
+    "preorder",
+    "presale",
+    "backorder",
+    "madetoorder",
+    "available",
+    "availablefororder",
+)
 _OUT_OF_STOCK = ("outofstock", "soldout", "discontinued", "oos", "unavailable", "notavailable")
 _FORMER = re.compile(r"ListPrice|Strikethrough|MSRP|SRP|RegularPrice", re.I)
 _MOST_OFFERS = 500
@@ -65,6 +76,21 @@ def schema_products(document: Document, locale: str | None) -> Iterator[list[Sta
         items = [*map(_as_json_ld, document.microdata())]
     for graph in (Graph(blocks), Graph(items)):
         yield [_statement(node, graph, locale) for node in _products(graph)]
+
+
+def loose_microdata(view: View, locale: str | None) -> Statement:
+    """Themes often mark up the price, and leave out the product that it belongs to."""
+
+    def first(name: str) -> str | None:
+        own = next(filter(view.is_own, view.body.select(f"[itemprop={name}]")[:20]), None)
+        return plain_text(own and (own.attr("content") or own.attr("href")))
+
+    offer = Offer(
+        price=stated_amount(first("price"), locale),
+        currency=first("priceCurrency"),
+        in_stock=is_in_stock(first("availability")),
+    )
+    return Statement(weight=2, offers=[offer])
 
 
 def open_graph(meta: Meta, locale: str | None) -> Statement:

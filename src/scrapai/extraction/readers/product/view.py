@@ -2,14 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from scrapai.extraction.readers.product.words import OTHER_PRODUCTS
-from scrapai.extraction.readers.text import letters, lineage, names_of, overlap
+from scrapai.extraction.readers.product.words import (
+    BUY,
+    OTHER_PRODUCTS,
+    OUT_OF_STOCK,
+    WAITING_LIST,
+)
+from scrapai.extraction.readers.text import letters, lineage, overlap
 from scrapai.markup import Element, Node, Text
+from scrapai.markup.display import is_hidden
 from scrapai.markup.text import all_text, squish
+from scrapai.processors.numbers.old_prices import striking_selectors
 
 _HEADINGS = (
     "h1, h2, h3, [itemprop=name], [class*=product i]:is([class*=title i], [class*=name i]),"
@@ -26,16 +33,20 @@ _OTHERS = re.compile(
     r"|mini-?_?(?:cart|basket)|breadcrumb|mega-?menu|newsletter|cookie",
     re.I,
 )
-_HIDDEN = (
-    "[hidden], [style*='display:none' i], [style*='display: none' i], dialog:not([open]), .modal,"
-    "[style*='visibility:hidden' i], [style*='visibility: hidden' i], [role=dialog], [role=tooltip],"
-    ":is(.hidden, .hide, .d-none, .ng-hide, [class*=-hidden], [class*=_hidden], [class*=preload])"
-    ":not([class*=visual], [class*=-block], [class*=-flex], [class*=':block'], [class*=':flex'])"
+# Hidden until a script opens it, by styles that are not in the page.
+_CLOSED = (
+    "dialog:not([open]), .modal, [role=dialog], [role=tooltip],"
+    ":is(.hide, .ng-hide, [class*=-hidden], [class*=_hidden], [class*=popover])"
+    ":not([class*=visual], [class*=overflow])"
 )
+_BUTTONS = "button, a, [role=button]"
+_INPUT_BUTTONS = "input:is([type=submit], [type=button], [type=image])"
+_CART_BUTTONS = "button:is([class*=cart i][class*=add i], [id*=cart i][id*=add i], [name=add])"
 _NOT_A_PAGE = re.compile(r"^(?:#|javascript:|mailto:|tel:|$)|\.(?:jpe?g|png|webp|gif|avif)\b", re.I)
 _NOT_A_PRODUCT = re.compile(r"brand|manufacturer|vendor|seller|review", re.I)
 _LONGEST_TEASER = 700
 _LONGEST_NAME = 300
+_MOST_BUTTONS = 100
 _MOST_HEADINGS = 200
 _DEEPEST_TEASER = 10
 
@@ -66,30 +77,72 @@ def find_heading(body: Element, titles: Sequence[str]) -> Element | None:
         text = squish(element.text)
         if not letters(text) or len(text) > _LONGEST_NAME:
             return 0
-        agreement = max((overlap(text, title) * (1 + overlap(title, text)) for title in titles), default=0)
+        agreement = max(
+            (overlap(text, title) * (1 + overlap(title, text)) for title in titles), default=0
+        )
         is_link = element.closest("a[href]") or element.select_one("a[href]")
-        is_aside = element.closest(f"nav, footer, {_HIDDEN}")
+        is_aside = element.closest(f"nav, footer, {_CLOSED}") or any(
+            map(is_hidden, lineage(element, 6))
+        )
         opens_title = any(letters(title).startswith(letters(text)[:10]) for title in titles)
         rank = {"h1": 1, "h2": 0.2}.get(element.tag, 0) + 0.4 * opens_title
         return agreement + rank - 0.6 * bool(is_link) - 0.5 * bool(is_aside)
 
     found = body.select(_HEADINGS)
-    candidates = [*found[:_MOST_HEADINGS], *(one for one in found[_MOST_HEADINGS:] if one.tag == "h1")]
+    candidates = [
+        *found[:_MOST_HEADINGS],
+        *(one for one in found[_MOST_HEADINGS:] if one.tag == "h1"),
+    ]
     best = max(candidates, key=score, default=None)
-    return best if best and score(best) >= 0.5 else None
+    return best if best and score(best) >= 0.5 else _repeat_of_title(body, titles)
+
+
+def _repeat_of_title(body: Element, titles: Sequence[str]) -> Element | None:
+    """Where no heading is marked up, the text that the page's title opens with stands for one."""
+    openings = [letters(title) for title in titles]
+    for element in body.iter_elements(("div", "span", "td", "p", "b", "strong", "font", "h4")):
+        text = (
+            letters(element.text[:_LONGEST_NAME])
+            if len(element) == 1 and isinstance(element[0], Text)
+            else ""
+        )
+        is_opening = any(
+            title.startswith(text) and 2 * len(text) > len(title) for title in openings
+        )
+        if is_opening and not element.closest("a, nav, [class*=breadcrumb i]"):
+            return element
+    return None
 
 
 class View:
     def __init__(self, body: Element, heading: Element | None) -> None:
         self.body, self.heading = body, heading
-        *_, self.root = lineage(body)
         self._spine = {body, *(lineage(heading) if heading else ())}
         self._skipped = set(body.select(_NEVER_READ)) | ({*self._others()} - self._spine)
-        self._hidden = set(body.select(_HIDDEN)) - self._spine
+        hidden = filter(is_hidden, body.select("[hidden], [style], .hidden, .d-none, .is-hidden"))
+        self._hidden = {*hidden, *body.select(_CLOSED)} - self._spine
         self._is_teaser = cache(self._looks_like_teaser)
         self._destination = cache(partial(_destination, self.name or ""))
         self._origin = 0
+        self._controls: dict[Element, int] = {}
         self.lines = list(self._read())
+        self.buy_buttons = self._find_buy_buttons()
+        """The buttons that put this product in the cart, working or not, with their positions."""
+        after = (
+            at
+            for one, at in self.buy_buttons.items()
+            if at >= self._origin and not self.is_hidden(one)
+        )
+        self._buy_position = min(after, default=0)
+
+    @cached_property
+    def text(self) -> str:
+        return " ".join(line.text for line in self.lines)
+
+    @cached_property
+    def striking(self) -> list[str]:
+        """The selectors by which the page's own styles strike text out."""
+        return striking_selectors([*lineage(self.body)][-1])
 
     @property
     def name(self) -> str | None:
@@ -98,7 +151,13 @@ class View:
     def closeness(self, line: Line) -> float:
         """1 at the heading, falling towards 0. A product's details mostly follow its name."""
         distance = line.position - self._origin
+        # A long description may come between the heading and the price, but not the button.
+        if distance >= 0 and line.position <= self._buy_position:
+            distance = min(distance, 15 + 2 * (self._buy_position - line.position))
         return 30 / (30 + (distance if distance >= 0 else 5 - 2 * distance))
+
+    def holds_heading(self, element: Element) -> bool:
+        return element in self._spine
 
     def is_own(self, element: Element) -> bool:
         """Whether it is about this product, and not about the site or another product."""
@@ -127,13 +186,34 @@ class View:
             elif isinstance(node, Element) and node not in self._skipped:
                 if node == self.heading:
                     self._origin = position
+                if node.tag in ("button", "input"):
+                    self._controls[node] = position
                 is_hidden = is_hidden or node in self._hidden
                 waiting += [(child, node, is_hidden) for child in node][::-1]
 
+    def _find_buy_buttons(self) -> dict[Element, int]:
+        found = {
+            line.element: line.position
+            for line in self.lines
+            if len(line.text) < 40 and BUY.search(line.text) and line.element.closest(_BUTTONS)
+        }
+        for control, position in self._controls.items():
+            if control.matches(_INPUT_BUTTONS):
+                buys = bool(BUY.search(control.attr("value") or control.attr("alt") or ""))
+            else:
+                refusals = (OUT_OF_STOCK, WAITING_LIST)
+                buys = control.matches(_CART_BUTTONS) and not any(
+                    one.search(control.text) for one in refusals
+                )
+            if buys:
+                found[control] = position
+        return {
+            button: at for button, at in islice(found.items(), _MOST_BUTTONS) if self.is_own(button)
+        }
+
     def _others(self) -> Iterator[Element]:
         """The parts of the page that are named or headed as something other than the product."""
-        if self.heading:
-            yield from self.body.select(_SURROUNDINGS)
+        yield from self.body.select(_SURROUNDINGS)
         for box in self.body.iter_elements(("div", "section", "ul", "ol", "aside")):
             names = f"{box.attr('class')} {box.attr('id')}"
             if _OTHERS.search(names) and "price" not in names.lower():
@@ -141,7 +221,9 @@ class View:
         for title in self.body.select("h2, h3, h4"):
             if title in self._spine or not OTHER_PRODUCTS.search(text := squish(title.text)[:80]):
                 continue
-            *_, wrapper = (box for box in lineage(title, 4) if squish(box.text)[:81] == text or box == title)
+            *_, wrapper = (
+                box for box in lineage(title, 4) if squish(box.text)[:81] == text or box == title
+            )
             following = (node for node in wrapper.next_siblings if isinstance(node, Element))
             yield from islice(following, 1)
 

@@ -22,7 +22,8 @@ OUT_OF_STOCK = _phrases("""
     agotad[oa]|sin (?:stock|existencias)|no (?:está )?disponible|fuera de stock|^vendid[oa]$
     esgotad[oa]|indisponível|não (?:está )?disponível|(?:sem|fora de) (?:estoque|stock)
     esaurit[oa]|non (?:è )?(?:più )?disponibile|uitverkocht|niet (?:meer )?(?:op voorraad|leverbaar)
-    niet (?:meer )?beschikbaar|slutsåld|slut i lager|(?:ej|inte) i lager|udsolgt|utsolgt|ikke på lager
+    niet (?:meer )?beschikbaar|slutsåld|slut i lager
+    (?:ej|inte) i lager|udsolgt|utsolgt|ikke på lager
     loppuunmyyty|ei (?:varastossa|saatavilla)|niedostępn[yae]|brak (?:w magazynie|na stanie|towaru)
     wyprzedan[ye]|vyprodáno|vypredan[éý]|není skladem|nie je (?:na sklade|skladom)|nedostupn\\w+
     elfogyott|nincs (?:raktáron|készleten)|stoc epuizat|indisponibil|ni na zalogi|ra[sz]prodano
@@ -35,18 +36,26 @@ OUT_OF_STOCK = _phrases("""
 UNAVAILABLE = re.compile(r"availab|verfügbar|disponi|dost[eęu]p|beschikbaar|saatavilla", re.I)
 IN_STOCK = _phrases("""
     in[ -]stock|^available(?: now| online)?\\W*$|\\d+ available|only \\d+ left|ready to ship
-    auf lager|lieferbar|vorrätig|sofort verfügbar|^verfügbar|en stock|^disponible\\W*$|hay existencias
+    auf lager|lieferbar|vorrätig|sofort verfügbar|^verfügbar
+    en stock|^disponible\\W*$|hay existencias
     em (?:estoque|stock)|^disponível\\W*$|^disponibile\\W*$|disponibilità immediata|op voorraad
     i lager|på lager|varastossa|^dostępny|w magazynie|na stanie|skladem|skladom|na sklade|raktáron
     készleten|[îi]n stoc|na zalogi|na stanju|na zalihi|stokta|διαθέσιμο|в наличии|в наявності
     в наличност|còn hàng|במלאי|متوفر|在庫あり|有货|有貨|现货|現貨|재고 있음
 """)
+STOCK_LABEL = re.compile(
+    r"(?:availability|stock(?: status)?|status|verfügbarkeit|disponibili\w+|voorraad"
+    r"|dost[eęu]pno\w+|наличие) ?:",
+    re.I,
+)
 # A phrase about stock says nothing of the product where it is a condition or about something else.
 NOT_ABOUT_THE_PRODUCT = _phrases("""
-    if|when|once|wenn|wann|wieder|sobald|falls|si|quand|lorsque|cuando|quando|se|wanneer|когда|если|back in
+    if|when|once|wenn|wann|wieder|sobald|falls|si|quand|lorsque
+    cuando|quando|se|wanneer|когда|если|back in
     stores?|filiale?n?|magasins?|tiendas?|negozi[oa]?|lojas?|collect\\w*|pick ?up|delivery|shipping
     sizes?|colou?rs?|größen?|tailles?|tallas?|taglie|combination|selection|options?|variants?
-    images?|photos?|videos?|bild|immagine|imagen|reviews?|ratings?|service|page|(?:web)?site|gift\\w*|price|hide|include
+    images?|photos?|videos?|bild|immagine|imagen|reviews?|ratings?|service
+    page|(?:web)?site|gift\\w*|price|hide|include
 """)
 WAITING_LIST = _phrases("""
     (?:notify|e-?mail|alert|tell) me when|join (?:the )?wait ?(?:ing )?list|coming soon
@@ -61,7 +70,8 @@ BUY = _phrases("""
     aan winkelwagen|lägg i \\w+|læg i kurv|legg i handlekurv|köp|køb|kjøp|lisää (?:ostos)?koriin
     do koszyka|kup teraz|do košík[au]|koupit|kúpiť|kosárba|adaug[aă] [îi]n co[sșş]|[uv] košaric[ou]
     u korpu|sepete ekle|στο καλάθι|в корзину|купить?|купити|до кошика|в кошик|thêm vào giỏ|mua ngay
-    הוס(?:ף|פה) לסל|أضف إلى السلة|カートに入れる|カートに追加|加入购物车|加入購物車|立即购买|장바구니 담기
+    הוס(?:ף|פה) לסל|أضف إلى السلة|カートに入れる
+    カートに追加|加入购物车|加入購物車|立即购买|장바구니 담기
 """)
 OTHER_PRODUCTS = _phrases("""
     see also|(?:may|might) (?:also )?(?:like|be interested)|also (?:bought|viewed|like|purchased)
@@ -69,12 +79,14 @@ OTHER_PRODUCTS = _phrases("""
     recently viewed|bought together|we (?:also )?recommend|complete the look|goes well with
     ähnliche \\w+|kauften auch|auch gefallen|zuletzt angesehen|(?:produits|articles) similaires
     aimerez aussi|productos (?:relacionados|similares)|produtos (?:relacionados|semelhantes)
-    prodotti (?:correlati|simili)|gerelateerde \\w+|podobn\\w+ produkty|похожие товары|関連商品|相关商品
+    prodotti (?:correlati|simili)|gerelateerde \\w+
+    podobn\\w+ produkty|похожие товары|関連商品|相关商品
 """)
 # Sums that stand near a price, and are not the price.
 OTHER_SUM = _phrases("""
     shipping|delivery|postage|sav(?:e|ings?)|off|orders?|over|spend|month(?:ly)?|mo|week|payments?
-    estimate|starting (?:bid|price)|instal+ments?|coupon|voucher|deposit|fees?|warranty|protection|(?:sub)?total|cashback|points
+    estimate|starting (?:bid|price)|instal+ments?|coupon|voucher|deposit|fees?
+    warranty|protection|(?:sub)?total|cashback|points
     versand\\w*|spar\\w+|ersparnis|monat\\w*|pfand|livraison|économi\\w+|mois|éco-part\\w*|env[ií]o
     ahorr\\w+|cuotas?|mes|frete|portes|parcelas?|juros|poupe|economize|spedizione|risparmi\\w*|mese
     verzend\\w*|bespaar|maand|frakt|dostawa|raty?|doprava|ušetří\\w+|доставк\\w+|скидк\\w+|экономия
@@ -86,19 +98,27 @@ PER_UNIT = re.compile(
     re.I,
 )
 WITHOUT_TAX = _phrases("""
-    ex(?:cl?|cluding)?\\.? ?(?:vat|tax|gst|btw|moms)|(?:zzgl|ohne|exkl)\\.? (?:\\d+ ?% )?(?:mwst|ust|moms)
-    ht|netto|s[ie][nm] iva|iva esclusa|br?ez (?:dph|ddv|pdv\\w*|vat)|без ндс|税抜
+    ex(?:cl?|cluding)?\\.? ?(?:vat|tax|gst|btw|moms)
+    (?:zzgl|ohne|exkl)\\.? (?:\\d+ ?% )?(?:mwst|ust|moms)
+    ht|netto|s[ie][nm] iva|iva esclusa
+    br?ez (?:dph|ddv|pdv\\w*|vat)|без ндс|税抜
 """)
-PRICE = re.compile(r"pric|preis|prix|preci|pre[cç]o|prez|prij|pris|cen[ay]|fiyat|цена|価格|价", re.I)
+PRICE = re.compile(
+    r"pric|preis|prix|preci|pre[cç]o|prez|prij|pris|cen[ay]|fiyat|цена|価格|价", re.I
+)
 
 _NUMBER = r"[ .-]*(?:number|num|no|nr|n[°º]|#|code|id|ref(?:erence)?)"
 SKU_LABEL = _any_of(rf"""
-    (?:product |item )?sku(?:{_NUMBER})?|(?:item|article|art|product|stock|catalog(?:ue)?|cat){_NUMBER}
+    (?:product |item )?sku(?:{_NUMBER})?
+    (?:item|article|art|product|stock|catalog(?:ue)?|cat){_NUMBER}
     (?:artikel|art|bestell|best|produkt|vare|tuote)[ .-]*(?:nummer|numero|nr|code|kod[e]?)
     c[oó]d(?:igo|ice|e)?\.?(?: d[eo]l?)? (?:produ(?:c?to|s|it)|arti[cg]\w+|artículo|prodotto)
-    k[oó]d(?: produktu| zboží| tovaru)?|indeks|šifra(?: \w+)?|cikkszám|(?:ürün|stok) kodu|κωδικός(?: \w+)?
-    артикул|арт|код(?: товар[ау]| продукта)?|מק["״]?ט|קוד מוצר|mã sản phẩm|商品(?:番号|コード|编号|編號)|品番|货号
-    상품 ?(?:코드|번호)|(?:ad|advert|listing|web|style){_NUMBER}|anzeigen[ -]?(?:nummer|nr|id)
+    k[oó]d(?: produktu| zboží| tovaru)?|indeks|šifra(?: \w+)?
+    cikkszám|(?:ürün|stok) kodu|κωδικός(?: \w+)?
+    артикул|арт|код(?: товар[ау]| продукта)?|מק["״]?ט
+    קוד מוצר|mã sản phẩm|商品(?:番号|コード|编号|編號)|品番|货号
+    상품 ?(?:코드|번호)
+    (?:ad|advert|listing|web|style){_NUMBER}|anzeigen[ -]?(?:nummer|nr|id)
 """)
 REFERENCE_LABEL = _any_of(rf"""
     (?:product |our )?r[eé]f(?:[eé]r[eê]n[cz](?:e|ia))?(?:{_NUMBER}| produit)?|c[oó]d(?:igo|ice)?
