@@ -108,6 +108,21 @@ def test_ecommerce(crawl, site):
     ]
 
 
+def test_second_request(crawl, site):
+    site["/"] = links(*(f"/product/{n}" for n in (1, 2, 3)))
+    for n, code in ((1, "<p>SKU: PAN1"), (2, "<p>SKU: PAN2"), (3, "")):
+        site[f"/product/{n}"] = f"<h1>Pan {n}</h1><p>€{n}9.50{code}"
+    comments = [{"user": {"name": "Ida"}, "body": "Heavy"}]
+    site["/api/products/PAN1"] = {"stock": {"count": 0}, "comments": comments}
+    items = sorted(crawl("second_request"), key=lambda item: item["name"])
+    # The second has no data at its endpoint, and the third has no SKU to ask with.
+    assert [[one.get(key) for key in ("url", "price", "stock", "comments")] for one in items] == [
+        [f"{site.url}/product/1", 19.5, 0, [{"author": "Ida", "text": "Heavy"}]],
+        [f"{site.url}/product/2", 29.5, None, None],
+        [f"{site.url}/product/3", 39.5, None, None],
+    ]
+
+
 def test_jobs(crawl, site):
     for n, path in ((1, "/search?q=engineer"), (2, "/search?q=engineer&page=2")):
         site[path] = f"""<div class=vacancy><h2><a href=/job/{n}>Fitter {n}</a></h2>
