@@ -36,7 +36,7 @@ def test_every_selector_offered_finds_its_element(seed):
     pieces = [
         *("<div>", "</div>", "<p class='a 2b'>", "<i id='x\"y'>", "<b name='a\\\n\"'>", "<dt>k:"),
         *("<dd>", "<table><tr><td>", "<template>", "<svg><clipPath>", "</svg>", "<a:b>", "<x<y>"),
-        *("<div>" * 15, "<th>'\"", "<li class='é -'>"),
+        *("<div>" * 15, "<th>'\"", "<li class='é -'>", "<u class='--dark -1' id='--x'>"),
     ]
     scope = root("".join(random.Random(seed).choices(pieces, k=25)))
     for element in scope.iter_elements():

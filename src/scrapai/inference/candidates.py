@@ -12,17 +12,18 @@ from scrapai.config.fields import Field
 from scrapai.extraction.fields import CompiledField
 from scrapai.extraction.scope import Scope, is_empty
 from scrapai.inference.conversions import Conversion, Steps, conversions, step
-from scrapai.inference.examples import Example, key_of
+from scrapai.inference.examples import Example, bare
+from scrapai.inference.labels import column_fields, label_paths, trail_selectors
 from scrapai.inference.places import Place, Spec, element_cost, places, spread
-from scrapai.inference.selectors import position_of, ways_to
-from scrapai.inference.words import lineage
+from scrapai.inference.selectors import escape, position_of, tag_of, ways_to, weak_ways_to
+from scrapai.inference.words import TRAIL, lineage, words_in
 from scrapai.markup import Element
-from scrapai.markup.selectors import compile_css
+from scrapai.markup.selectors import compile_css, compile_xpath
 
 _BY_POSITION = 6.0
 _MOST_HOLDERS = 300
 _MOST_PLACES = 12
-_MOST_SELECTORS = 8
+_MOST_SELECTORS = 9
 _MOST_CONVERSIONS = 6
 _POSITIONAL = re.compile(r":nth-|:eq\(|^:scope >")
 _TEXT_SUFFIX = re.compile(r"::(?:text|attr\([^)]*\))$")
@@ -51,14 +52,36 @@ class Candidate:
 
     @cached_property
     def source(self) -> str:
-        """The path in JSON, or the attribute, that it reads; else nothing."""
-        paths = [self.field.json_path, *(one.get("path") for one in self.field.processors)]
+        """The path in JSON, the column, the XPath or the attribute that it reads, if any."""
+        field = self.field
+        paths = [
+            field.json_path,
+            field.column,
+            field.xpath,
+            *(one.get("path") for one in self.field.processors),
+        ]
         attribute = re.search(r"(?:^@|::attr\()([\w-]+)", self.field.get or self.field.css or "")
         return next(filter(None, paths), attribute[1] if attribute else "")
 
     @property
+    def reads_elements(self) -> bool:
+        """Whether it reads the markup, as against JSON or the URL."""
+        return bool(self.css or self.field.xpath or self.field.column)
+
+    @property
     def is_positional(self) -> bool:
-        return bool(_POSITIONAL.search(self.css or ""))
+        """Whether it counts elements, other than the steps of a breadcrumb trail."""
+        css = self.css or ""
+        return bool(_POSITIONAL.search(css)) and not words_in(css) & TRAIL
+
+    @property
+    def is_incidental(self) -> bool:
+        """Whether it cuts its value out of a text that is about the page as a whole."""
+        is_summary = re.match(r"title$|meta\[.*(?:title|description|keywords)", self.css or "")
+        is_cut = any(
+            one["type"] in ("regex", "parse_int", "parse_float") for one in self.field.processors
+        )
+        return bool(is_summary or self.field.page) and is_cut
 
     def read(self, scope: Scope) -> Any:
         """None for any empty value."""
@@ -67,6 +90,10 @@ class Candidate:
         return None if is_empty(value) else value
 
     def elements(self, scope: Scope) -> list[Element]:
+        if self.field.xpath:
+            found = (node for node, _ in compile_xpath(self.field.xpath).located(scope.node()))
+            owners = (one if isinstance(one, Element) else one.parent for one in found)
+            return [one for one in owners if isinstance(one, Element)]
         return compile_css(self.css).elements(scope.node()) if self.css else []
 
     def changed(self, cost: float = 0, **keys: Any) -> "Candidate":
@@ -78,7 +105,12 @@ def find_candidates(scope: Scope, example: Example) -> list[Candidate]:
     """The sturdiest first."""
     found = [*_singles(scope, example), *_lists(scope, example)]
     distinct = {str(one.spec): one for one in sorted(found, key=lambda one: -one.cost)}
-    working = (one for one in distinct.values() if example.accepts(one.read(scope)))
+    read = ((one, one.read(scope)) for one in distinct.values())
+    working = (
+        one if example.accepts(got) else one.changed(0.5)
+        for one, got in read
+        if example.nearly(got)
+    )
     return sorted(working, key=lambda one: one.cost)
 
 
@@ -98,7 +130,7 @@ def holders(scope: Scope, example: Example) -> list[tuple[Place, list[Conversion
 
 def _singles(scope: Scope, example: Example) -> Iterator[Candidate]:
     for place, ways in holders(scope, example)[:_MOST_PLACES]:
-        for spec, cost in _located(place, scope, many=False):
+        for spec, cost in _located(place, scope, example.name, many=False):
             for steps, extra in ways:
                 yield _candidate(place, spec, steps, cost + extra)
 
@@ -114,10 +146,13 @@ def _lists(scope: Scope, example: Example) -> Iterator[Candidate]:
         for place, ways in holders(scope, Example(example.name, first))[:_MOST_PLACES]:
             if (listed := spread(place) if place.element is None else place) is None:
                 continue
-            for spec, cost in _located(listed, scope, many=True):
+            for spec, cost in _located(listed, scope, example.name, many=True):
                 one = _candidate(listed, spec, ways[0].steps + last, cost + ways[0].cost)
+                if place.element is None and re.search(r"<\w|&\w+;", str(one.read(scope))):
+                    plain = [step("strip_html"), step("squish"), *last]
+                    one = _candidate(listed, spec, plain, cost + ways[0].cost)
                 # What the user left out may belong there, but an exact fit is likelier.
-                yield one.changed(2.5 * (key_of(one.read(scope)) != key_of(wanted)))
+                yield one.changed(2.5 * (bare(one.read(scope)) != bare(wanted)))
 
 
 def _candidate(place: Place, spec: Spec, steps: Steps, cost: float) -> Candidate:
@@ -126,19 +161,30 @@ def _candidate(place: Place, spec: Spec, steps: Steps, cost: float) -> Candidate
     return Candidate(spec | processors, place.cost + cost, origin)
 
 
-def _located(place: Place, scope: Scope, many: bool) -> Iterator[tuple[Spec, float]]:
-    if place.element is None:
+def _located(place: Place, scope: Scope, name: str, many: bool) -> Iterator[tuple[Spec, float]]:
+    element, root = place.element, scope.node()
+    if element is None:
         yield place.spec, 0
         return
     if many and place.steps:
         return
-    get = place.spec.get("get", "")
-    for css, cost in selectors(place.element, scope.node(), many, get[1:] * get.startswith("@")):
-        rest = {key: value for key, value in place.spec.items() if key != "css"}
-        yield (
-            {"css": css + place.spec.get("css", ""), **rest} | ({"get_all": True} if many else {}),
-            cost,
-        )
+    get, ending = place.spec.get("get", ""), place.spec.get("css", "")
+    rest = {key: value for key, value in place.spec.items() if key != "css"}
+    rest |= {"get_all": True} if many else {}
+    if not ending and element.tag != "meta":
+        for extra, path in enumerate(label_paths(place.text or element, root)):
+            # Any short text may stand before a value. Only some are plainly labels.
+            is_label = re.search(r""":\W?["']|^\.//(?:th|dt|label|b|strong)\[""", path)
+            yield {"xpath": path, **rest}, (2.5 if is_label else 3.6) + extra / 10
+    if place.text is not None:
+        return
+    if not ending and not many:
+        for spec in column_fields(element, root, scope.outer):
+            if "xpath" in spec or get == "all_text":
+                yield spec | rest, 1.9 if "xpath" in spec else 1.7
+    trail = () if many else trail_selectors(element, root, name)
+    for css, cost in (*selectors(element, root, many, get[1:] * get.startswith("@")), *trail):
+        yield {"css": css + ending, **rest}, cost
 
 
 def selectors(
@@ -147,9 +193,10 @@ def selectors(
     """With their costs. Each finds `element` first or, with `many`, among others."""
     if element == root:
         return [(":scope", 2.5)]
-    ways = [*islice(ways_to(element, root), 60), position_of(element, root)]
-    if attribute.startswith("data-") and re.fullmatch(r"[\w-]+", attribute):
-        ways.append(f"{element.tag}[{attribute}]" if element.tag.isalnum() else f"[{attribute}]")
+    ways = [*islice(ways_to(element, root), 60), *weak_ways_to(element)]
+    ways.append(position_of(element, root))
+    if attribute.startswith("data-"):
+        ways.append(f"{tag_of(element)}[{escape(attribute)}]")
     if many:
         ways += _list_positions(element, root)
     found = []
@@ -181,6 +228,10 @@ def _cost(css: str) -> float:
     last, longer = parts[-1], 0.3 * (len(parts) > 1)
     if re.search(r"\[(?:itemprop|property)=|^meta\[name=", last):
         return 0.5 + longer
+    if "[href*=" in last:
+        return 2.9
+    if re.search(r"\[(?:style|color|size|width|align|colspan)=", last):
+        return 4.2
     if ":contains(" in css:
         return 2.2 + 0.2 * css.count('""') + 0.2 * ("+" not in parts)
     if re.search(r"#|\[", last):

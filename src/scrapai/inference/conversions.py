@@ -32,11 +32,9 @@ class Conversion(NamedTuple):
 
 def conversions(raw: Any, example: Example, context: Context) -> list[Conversion]:
     """Those that work on `raw`."""
-    return [
-        one
-        for one in _proposals(raw, example, context)
-        if example.accepts(convert(one.steps, raw, context))
-    ]
+    tried = [(one, convert(one.steps, raw, context)) for one in _proposals(raw, example, context)]
+    exact = [one for one, got in tried if example.accepts(got)]
+    return exact or [one for one, got in tried if example.nearly(got)]
 
 
 def convert(steps: Steps, raw: Any, context: Context) -> Any:
@@ -152,11 +150,37 @@ def _texts(raw: str, example: Example) -> Iterator[Conversion]:
     if example.accepts(raw):
         yield Conversion([] if example.is_start else tidy, 0 if text == wanted else 0.3)
         return
+    yield Conversion(tidy, 1)
     if "<" in raw or "&" in raw:
         yield Conversion([step("strip_html"), step("squish")], 0.5)
+    if "\n" in raw.strip():
+        yield from _lines(raw, wanted)
+    if len(text) - len(wanted) <= MAX_SURROUNDING:
+        yield from (Conversion([*tidy, _regex(one)], cost) for one, cost in _cuts(text, wanted))
+
+
+def _lines(raw: str, wanted: str) -> Iterator[Conversion]:
+    """A line ends a value more surely than the words after it, which other pages may lack."""
+    lines = raw.split("\n")
+    for index, line in islice(((i, one) for i, one in enumerate(lines) if wanted in one), 2):
+        if line.strip() != wanted:
+            cuts = (one for one in _cuts(line, wanted) if not one[0].startswith(("^(", ".*")))
+            yield from (Conversion([_regex(f"(?m){one}")], cost - 0.3) for one, cost in cuts)
+            continue
+        if index and re.fullmatch(r"\D{2,40}", label := lines[index - 1].strip()):
+            cost = 1.2 if label.endswith(":") else 2
+            yield Conversion([_regex(rf"(?m)^{_literal(label)}\s*\n(.*[^:\s])$")], cost)
+        if index == len(lines) - 1:
+            yield Conversion([_regex(r"(.+)\Z")], 2.5)
+        skip = rf"(?:.*\n){{{index}}}" if index else ""
+        yield Conversion([_regex(rf"\A{skip}(.+)")], 4 if index else 1.5)
+
+
+def _cuts(text: str, wanted: str) -> Iterator[tuple[str, float]]:
+    """Patterns that cut `wanted` out of `text`, with their costs."""
     found = re.search(rf"(?<![^\W_]){re.escape(wanted)}(?![^\W_])", text, re.IGNORECASE)
     span = found.span() if found else _span(text, wanted)
-    if span is None or len(text) - len(wanted) > MAX_SURROUNDING:
+    if span is None:
         return
     before, after = text[: span[0]], text[span[1] :]
     cost = 1.5 + min(len(before + after), 80) / 40
@@ -171,7 +195,7 @@ def _texts(raw: str, example: Example) -> Iterator[Conversion]:
         ends.append(_literal(near[0]) + r"\b" * near[0][-1].isalpha())
     for i, start in enumerate(dict.fromkeys(starts)):
         for j, end in enumerate(dict.fromkeys(ends)):
-            yield Conversion([*tidy, _regex(f"{start}(.+?){end}")], cost + (i + j) / 5)
+            yield f"{start}(.+?){end}", cost + (i + j) / 5
 
 
 def _span(text: str, wanted: str) -> tuple[int, int] | None:

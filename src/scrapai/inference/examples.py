@@ -15,6 +15,7 @@ ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?P<time>[T ]\d\d:\d\d[\d:.]*(?:Z|[-+]\d\
 
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,8}|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?")
 _DECIMAL_COMMA = re.compile(r"-?(?:\d{1,9}|[1-9]\d{0,2}(?:\.\d{3})+),\d\d?")
+_NOT_WORDS = re.compile(r"[\W_]+")
 _RELATIVE = re.compile(r"ago|today|yesterday", re.IGNORECASE)
 
 
@@ -38,6 +39,12 @@ class Example:
         return isinstance(self.value, str) and fold(self.value)[10:].endswith("...")
 
     @cached_property
+    def _is_phrase(self) -> bool:
+        """Whether it has words enough to be known whatever its punctuation."""
+        is_text = isinstance(self.value, str) and not self.is_start
+        return is_text and len(re.findall(r"(?:^|\s)[^\W\d]{2}", self.value)) >= 2
+
+    @cached_property
     def _needle(self) -> str:
         if isinstance(self.value, bool):
             return fold(self.name.replace("_", "").replace("-", "")).removeprefix("is")
@@ -45,6 +52,8 @@ class Example:
             return _digits(f"{self.value:f}" if abs(self.value) < 1 else str(self.value)).strip("0")
         if self.is_url:
             return fold(max(re.split(r"\W+", unquote(self.value).rstrip("/").rpartition("/")[2])))
+        if self._is_phrase:
+            return bare(self.value)
         return fold(str(self.value)).removesuffix("..." * self.is_start)
 
     def may_be_in(self, text: str) -> bool:
@@ -54,10 +63,19 @@ class Example:
             return self.value[2:4] in digits or len(digits) >= 10 or bool(_RELATIVE.search(text))
         if is_number(self.value):
             return self._needle in (digits := _digits(text)) and bool(digits)
+        if self._is_phrase:
+            return self._needle in bare(text)
         return self._needle in fold(unquote(text) if self.is_url else text)
 
     def has_digits_of(self, numeral: str) -> bool:
         return _digits(numeral).strip("0") == self._needle
+
+    def nearly(self, got: Any) -> bool:
+        """Like `accepts`, but a phrase may differ in its punctuation."""
+        if isinstance(self.value, list) and isinstance(got, list):
+            return self.accepts(got) or [*map(bare, self.value)] == [*map(bare, got)]
+        is_phrase = self._is_phrase and isinstance(got, str)
+        return self.accepts(got) or (is_phrase and bare(got) == self._needle)
 
     def accepts(self, got: Any) -> bool:
         if isinstance(self.value, list):
@@ -87,6 +105,23 @@ def _typed(text: str) -> Any:
     if _DECIMAL_COMMA.fullmatch(text):
         return float(text.replace(".", "").replace(",", "."))
     return text
+
+
+def resembles(example: Any, value: Any) -> bool:
+    """Whether a value could be of the same field as the example, to judge by its form."""
+    if not (isinstance(example, str) and isinstance(value, str) and example and value):
+        return True
+    if value.rstrip().endswith(":") != example.rstrip().endswith(":") or not bare(value):
+        return False
+    if len(example) < 100 and len(value) > 6 * len(example) + 60:
+        return False
+    own, its = (len(_digits(one)) / max(len(bare(one)), 1) for one in (example, value))
+    return not (own > 0.4 and not its) and not (not own and its > 0.7)
+
+
+def bare(value: Any) -> str:
+    """Only the letters and digits of a value, in lower case."""
+    return _NOT_WORDS.sub("", fold(str(value)))
 
 
 def key_of(value: Any) -> Any:

@@ -11,14 +11,17 @@ from scrapai.inference.words import label_of, lineage, word_set, words_in, words
 from scrapai.markup import Element, Node, Text
 from scrapai.markup.text import squish
 from scrapai.processors import Context
-from scrapai.processors.numbers.old_prices import FORMER_LABEL, is_struck
+from scrapai.processors.numbers.old_prices import (
+    FORMER_LABEL,
+    is_struck,
+    striking_selectors,
+)
 from scrapai.processors.numbers.old_prices import says_former as says_former
 
 _CURRENT = word_set("now only sale price offer special our your usd eur gbp chf kr zł")
 _OTHER_AMOUNTS = word_set("shipping delivery save saving savings discount unit tax vat net monthly")
 _FORMER_LABEL = re.compile(rf"{FORMER_LABEL}\W*$", re.IGNORECASE)
 _FORMER_AMOUNT = re.compile(rf"{FORMER_LABEL}\D{{0,8}}\d[\d.,]*", re.IGNORECASE)
-_STRIKING_RULE = re.compile(r"\.([\w-]+)\s*(?=[,{])[^{}]{0,200}\{[^{}]{0,500}line-through")
 _AMOUNT = re.compile(r"\D*\d[\d.,]*(?:\s?[^\w\s](?!\d))?")
 _SHORT = 80
 
@@ -33,7 +36,7 @@ def is_former(element: Element) -> bool:
     return any(
         is_struck(one)
         or says_former(f"{one.attr('class') or ''} {one.attr('id') or ''}")
-        or any(map(one.has_class, _striking_classes(root)))
+        or any(map(one.matches, _striking(root)))
         or (squish(one.text) == text and _FORMER_LABEL.search(label_of(one)))
         for one in near
     )
@@ -57,7 +60,7 @@ def is_undercut(element: Element, value: Any, context: Context) -> bool:
     for text, words in _beside(element):
         is_bare = CURRENCY.search(text) and words_in(text) <= _CURRENT
         amount = amount_in(text, context) if is_bare and not words & _OTHER_AMOUNTS else None
-        if amount and own / 5 <= amount < own:
+        if amount and own / 5 <= amount < int(own):
             return True
     return False
 
@@ -84,6 +87,5 @@ def _words(node: Node) -> frozenset[str]:
 
 
 @lru_cache(maxsize=256)
-def _striking_classes(root: Element) -> frozenset[str]:
-    sheets = (text for one in root.select("style") if "line-through" in (text := one.text))
-    return frozenset(name for sheet in sheets for name in _STRIKING_RULE.findall(sheet))
+def _striking(root: Element) -> tuple[str, ...]:
+    return tuple(striking_selectors(root))

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from html import unescape
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
-from scrapai.extraction.embedded import embedded_values
+from scrapai.extraction.embedded import embedded_values, page_values
 from scrapai.extraction.page import Page
 from scrapai.extraction.scope import Scope
 from scrapai.inference.conversions import MAX_SURROUNDING, Steps, step
@@ -19,13 +20,15 @@ from scrapai.inference.words import (
     is_named,
     words_around,
     words_in,
+    words_on,
 )
 from scrapai.jsonpath import parse_path
-from scrapai.markup import Element
+from scrapai.markup import Element, Text
 from scrapai.markup.text import all_text, squish
 from scrapai.processors import Context
 from scrapai.processors.ldjson import Graph
 from scrapai.processors.numbers.old_prices import says_former
+from scrapai.processors.values import as_list
 
 Spec = dict[str, Any]
 """A field as a config writes it."""
@@ -34,7 +37,13 @@ NAMED = -2.0
 """The cost of a place that the page calls what the user calls the field."""
 
 _DATA_ATTRIBUTES = ("content", "datetime", "href", "src", "value")
+# These are written for search engines. A value in them often only coincides with the field's.
+_ABOUT_PAGE = {"keywords": 6, "description": 2.5, "title": 2, "site": 2}
+_ABOUT_SITE = {"Article": 0.5, "BlogPosting": 0.5, "WebPage": 2.2, "ItemPage": 2.2, "Person": 1}
+_ABOUT_SITE |= dict.fromkeys(("Organization", "WebSite", "ImageObject", "VideoObject"), 2.5)
+"""The costs of JSON-LD types that seldom are what a page is about, where it has a choice."""
 _PATH = "//[^/]+(/.*)"
+_TAG = re.compile(r"<[^<>]*>")
 _INDEX = re.compile(r"(?<![^.])\d+(?![^.])")
 
 
@@ -47,6 +56,8 @@ class Place(NamedTuple):
     """Those that come before any others, and give `raw`."""
     cost: float
     """How unlikely it is to be where the field belongs, before its `element_cost`."""
+    text: Text | None = None
+    """The one text node of `element` that holds the value, where it has several."""
 
 
 def scope_of(page: Page, locale: str | None = None) -> Scope:
@@ -63,7 +74,7 @@ def places(scope: Scope, example: Example) -> Iterator[Place]:
     root = scope.node()
     yield from _in_text(root, example)
     yield from _in_attributes(root, example)
-    yield from _in_scripts(root, example)
+    yield from _in_scripts(scope, example)
     if scope.element is None and example.may_be_in(url := scope.page.url or ""):
         if example.is_url:
             yield Place(url, None, {"page": "url"}, [], 0)
@@ -73,6 +84,9 @@ def places(scope: Scope, example: Example) -> Iterator[Place]:
 
 def element_cost(element: Element, name: str, root: Element, attribute: str = "") -> float:
     cost = NAMED * is_named(name, words_around(element) | words_in(attribute))
+    if element.tag == "meta" and (about := words_on(element) & _ABOUT_PAGE.keys()):
+        is_asked_for = about & words_in(name) - {"title"} or ("keywords" in about and "tag" in name)
+        cost += 0 if is_asked_for else max(_ABOUT_PAGE[word] for word in about)
     cost += 3 * (element.tag == "title") + 4 * is_aside(element, name, root)
     return cost + 5 * (not says_former(name) and (is_former(element) or says_former(attribute)))
 
@@ -88,7 +102,7 @@ def _in_text(root: Element, example: Example) -> Iterator[Place]:
         if not (fits or is_own):
             continue
         text = all_text(element)
-        if fits:
+        if fits or ("\n" in text and len(text) <= size + 10 * MAX_SURROUNDING):
             # Words of another element's own may one day hold a number too.
             added = words_in(text) - words_in(inner[0].text) if inner and not is_own else set()
             wrapping = 3.5 if added or (len(inner) > 1 and not is_own) else 0.2 * bool(inner)
@@ -96,6 +110,9 @@ def _in_text(root: Element, example: Example) -> Iterator[Place]:
         if is_own and squish(own) != squish(text):
             spec = {"css": "::text", "get_all": True}
             yield Place(squish(own), element, spec, [step("join"), step("squish")], 2)
+            nodes = (one for one in element if isinstance(one, Text))
+            for node in islice((one for one in nodes if example.may_be_in(one.data)), 2):
+                yield Place(squish(node.data), element, {}, [step("squish")], 0.3, node)
 
 
 def _is_far_wrapper(element: Element) -> bool:
@@ -111,17 +128,33 @@ def _in_attributes(root: Element, example: Example) -> Iterator[Place]:
             yield Place(value, element, {"get": f"@{name}"}, [], cost)
 
 
-def _in_scripts(root: Element, example: Example) -> Iterator[Place]:
+def _in_scripts(scope: Scope, example: Example) -> Iterator[Place]:
+    root = scope.node()
     scripts = root.select("script:not([src])")
     blocks = [one for one in scripts if one.attr("type") == "application/ld+json"]
-    for node in Graph([block.text for block in blocks]).nodes:
-        kind = node.get("@type")
-        prefix = f"{kind}." if isinstance(kind, str) and re.fullmatch(r"[A-Z]\w*", kind) else ""
-        for place in _in_json(node, example, 0, prefix):
+    nodes = Graph([block.text for block in blocks]).nodes
+    by_id = {str(node["@id"]): node for node in nodes if "@id" in node}
+    for node in nodes:
+        kinds = [one for one in as_list(node.get("@type")) if re.fullmatch(r"[A-Z]\w*", str(one))]
+        prefix, cost = (f"{kinds[0]}.", _ABOUT_SITE.get(kinds[0], 0)) if kinds else ("", 0.3)
+        whole = {key: _resolved(value, by_id) for key, value in node.items()}
+        for place in _in_json(whole, example, cost, prefix):
             # One thing and a list of things are read alike.
             path = re.sub(r"\.0(?=\.)", "", place.spec["json_path"])
             steps = [step("parse_ldjson", path=path)]
             yield place._replace(spec={"css": LD_JSON}, steps=steps)
+    # A framework's data lies at positions that differ from page to page, but its keys stay.
+    for data in page_values(scope.page) if scope.element is None else ():
+        for place in _in_json(data, example, 2.5):
+            keys = parse_path(place.spec["json_path"])
+            named = list(
+                takewhile(lambda key: re.fullmatch(r"[A-Za-z_]\w*", key or ""), keys[::-1])
+            )
+            if 1 < len(named) < len(keys):
+                path = "$.." + ".".join(map(str, named[:3][::-1]))
+                cost = 3 + NAMED * is_named(example.name, words_in(path))
+                cost += 4 * is_elsewhere(example.name, words_in(path))
+                yield place._replace(spec={"selector": "script", "json_path": path}, cost=cost)
     for script in scripts:
         if script not in blocks:
             for _, data in embedded_values(script.text):
@@ -131,14 +164,25 @@ def _in_scripts(root: Element, example: Example) -> Iterator[Place]:
                     yield place._replace(spec={"selector": by_name, **place.spec})
 
 
+def _resolved(value: Any, by_id: dict[str, Any]) -> Any:
+    """Put the thing that a JSON-LD reference names in its place."""
+    if isinstance(value, list):
+        return [_resolved(one, by_id) if isinstance(one, dict) else one for one in value]
+    return by_id.get(str(value.get("@id")), {}) | value if isinstance(value, dict) else value
+
+
 def _in_json(data: Any, example: Example, cost: float, prefix: str = "") -> Iterator[Place]:
-    is_truth = isinstance(example.value, bool)
-    for inner, value in in_json(data, lambda text: is_truth or example.may_be_in(text)):
+    def holds(text: str) -> bool:
+        plain = unescape(_TAG.sub("", text)) if "<" in text or "&" in text else ""
+        return isinstance(example.value, bool) or any(map(example.may_be_in, {text, plain or text}))
+
+    for inner, value in in_json(data, holds):
         if inner:
             path = prefix + inner
             words = words_in(" ".join(key or "" for key in parse_path(path)[-2:]))
             extra = NAMED * is_named(example.name, words) + path.count(".") / 10
             extra += 4 * is_elsewhere(example.name, words_in(path))
+            extra += 4 * ("keywords" in words and not words_in(example.name) & {"keywords", "tags"})
             extra += sum(1 if index == "0" else 3 for index in _INDEX.findall(path))
             extra += 5 * (says_former(path) and not says_former(example.name))
             yield Place(value, None, {"json_path": path}, [], cost + extra)

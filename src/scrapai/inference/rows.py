@@ -3,17 +3,16 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, TypeVar
-
-from turbohtml.query import escape_identifier
 
 from scrapai.extraction.scope import Scope
 from scrapai.inference.candidates import holders
 from scrapai.inference.examples import Example
 from scrapai.inference.search import own_text
 from scrapai.inference.selectors import (
+    escape,
     meaningful_classes,
     position_of,
     selectors_for,
@@ -45,7 +44,8 @@ class Rows:
             found = as_list(compile_path(self.text)(parent.data))
             return [parent.inside(parent.element, item) for item in found]
         elements = compile_selector(self.text).elements(parent.node())
-        return [parent.inside(element, parent.data) for element in elements]
+        outer = parent if parent.element else replace(parent, element=parent.node())
+        return [outer.inside(element, parent.data) for element in elements]
 
 
 def rows_around(scope: Scope, example: Example) -> Iterator[tuple[Rows, int]]:
@@ -143,10 +143,16 @@ def selector_for_all(members: list[Element], root: Element) -> str:
     first, wanted = members[0], set(members)
     shared = [name for name in meaningful_classes(first) if all(m.has_class(name) for m in members)]
     tag = tag_of(first)
-    steps = [f"{tag}.{escape_identifier(name)}" for name in shared[:3]] or [tag]
+    steps = [f"{tag}.{escape(name)}" for name in shared[:3]] or [tag]
     parent = first.parent if isinstance(first.parent, Element) else root
     parents = [*steps_for(parent), *selectors_for(parent, root), position_of(parent, root)]
     candidates = [*steps, *(f"{outer} > {steps[0]}" for outer in parents)]
+    if first.tag == "tr":
+        # A header row may stand among the others.
+        wanted = {one for one in members if one.select_one("td")} or wanted
+        table = first.closest("table")
+        candidates[:0] = [f"{css} > tbody > {steps[0]}" for css in steps_for(table or root)[:-1]]
+        candidates += [f"{css}:has(> td)" for css in candidates]
     # The closest fit: a class often also marks a lone block elsewhere, which belongs with these.
     return min(candidates, key=lambda css: len(wanted ^ set(compile_css(css).elements(root))))
 
@@ -161,3 +167,29 @@ def make_of(scope: Scope) -> set[Any]:
 
 def likeness(one: set[Any], other: set[Any]) -> float:
     return len(one & other) / max(len(one | other), 1)
+
+
+class Template:
+    """The parts that make a page one of its kind, as against those that the whole site has."""
+
+    def __init__(self, page: Scope, others: Sequence[Scope]) -> None:
+        """`others` are pages of another kind, such as the home page."""
+        self._parts = _nested_parts(page)
+        self._own = self._parts.difference(*map(_nested_parts, others))
+
+    def likeness(self, page: Scope) -> float:
+        """From 0 for a page that shares nothing with it, to 1."""
+        parts = _nested_parts(page)
+        whole = likeness(self._parts, parts)
+        if len(self._own) < 3:
+            return whole
+        return 0.75 * len(self._own & parts) / len(self._own) + 0.25 * whole
+
+
+def _nested_parts(page: Scope) -> set[Any]:
+    kinds = {
+        one: (one.tag, *meaningful_classes(one)[:1])
+        for one in islice(page.node().iter_elements(), 20_000)
+        if one.tag not in UNSEEN
+    }
+    return {(kinds.get(one.parent), kind) for one, kind in kinds.items()}  # type: ignore[arg-type]

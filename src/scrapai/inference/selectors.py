@@ -8,11 +8,12 @@ from turbohtml.query import escape_identifier
 
 from scrapai.markup import Element
 from scrapai.markup.selectors import compile_css
-from scrapai.markup.text import squish
+from scrapai.markup.text import UNSEEN, squish
 
 LD_JSON = "script[type='application/ld+json']"
 
 _NAMING = ("itemprop", "property", "data-testid", "data-test", "data-qa", "name", "rel")
+_CELL_NAMING = ("data-label", "data-column", "data-field", "data-stat", "data-th", "headers")
 _GENERATED = re.compile(
     r"\d{3}|^(?:css|sc|jsx|jss|svelte|astro|ng|emotion)-|^_|[^\w-]|\d[a-zA-Z]+\d|[a-z]\d+[A-Z]"
     # Hashes: a digit within a short word, capitals that start no word, or a mixed tail.
@@ -20,6 +21,10 @@ _GENERATED = re.compile(
     r"|__(?=[a-zA-Z-]*\d[a-zA-Z]|[a-z]*[A-Z][a-z]?[A-Z]|\d)[\w-]{5}$"
 )
 _MODULE_CLASS = re.compile(r"([A-Za-z]+[-_]+[A-Za-z]+_{2,3})[\w-]{5,6}")
+# As in `ctl00_main_lblPrice`, which a server builds from the names of nested parts.
+_ID_TAIL = re.compile(r"\d.*?([-_:][A-Za-z][a-z]{2,}(?:[A-Z][a-z]+)*)$")
+_LINK_KIND = re.compile(r"(/[A-Za-z_-]{3,20}/)(?=.)|[?&]([A-Za-z_]{3,20}=)")
+_LOOKS = ("style", "color", "size", "width", "align", "colspan")
 _LABELS = ("th", "dt", "label", "b", "strong", "h2", "h3", "h4", "h5", "h6")
 _STYLING = re.compile(
     r"(?:col|[mp][trblxyse]?|[whd]|bg|text|font|gap|flex|grid|items|justify|align|is|has)-.*"
@@ -53,19 +58,26 @@ def meaningful_classes(element: Element) -> list[str]:
     return [name for name in names if _is_stable(name) and not _STYLING.fullmatch(name)]
 
 
+def escape(name: str) -> str:
+    """Write a tag, class or id for a selector. Our CSS parser takes no name that starts `--`."""
+    return re.sub(r"^--", r"\\--", escape_identifier(name))
+
+
 def tag_of(element: Element) -> str:
-    return escape_identifier(element.tag) if len(element.tag) <= 60 else "*"
+    return escape(element.tag) if len(element.tag) <= 60 else "*"
 
 
 def steps_for(element: Element) -> list[str]:
     """Ways to name the element alone, the sturdiest first and its bare tag last."""
     tag = tag_of(element)
-    named = [(name, element.attr(name) or "") for name in _NAMING]
+    named = [(name, element.attr(name) or "") for name in (*_NAMING, *_CELL_NAMING)]
     steps = [f"{tag}[{name}={quoted(value)}]" for name, value in named if 0 < len(value) <= 60]
     # A number in an id is usually that of the page's own subject.
     if _is_stable(identifier := element.attr("id") or "") and not re.search(r"\d", identifier):
-        steps.append(f"#{escape_identifier(identifier)}")
-    classes = [f".{escape_identifier(name)}" for name in meaningful_classes(element)[:4]]
+        steps.append(f"#{escape(identifier)}")
+    elif tail := _ID_TAIL.search(identifier):
+        steps.append(f'{tag}[id$="{tail[1]}"]')
+    classes = [f".{escape(name)}" for name in meaningful_classes(element)[:4]]
     # Of a CSS module's class, the part before the hash lasts.
     hashed = (name for name in (element.attr("class") or "").split() if not _is_stable(name))
     stems = filter(None, map(_MODULE_CLASS.fullmatch, hashed))
@@ -130,10 +142,23 @@ def ways_to(element: Element, scope: Element) -> Iterator[str]:
     yield tag
 
 
+def weak_ways_to(element: Element) -> Iterator[str]:
+    """Selectors by where a link leads or by how an element looks, for pages that name nothing."""
+    tag = tag_of(element)
+    href = re.sub(r"^(?:https?:)?//[^/]*", "", element.attr("href") or "")
+    for found in islice(_LINK_KIND.finditer(href), 2):
+        yield f"{tag}[href*={quoted(found[1] or found[2])}]"
+    for name in _LOOKS:
+        if 0 < len(value := element.attr(name) or "") <= 80:
+            yield f"{tag}[{name}={quoted(value)}]"
+
+
 def _by_label(element: Element) -> Iterator[str]:
     """A value is better found by the label before it than by its place in the list."""
     before = next((one for one in element.previous_siblings if isinstance(one, Element)), None)
     if before is None or not 0 < len(label := squish(before.text)) <= 40:
+        return
+    if before.tag in UNSEEN or re.search(r"\d\d|^\W*\d", label):
         return
     is_pair = sum(isinstance(one, Element) for one in element.parent or ()) == 2
     is_caption = is_pair and before.tag == element.tag and not re.search(r"\d", label)
@@ -143,5 +168,7 @@ def _by_label(element: Element) -> Iterator[str]:
 
 def _own_label(element: Element) -> str | None:
     """As in `<li>Weight: 2 kg</li>`."""
-    found = len(text := element.text) <= 300 and re.match(r"\s*([^\W\d][^\d:\n]{1,30}:)\s*\S", text)
+    if len(text := element.text) > 300 or element.select_one("script, style"):
+        return None
+    found = re.match(r"\s*([^\W\d][^\d:\n]{1,30}:)\s*\S", text)
     return found[1] if found else None

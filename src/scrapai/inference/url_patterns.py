@@ -46,7 +46,10 @@ class Address(NamedTuple):
         """Equal for URLs that differ only in their name and in numbers."""
         shape = ["*" if re.search(r"\d", one) else one for one in self.segments]
         if not self.query:
-            shape[self.name] = "*" + _extension(self.segments[self.name])
+            # A wiki keeps its kinds of page apart by a prefix, as in `Category:Towns`.
+            name = self.segments[self.name]
+            prefix = re.match(r"(?:[A-Z][A-Za-z_]{2,20}:(?!_))?", name)
+            shape[self.name] = f"{prefix and prefix[0]}*{_extension(name)}"
         return (*shape, *self.keys)
 
 
@@ -109,15 +112,15 @@ def own_links(page: Page) -> list[str]:
     base = resolve(page.base_url or "") or _NOWHERE
     hrefs = dict.fromkeys((link.attr("href") or "").strip() for link in page.html.select("a, area"))
     found = (resolve(href, base) for href in hrefs if href and not href.startswith("#"))
-    hosts = {url: _site(url) for url in found if url}
-    own = {_site(base)}
+    hosts = {url: site_of(url) for url in found if url}
+    own = {site_of(base)}
     if base == _NOWHERE:
         # A saved page may link to its own site by name.
         own.update(host for host, _ in Counter(hosts.values()).most_common(1))
     return [url for url, host in hosts.items() if host in own]
 
 
-def _site(url: str) -> str:
+def site_of(url: str) -> str:
     return origin_of(url).partition("//")[2].removeprefix("www.")
 
 

@@ -17,6 +17,8 @@ TEXTUAL = word_set(
     "name title sku id isbn ean upc gtin mpn asin code zip postcode phone version ref reference"
 )
 MONEY = word_set("price cost amount fee salary rent preis prix precio prezzo")
+CATEGORY = word_set("category categories section department breadcrumb breadcrumbs")
+TRAIL = word_set("breadcrumb breadcrumbs breadcrumblist bread crumb crumbs trail")
 _ELSEWHERE = word_set(
     "breadcrumb breadcrumbs breadcrumblist crumbs related similar recommended recommendations"
     " upsell upsells sidebar recent review comment menu nav navigation footer cart minicart"
@@ -24,7 +26,7 @@ _ELSEWHERE = word_set(
 _SYNONYMS = (
     MONEY,
     word_set("name title heading headline h1 h2 h3 h4"),
-    word_set("stock quantity qty inventory availability available left"),
+    word_set("stock quantity qty inventory availability available left instock outofstock"),
     word_set("rating score stars"),
     word_set("date time added published posted created datetime"),
     word_set("author byline writer by"),
@@ -58,6 +60,7 @@ def words_around(element: Element) -> frozenset[str]:
 def is_named(name: str, words: frozenset[str]) -> bool:
     """Whether `words` call something what `name` does."""
     own = words_in(name)
+    own |= {word.removesuffix("s") for word in own if len(word) > 3}
     return bool(own & words) or any(own & alike and words & alike for alike in _SYNONYMS)
 
 
@@ -75,13 +78,18 @@ def lineage(element: Element) -> Iterator[Element]:
 
 
 def is_elsewhere(name: str, words: frozenset[str]) -> bool:
-    return bool((words & _ELSEWHERE) - words_in(name))
+    own = words_in(name)
+    if own & CATEGORY and words & TRAIL:
+        return False
+    return bool((words & _ELSEWHERE) - own)
 
 
 def is_aside(element: Element, name: str, scope: Element) -> bool:
     """Whether it lies in a part of the page that is about other things than its subject."""
     for one in lineage(element):
         if one == scope or one.tag in ("body", "h1") or one.select_one("h1") is not None:
+            break
+        if words_in(name) & CATEGORY and words_on(one) & TRAIL:
             break
         if one.tag == "aside" or is_elsewhere(name, words_on(one)):
             return True

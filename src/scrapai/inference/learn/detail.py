@@ -8,12 +8,12 @@ from typing import Any
 from scrapai.extraction.page import Page
 from scrapai.extraction.scope import Scope
 from scrapai.inference.candidates import Candidate
+from scrapai.inference.learn.choice import Choice, choose
 from scrapai.inference.learn.draft import Draft, item_rule, roaming_rule
 from scrapai.inference.learn.survey import Survey
 from scrapai.inference.places import scope_of
 from scrapai.inference.rows import likeness, make_of
 from scrapai.inference.selectors import steps_for
-from scrapai.inference.trial import Choice, choose
 from scrapai.inference.url_patterns import SITE, Address, literal, matches, page_patterns
 from scrapai.inference.words import lineage
 from scrapai.markup.selectors import compile_css
@@ -28,7 +28,7 @@ def draft_detail(page: Scope, candidates: Candidates, survey: Survey) -> Draft:
         survey.explore(lambda other: _is_alike(other, page, make, candidates))
     scopes = [page, *map(scope_of, survey.alike)]
     choices = {name: choose(name, found, scopes) for name, found in candidates.items()}
-    fields = {name: choice.candidate.spec for name, choice in choices.items()}
+    fields = {name: choice.spec for name, choice in choices.items()}
     draft = Draft("detail", {"extract": fields}, choices, len(survey.alike), [survey.url])
     if page.page.kind != "html":
         return draft

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from scrapai.inference.learn.choice import Choice
 from scrapai.inference.learn.page_kind import Kind
 from scrapai.inference.learn.survey import Survey
-from scrapai.inference.trial import Choice
 from scrapai.inference.url_patterns import literal, matches
 from scrapai.urls import origin_of
 

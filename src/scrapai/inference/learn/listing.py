@@ -10,6 +10,7 @@ from typing import Any
 from scrapai.extraction.page import Page
 from scrapai.extraction.scope import Scope
 from scrapai.inference.candidates import Candidate
+from scrapai.inference.learn.choice import Choice, choose
 from scrapai.inference.learn.draft import Draft, item_rule, roaming_rule
 from scrapai.inference.learn.page_kind import Listing
 from scrapai.inference.learn.paging import pagings
@@ -17,7 +18,6 @@ from scrapai.inference.learn.survey import Survey
 from scrapai.inference.places import scope_of
 from scrapai.inference.rows import Rows, likeness, make_of
 from scrapai.inference.selectors import steps_for
-from scrapai.inference.trial import Choice, choose
 from scrapai.inference.url_patterns import (
     SITE,
     Address,
@@ -59,9 +59,9 @@ def draft_listing(
     }
     callback: dict[str, Any] = {
         "iterate": {listing.rows.key: listing.rows.text},
-        "extract": {name: choices[name].candidate.spec for name in inner},
+        "extract": {name: choices[name].spec for name in inner},
     }
-    if outer := {name: one.candidate.spec for name, one in choices.items() if name not in inner}:
+    if outer := {name: one.spec for name, one in choices.items() if name not in inner}:
         callback = {"extract": outer, "branches": [callback]}
     callback |= _identity({name: choices[name] for name in inner}, listing)
     if paginate:
