@@ -18,6 +18,9 @@ from scrapai.urls import origin_of
 LONGEST_WAIT = 300.0
 _MOST_WAITING = 256
 _PER_HOST = 64
+# The requests to a host that is silent for so long do not count against CONCURRENT_REQUESTS.
+_STALLED_AFTER = 5.0
+_MOST_CONNECTIONS = 200
 
 
 class Dispatcher:
@@ -29,6 +32,8 @@ class Dispatcher:
         self._loading: set[str] = set()
         self._hosts: dict[str, Host] = {}
         self._busy: dict[Host, None] = {}
+        self._asked: set[Host] = set()
+        self._stalled: set[Host] = set()
         self._arrivals = count()
         self.waiting = self.active = 0
         self.refused: list[Outcome] = []
@@ -41,17 +46,40 @@ class Dispatcher:
         """Take up the slot and the backoffs that the store last gave."""
         place = self._frontier.slot, self._frontier.run.slots
         self._most_active = share(self._settings.CONCURRENT_REQUESTS, *place)
-        self._per_host = share(self._settings.CONCURRENT_REQUESTS_PER_DOMAIN, *place)
+        per_host = share(self._settings.CONCURRENT_REQUESTS_PER_DOMAIN, *place)
+        self._per_host = min(per_host, self._most_active)
         for name, moment in self._frontier.backoffs.items():
             self._host(name).back_off_until(moment)
 
     @property
     def has_capacity(self) -> bool:
-        return self.active + len(self._loading) < self._most_active
+        if self.active < self._most_active or not self._stalled:
+            return self.active < self._most_active
+        stalled = sum(host.active for host in self._stalled)
+        return self.active < min(self._most_active + stalled, _MOST_CONNECTIONS)
+
+    @property
+    def ready(self) -> int:
+        """How many pages are waiting for hosts that answer."""
+        if not self._stalled:
+            return self.waiting
+        return self.waiting - sum(len(host.waiting) for host in self._stalled)
 
     @property
     def most_wanted(self) -> int:
-        return max(0, _MOST_WAITING - self.waiting)
+        return max(0, _MOST_WAITING - self.ready)
+
+    @property
+    def idle(self) -> bool:
+        """Whether it holds no lease."""
+        return not (self.active or self.waiting)
+
+    def find_stalled(self) -> bool:
+        """Look for hosts that have stopped answering, and tell whether there is a new one."""
+        limit, before = time.time() - _STALLED_AFTER, self._stalled
+        self._asked = {host for host in self._asked if host.silent_since}
+        self._stalled = {host for host in self._asked if (host.silent_since or limit) < limit}
+        return not self._stalled <= before
 
     def room(self, name: str) -> int:
         """How many more of a host's pages to lease. Leasing ahead saves commits."""
@@ -60,8 +88,11 @@ class Dispatcher:
             return 0
         # Few where order matters more than speed, so that priorities hold.
         careful = self._frontier.run.item_limit or self._settings.CLOSESPIDER_PAGECOUNT
-        if careful or self._settings.CONCURRENT_REQUESTS == 1 or host.delay > 0.05:
-            return min(self._per_host, self._most_active) - len(host.waiting)
+        slow = host.delay > 0.05 or host in self._stalled
+        if host.outage and host.outage.was_taken_for_dead:
+            careful = slow = False
+        if careful or slow or self._settings.CONCURRENT_REQUESTS == 1:
+            return self._per_host - len(host.waiting)
         return _PER_HOST - len(host.waiting)
 
     def add(self, lease: Lease) -> None:
@@ -76,18 +107,21 @@ class Dispatcher:
         self.next_due = None
         if self.has_capacity:
             for host in [*self._busy]:
+                # The slots that stalled hosts leave are for the others.
+                if self.active >= self._most_active and host in self._stalled:
+                    continue
                 if lease := self._take_from(host):
-                    host.active += 1
-                    self.active += 1
+                    self._count_request(host, offline=lease.offline)
                     return lease
         return None
 
-    def release(self, lease: Lease, *, succeeded: bool) -> None:
+    def release(self, lease: Lease, outcome: Outcome | None = None) -> None:
+        """Free the lease's slot. If its host is down, a failed outcome may become a retry."""
         host = self._hosts[lease.host]
         host.active -= 1
         self.active -= 1
         if not lease.offline:
-            host.observe(time.time() - lease.started, succeeded=succeeded)
+            host.observe(lease, outcome)
 
     def back_off(self, name: str, until: float) -> None:
         self._host(name).back_off_until(until)
@@ -96,7 +130,10 @@ class Dispatcher:
     def learn(self, origin: str, name: str, robots: Robots) -> None:
         self._loading.discard(origin)
         self._robots[origin] = robots
-        self._host(name).obey(robots, LONGEST_WAIT)
+        host = self._host(name)
+        host.active, host.silent_since = host.active - 1, None
+        self.active -= 1
+        host.obey(robots, LONGEST_WAIT)
 
     def long_backoff(self) -> Host | None:
         """A host whose backoff is too long to sit out."""
@@ -108,11 +145,23 @@ class Dispatcher:
             self._hosts[name] = Host(name, self._settings)
         return self._hosts[name]
 
+    def _count_request(self, host: Host, *, offline: bool = False) -> None:
+        host.active += 1
+        self.active += 1
+        if host.silent_since is None and not offline:
+            host.silent_since = time.time()
+            self._asked.add(host)
+
     def _take_from(self, host: Host) -> Lease | None:
         while host.waiting and host.active < self._per_host:
             lease = host.waiting[0][2]
             if lease.offline:
                 return self._pop(host)
+            is_last = len(host.waiting) == 1
+            if host.outage and (spared := host.outage.instead_of_request(lease, is_last=is_last)):
+                self.refused.append(spared)
+                self._pop(host)
+                continue
             lease.started = time.time()
             if host.not_before > lease.started:
                 return self._wait_for(host)
@@ -133,6 +182,7 @@ class Dispatcher:
             return robots
         if origin not in self._loading and self.has_capacity:
             self._loading.add(origin)
+            self._count_request(self._hosts[lease.host])
             self._load_robots(origin)
         return None
 

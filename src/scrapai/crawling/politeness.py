@@ -8,6 +8,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from scrapai.config.settings import Settings
+from scrapai.crawling.outages import Outage
 from scrapai.fetching.robots import Robots, read_robots, robots_request
 from scrapai.records import Lease, Outcome
 
@@ -42,6 +43,11 @@ class Host:
     active: int = 0
     not_before: float = 0.0
     crawl_delay: float = 0.0
+    silent_since: float | None = None
+    """From when the host has had a request to answer, and answered none."""
+    outage: Outage | None = None
+    _false_alarms: int = 0
+    _answered: str | None = None
     _throttle: float | None = None
 
     @property
@@ -68,7 +74,21 @@ class Host:
         if self.delay < longest_wait:
             self.back_off_until(time.time() + self.delay)
 
-    def observe(self, latency: float, *, succeeded: bool) -> None:
+    def observe(self, lease: Lease, outcome: Outcome | None) -> None:
+        """Take note of how a request ended. A redirect has no outcome."""
+        self._adjust_throttle(time.time() - lease.started, not outcome or outcome.verdict == "done")
+        if outcome and Outage.shown_by(outcome):
+            self.outage = self.outage or Outage(
+                self.settings.RETRY_TIMES, self._false_alarms, self._answered
+            )
+            self.back_off_until(self.outage.note(outcome))
+            return
+        if self.outage:
+            self._false_alarms += self.outage.was_taken_for_dead
+            self.outage = None
+        self._answered, self.silent_since = lease.url, time.time() if self.active else None
+
+    def _adjust_throttle(self, latency: float, succeeded: bool) -> None:
         """Slow down at once, and speed up by halves. An error is quick, yet no sign of health."""
         if self.settings.AUTOTHROTTLE_ENABLED:
             target, now = latency / self.settings.AUTOTHROTTLE_TARGET_CONCURRENCY, self.delay

@@ -83,7 +83,7 @@ class FrontierScheduler(BaseScheduler):
         if (lease := request.meta.get("lease")) is None:
             log.warning("A component's request for %s is dropped: no rule led to it.", request.url)
             return False
-        self.dispatcher.release(lease, succeeded=True)
+        self.dispatcher.release(lease)
         lease.url, lease.host, lease.redirect = request.url, host_of(request.url), request
         self.dispatcher.add(lease)
         return True
@@ -94,7 +94,7 @@ class FrontierScheduler(BaseScheduler):
     def finish(self, outcome: Outcome, backoff_until: float) -> None:
         if backoff_until:
             self.dispatcher.back_off(outcome.lease.host, backoff_until)
-        self.dispatcher.release(outcome.lease, succeeded=outcome.verdict == "done")
+        self.dispatcher.release(outcome.lease, outcome)
         self._note(outcome)
         self._worth_asking |= bool(outcome.result.entries) or not self.dispatcher.active
         if self.dispatcher.backoffs and self._context.error is None:
@@ -109,7 +109,7 @@ class FrontierScheduler(BaseScheduler):
 
     def _next(self) -> Request | None:
         dispatcher, run = self.dispatcher, self._frontier.run
-        starved = self._worth_asking and not dispatcher.waiting and dispatcher.has_capacity
+        starved = self._worth_asking and not dispatcher.ready and dispatcher.has_capacity
         enough = run.item_limit and run.stats.counts.items + self._items >= run.item_limit
         if starved or enough or len(self._outcomes) >= _BATCH:
             self._commit()
@@ -138,7 +138,7 @@ class FrontierScheduler(BaseScheduler):
             self._outcomes,
             room=dispatcher.room,
             most=dispatcher.most_wanted if lease else 0,
-            idle=not dispatcher.active and not dispatcher.waiting,
+            idle=dispatcher.idle,
             backoffs=dispatcher.backoffs,
             robots=self._robots_read,
         )
@@ -155,9 +155,11 @@ class FrontierScheduler(BaseScheduler):
         """Commits a slow crawl's work, and finds retries that fell due and other workers' links."""
         while not self._context.stopped:
             dispatcher = self.dispatcher
-            idle = not dispatcher.active and not dispatcher.waiting
+            if dispatcher.find_stalled():
+                self._worth_asking = True
+                self._wake()
             quiet = time.monotonic() - self._committed_at
-            if quiet >= (_COMMIT_SECONDS if self._outcomes else 0.1 if idle else 1.0):
+            if quiet >= (_COMMIT_SECONDS if self._outcomes else 0.1 if dispatcher.idle else 1.0):
                 self._guarded(self._commit)
                 self._wake()
                 if not self._worth_asking and not dispatcher.active:
