@@ -82,7 +82,7 @@ def test_concurrency(cli, site, settings, most):
 
 
 @pytest.mark.parametrize("as_date", [False, True])
-def test_retry_after_rests_the_whole_host(cli, site, as_date):
+def test_retry_after_backs_off_the_whole_host(cli, site, as_date):
     def refuse(call):
         site["/p/0"] = "<h1>0</h1>"
         wait = formatdate(time.time() + 3, usegmt=True) if as_date else "2"
@@ -95,7 +95,7 @@ def test_retry_after_rests_the_whole_host(cli, site, as_date):
     assert gaps(site.calls)[2] >= 1.99
 
 
-def test_a_long_rest_ends_the_process_and_outlives_it(cli, site):
+def test_a_long_backoff_ends_the_process_and_outlives_it(cli, site):
     fill(site, 1)
     site["/p/0"] = Reply("", 429, {"Retry-After": "3600"})
     cli.add(titled(site))
@@ -135,3 +135,17 @@ def test_a_redirect_to_itself_that_sets_a_cookie_is_followed(cli, site):
         else redirect("/p/0", **{"set-cookie": "seen=1"})
     )
     assert titles(cli.scrape(titled(site))) == ["0"]
+
+
+def test_allowed_error_statuses_are_read_as_pages_unless_they_are_block_pages(cli, site):
+    fill(site, 4)
+    site["/p/0"], site["/p/1"] = Reply("<h1>0</h1>", 404), Reply("<h1>1</h1>", 500)
+    site["/p/2"], site["/p/3"] = (
+        Reply("<title>Access denied</title>", 500),
+        Reply("<h1>3</h1>", 410),
+    )
+    config = titled(site, settings={"HTTPERROR_ALLOWED_CODES": [404, 500]})
+    assert titles(cli.scrape(config, status=3)) == ["0", "1"]
+    assert site.paths.count("/p/1") == 1
+    states = {path: state for path, (state, _) in given_up(cli, site).items()}
+    assert states == {"/p/2": "blocked", "/p/3": "missing"}

@@ -21,6 +21,7 @@ _PER_HOST = 64
 # The requests to a host that is silent for so long do not count against CONCURRENT_REQUESTS.
 _STALLED_AFTER = 5.0
 _MOST_CONNECTIONS = 200
+_MOST_PARKED = 32
 
 
 class Dispatcher:
@@ -34,6 +35,7 @@ class Dispatcher:
         self._busy: dict[Host, None] = {}
         self._asked: set[Host] = set()
         self._stalled: set[Host] = set()
+        self._parked: set[int] = set()
         self._arrivals = count()
         self.waiting = self.active = 0
         self.refused: list[Outcome] = []
@@ -72,7 +74,7 @@ class Dispatcher:
     @property
     def idle(self) -> bool:
         """Whether it holds no lease."""
-        return not (self.active or self.waiting)
+        return not (self.active or self.waiting or self._parked)
 
     def find_stalled(self) -> bool:
         """Look for hosts that have stopped answering, and tell whether there is a new one."""
@@ -98,6 +100,7 @@ class Dispatcher:
     def add(self, lease: Lease) -> None:
         host = self._host(lease.host)
         first = -(2**31) if lease.redirect or lease.offline else -lease.task.priority
+        first -= lease.task.kind == "file"
         heappush(host.waiting, (first, next(self._arrivals), lease))
         self._busy[host] = None
         self.waiting += 1
@@ -117,11 +120,19 @@ class Dispatcher:
 
     def release(self, lease: Lease, outcome: Outcome | None = None) -> None:
         """Free the lease's slot. If its host is down, a failed outcome may become a retry."""
+        if id(lease) in self._parked:
+            self._parked.remove(id(lease))
+            return
         host = self._hosts[lease.host]
         host.active -= 1
         self.active -= 1
         if not lease.offline:
             host.observe(lease, outcome)
+
+    def park(self, outcome: Outcome) -> None:
+        """Free the slot of a page that waits for its files. `release` ends the wait."""
+        self.release(outcome.lease, outcome)
+        self._parked.add(id(outcome.lease))
 
     def back_off(self, name: str, until: float) -> None:
         self._host(name).back_off_until(until)
@@ -155,6 +166,8 @@ class Dispatcher:
     def _take_from(self, host: Host) -> Lease | None:
         while host.waiting and host.active < self._per_host:
             lease = host.waiting[0][2]
+            if self._parked and lease.task.kind != "file" and self._enough_parked():
+                return None
             if lease.offline:
                 return self._pop(host)
             is_last = len(host.waiting) == 1
@@ -174,6 +187,9 @@ class Dispatcher:
                     continue
             return self._pop(host) if self._take_turn(host) else self._wait_for(host)
         return None
+
+    def _enough_parked(self) -> bool:
+        return len(self._parked) >= (1 if self._frontier.run.item_limit else _MOST_PARKED)
 
     def _robots_for(self, lease: Lease) -> Robots | None:
         origin = origin_of(lease.url)

@@ -194,6 +194,7 @@ class _FetchSpider(Spider):
             result = await maybe_deferred_to_future(self.crawler.engine.downloader.fetch(request))
             if isinstance(result, Request):
                 return result
+            result.request = request
             host.back_off_until(host_backoff(lease, result))
             return classify_response(self.reader, lease, result)
         except Exception as error:

@@ -16,7 +16,7 @@ from scrapai.routing.reader import Reader
 
 LinkFilter = Callable[[list[Task]], list[Task]]
 
-_KEPT_HEADERS = (b"content-type", b"etag", b"last-modified", b"link")
+_KEPT_HEADERS = (b"content-type", b"etag", b"last-modified", b"link", b"refresh")
 _CHALLENGE_HEADERS = {b"cf-mitigated", b"x-amzn-waf-action"}
 
 
@@ -25,6 +25,12 @@ def classify_response(
 ) -> Outcome:
     """Read the page if it is one. The links that the rules find are passed `through`."""
     status, stored, now = response.status, lease.stored, datetime.now(UTC)
+    if lease.task.kind == "file" and (200 <= status < 300 or status == 304):
+        if response.body and status != 304:
+            # It did not come from the download handler, which streams into the sink.
+            response.meta["sink"].begin(status, response.headers)
+            response.meta["sink"].write(response.body)
+        return Outcome(lease, "done", result=PageResult(not_modified=status == 304))
     if status == 304 and stored:
         page = reader.page(stored.body, stored.url, stored.headers, now)
         outcome = _read(reader, lease, page, stored.headers, through)
@@ -38,10 +44,12 @@ def classify_response(
     # Scrapy's own look-up walks all the headers for each name.
     sent = {name.lower(): values for name, values in dict.items(response.headers)}
     headers = _kept_headers(sent)
+    if variant := response.meta.get("variant"):
+        headers["variant"] = variant
     page = reader.page(response.body, lease.url, headers, now)
     if not _CHALLENGE_HEADERS.isdisjoint(sent):
         return Outcome(lease, "blocked", f"challenge page ({describe(status)})")
-    if not 200 <= status < 300:
+    if not 200 <= status < 300 and not _is_allowed(reader, lease, status):
         return _classify_status(reader, lease, response, page)
     if reason := block_reason(page):
         return Outcome(lease, "blocked", reason)
@@ -73,7 +81,12 @@ def _read(
     link = headers.get("link", "")
     result = reader.read(lease.task, page, link, items=not lease.known, through=through)
     result.known = lease.known
-    return Outcome(lease, "done", result=result)
+    return Outcome(lease, "failed" if result.failure else "done", result.failure, result)
+
+
+def _is_allowed(reader: Reader, lease: Lease, status: int) -> bool:
+    is_page = lease.task.kind in ("start", "link", "follow")
+    return is_page and status in reader.config.settings.HTTPERROR_ALLOWED_CODES
 
 
 def _classify_status(reader: Reader, lease: Lease, response: Response, page: Page) -> Outcome:
@@ -86,6 +99,9 @@ def _classify_status(reader: Reader, lease: Lease, response: Response, page: Pag
         return _retry(reader, lease, reason, verdict, asked or 0)
     if status in (404, 410):
         return Outcome(lease, "missing", reason, reader.missing(task))
+    if 400 <= status < 500 and status != 429 and reader.router.is_probe(task):
+        # It was asked for only in case it is a page.
+        return Outcome(lease, "skipped", reason)
     return Outcome(lease, verdict, reason)
 
 
@@ -93,7 +109,7 @@ def _retry(
     reader: Reader, lease: Lease, reason: str, last: Verdict = "failed", not_before: float = 0
 ) -> Outcome:
     """Try again later, or give the verdict `last` once the tries are used up."""
-    if lease.attempts >= reader.config.settings.RETRY_TIMES:
+    if lease.attempts >= reader.config.settings.RETRY_TIMES or lease.task.unlinked:
         return Outcome(lease, last, reason)
     not_before = max(not_before, time.time() + backoff(lease.attempts))
     return Outcome(lease, "retry", reason, not_before=not_before)

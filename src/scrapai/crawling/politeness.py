@@ -76,8 +76,12 @@ class Host:
 
     def observe(self, lease: Lease, outcome: Outcome | None) -> None:
         """Take note of how a request ended. A redirect has no outcome."""
-        self._adjust_throttle(time.time() - lease.started, not outcome or outcome.verdict == "done")
+        if lease.task.kind != "file":
+            succeeded = not outcome or outcome.verdict == "done"
+            self._adjust_throttle(time.time() - lease.started, succeeded)
         if outcome and Outage.shown_by(outcome):
+            if lease.task.unlinked:
+                return
             self.outage = self.outage or Outage(
                 self.settings.RETRY_TIMES, self._false_alarms, self._answered
             )

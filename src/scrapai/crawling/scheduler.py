@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Callable, Coroutine
 from datetime import datetime
-from typing import Any, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
@@ -15,8 +15,12 @@ from scrapai.crawling.dispatch import Dispatcher
 from scrapai.crawling.politeness import download_robots
 from scrapai.crawling.spider import DatabaseSpider, request_for
 from scrapai.fetching.robots import Robots
-from scrapai.records import Outcome
+from scrapai.records import Item, Lease, Outcome
+from scrapai.store.files import has_downloads
 from scrapai.urls import host_of
+
+if TYPE_CHECKING:
+    from scrapai.crawling.downloads.files import Downloads
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +61,8 @@ class FrontierScheduler(BaseScheduler):
         self._worth_asking = True
         self._committed_at = time.monotonic()
         self._closing = False
+        self._downloads: Downloads | None = None
+        self._file_outcomes: dict[int, asyncio.Future[Outcome]] = {}
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -64,6 +70,11 @@ class FrontierScheduler(BaseScheduler):
 
     def open(self, spider: Spider) -> None:
         self._spawn(self._tick())
+        if has_downloads(self._frontier.config) and not self._context.scratch:
+            from scrapai.crawling.downloads.files import Downloads
+
+            self._downloads = self._guarded(lambda: Downloads(self._context, self._send_file))
+            self._spider.attach_files = self._attach_files
 
     def close(self, reason: str) -> Any:
         if not self._closing:
@@ -100,12 +111,35 @@ class FrontierScheduler(BaseScheduler):
         if self.dispatcher.backoffs and self._context.error is None:
             self._guarded(self._commit)
 
+    async def _attach_files(self, outcome: Outcome) -> bool:
+        if not outcome.result.items:
+            return True
+        if (limit := self._frontier.run.item_limit) and not self._crawler.settings[
+            "ITEM_PIPELINES"
+        ]:
+            outcome.result.items = _first_distinct(outcome.result.items, limit)
+        self.dispatcher.park(outcome)
+        self._wake()
+        return bool(self._downloads and await self._downloads.attach(outcome))
+
+    def _send_file(self, lease: Lease) -> asyncio.Future[Outcome]:
+        future = self._file_outcomes[id(lease)] = self._loop.create_future()
+        self.dispatcher.add(lease)
+        self._wake()
+        return future
+
     def _note(self, outcome: Outcome) -> None:
+        if outcome.lease.task.unlinked and outcome.verdict in ("failed", "blocked"):
+            # The site no longer links to the page, so the run has lost nothing with it.
+            outcome.verdict = "skipped"
         if outcome.reason:
             url = outcome.lease.task.url
             log.info("%s: %s (%s)", outcome.verdict.capitalize(), url, outcome.reason)
-        self._outcomes.append(outcome)
-        self._items += len(outcome.result.items)
+        if outcome.lease.task.kind != "file":
+            self._outcomes.append(outcome)
+            self._items += len(outcome.result.items)
+        elif not (future := self._file_outcomes.pop(id(outcome.lease))).cancelled():
+            future.set_result(outcome)
 
     def _next(self) -> Request | None:
         dispatcher, run = self.dispatcher, self._frontier.run
@@ -155,6 +189,9 @@ class FrontierScheduler(BaseScheduler):
         """Commits a slow crawl's work, and finds retries that fell due and other workers' links."""
         while not self._context.stopped:
             dispatcher = self.dispatcher
+            if self._downloads and self._crawler.engine.state.name == "SPIDER_CLOSING":
+                # The engine waits for the pages, and sends no more requests for their files.
+                self._downloads.cancel()
             if dispatcher.find_stalled():
                 self._worth_asking = True
                 self._wake()
@@ -204,6 +241,8 @@ class FrontierScheduler(BaseScheduler):
     def _close(self) -> None:
         if not self._closing:
             self._closing = True
+            if self._downloads:
+                self._downloads.cancel()
             reason, failed = self._finish_reason(), self._context.error is not None
             close = self._crawler.engine.close_spider_async(
                 reason=reason, mode="fast", error=failed
@@ -223,3 +262,13 @@ class FrontierScheduler(BaseScheduler):
         # Private, and pinned by a test: left alone, an idle engine looks only every five seconds.
         if slot := self._crawler.engine._slot:
             slot.nextcall.schedule()
+
+
+def _first_distinct(items: list[Item], limit: int) -> list[Item]:
+    """As many of a page's items as reach the limit by themselves. The rest need no files."""
+    keys = set()
+    for count, item in enumerate(items, 1):
+        keys.add((item.key, item.variant))
+        if len(keys) == limit:
+            return items[:count]
+    return items

@@ -1,7 +1,7 @@
 """The one spider: a CrawlSpider whose rules and callbacks come from the database."""
 
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, cast
@@ -38,6 +38,8 @@ class DatabaseSpider(CrawlSpider):
 
     finish: Callable[[Outcome, float], None]
     """Set by the scheduler. It takes a page's outcome, and the end of its host's backoff."""
+    attach_files: Callable[[Outcome], Awaitable[bool]] | None = None
+    """Set by the scheduler if there are downloads. It returns False if the crawl stops first."""
 
     def __init__(self, context: CrawlContext) -> None:
         self.context, self.config = context, context.frontier.config
@@ -76,6 +78,15 @@ class DatabaseSpider(CrawlSpider):
 
     def parse_page(self, response: Response) -> Any:
         outcome = self.read(response)
+        if outcome.result.items and self.attach_files:
+            return self.finish_items(outcome, response)
+        return self.finish(outcome, host_backoff(outcome.lease, response))
+
+    async def finish_items(self, outcome: Outcome, response: Response) -> None:
+        if not self.attach_files or await self.attach_files(outcome):
+            await self.process_items(outcome, response)
+
+    async def process_items(self, outcome: Outcome, response: Response) -> None:
         self.finish(outcome, host_backoff(outcome.lease, response))
 
     def parse_error(self, failure: Failure) -> None:
@@ -95,6 +106,9 @@ class DatabaseSpider(CrawlSpider):
             # The page's links are lost with it, so other pages must be able to offer them again.
             self.reader.links.forget()
             return Outcome(lease, "failed", f"unreadable page: {error}")
+        if lease.url != lease.task.url or "redirect_reasons" in response.meta:
+            hops = response.meta.get("redirect_reasons", [None])
+            outcome.result.temporary = not set(hops) <= {301, 308}
         why = next((flag for flag in response.flags if flag.startswith("incomplete: ")), None)
         if why and outcome.verdict == "done":
             # The browser had to stop short, so an item's absence says nothing.
@@ -132,7 +146,7 @@ class DatabaseSpider(CrawlSpider):
 
     def _new_task(self, request: Request, parent: Lease) -> Task | None:
         url = self.router.resolve(request.url)
-        return Task(url, "link", depth=parent.task.depth + 1) if url else None
+        return Task(url, "link", depth=parent.task.depth + 1, referer=parent.url) if url else None
 
     def _build_request(self, rule_index: int, link: Link) -> Request:
         """As Scrapy's, with the rule's priority, and with the URL left as a browser sends it."""

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from dataclasses import replace
 from typing import Any, Self
 
 import orjson
@@ -24,7 +23,7 @@ from scrapai.crawling.spider import DatabaseSpider
 from scrapai.errors import ScrapaiError
 from scrapai.fetching.context import context_of
 from scrapai.fetching.errors import FetchError
-from scrapai.records import Item, Outcome, digest
+from scrapai.records import Item, Outcome
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +39,9 @@ class PipelineSpider(DatabaseSpider):
         """The items that await their commit, as the pipelines left them."""
 
     async def parse_page(self, response: Response) -> None:
-        outcome = self.read(response)
+        await self.finish_items(self.read(response), response)
+
+    async def process_items(self, outcome: Outcome, response: Response) -> None:
         items, outcome.result.items = outcome.result.items, []
         try:
             passed = [await self._process(item, outcome, response) for item in items]
@@ -72,10 +73,7 @@ class PipelineSpider(DatabaseSpider):
             outcome.reason = f"an item pipeline failed: {type(error).__name__}: {error}"
             await send(signals.item_error, failure=Failure(), **about)  # type: ignore[no-untyped-call]
         else:
-            if data != item.data:
-                steady = {k: v for k, v in data.items() if k not in self.reader.volatile}
-                item = replace(item, data=data, digest=digest(steady))
-            outcome.result.items.append(item)
+            outcome.result.items.append(item if data == item.data else item.with_data(data))
             return output
         return None
 
