@@ -4,7 +4,7 @@ import click
 
 from scrapai.cli.options import client, common_options, project_option
 from scrapai.cli.output import remark
-from scrapai.outputs.formats import FORMATS
+from scrapai.formats import FORMATS
 
 
 @click.command("export")

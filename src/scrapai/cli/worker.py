@@ -1,14 +1,13 @@
 """`scrapai worker`: take crawls from the queue."""
 
+from collections.abc import Callable
+
 import click
 
-from scrapai.cli.options import broker_option, client, common_options
-from scrapai.cli.output import remark, start_logging
+from scrapai.cli.options import broker_option, client, common_options, verbosity
+from scrapai.cli.output import start_logging, warn
 
-
-@click.command("worker")
-@broker_option
-@click.option(
+jobs_option = click.option(
     "--jobs",
     type=click.IntRange(1, 256),
     default=4,
@@ -16,9 +15,19 @@ from scrapai.cli.output import remark, start_logging
     metavar="N",
     help="Run N crawls at once.",
 )
+
+
+@click.command("worker")
+@broker_option
+@jobs_option
 @click.option("--beat", is_flag=True, help="Also queue the spiders that have a schedule.")
 @common_options
 def command(broker: str | None, jobs: int, beat: bool) -> int:
     """Take crawls from the queue, until stopped."""
+    return client().worker(broker=broker, jobs=jobs, beat=beat, on_remark=start_log())
+
+
+def start_log() -> Callable[[str], None]:
+    """Set up logging, and return a printer of remarks that any thread may call."""
     start_logging()
-    return client().worker(broker=broker, jobs=jobs, beat=beat, on_remark=remark)
+    return warn if verbosity() >= 0 else lambda text: None

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from scrapai.client.base import BaseClient, check_range
 from scrapai.errors import UsageError
-from scrapai.outputs.formats import FORMATS, implied_format
+from scrapai.formats import FORMATS, implied_format
 
 if TYPE_CHECKING:
     from scrapai.outputs.export import Exported

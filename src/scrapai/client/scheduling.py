@@ -1,4 +1,4 @@
-"""The jobs that hand crawls to workers, through Redis and PostgreSQL."""
+"""The jobs that run crawls unattended: on a schedule, or on a fleet of workers."""
 
 from __future__ import annotations
 
@@ -7,13 +7,14 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Unpack
 
-from scrapai.client.base import BaseClient
+from scrapai.client.base import BaseClient, check_range
 from scrapai.client.crawls import CrawlOptions, collect, run_options
 from scrapai.errors import ScrapaiError
 
 if TYPE_CHECKING:
     from scrapai.crawling.report import CrawlResult
     from scrapai.scheduling.broker import Broker
+    from scrapai.scheduling.service import Service
     from scrapai.store.spiders import Spider
 
 log = logging.getLogger(__name__)
@@ -54,6 +55,29 @@ class SchedulingJobs(BaseClient):
 
         found = self._select_some(spider, project)
         return [one for one in found if withdraw_spider(self._db, one.id, "cancelled")]
+
+    def serve(
+        self,
+        *,
+        jobs: int = 4,
+        broker: str | None = None,
+        on_remark: Callable[[str], None] = log.info,
+    ) -> Service:
+        """Run schedules and send the outbox, in the background, for the length of a `with` block.
+
+        `jobs` crawls at a time run on this machine, each in a process. If `broker` or
+        `SCRAPAI_BROKER_URL` is set, they go to the fleet's workers instead. `on_remark` is called
+        from other threads.
+        """
+        from scrapai.scheduling.service import Service
+        from scrapai.store.queued import scheduled_spiders
+
+        check_range("jobs", jobs, 1, 256)
+        fleet = self._broker(broker) if broker or os.environ.get("SCRAPAI_BROKER_URL") else None
+        where = f"on the workers of {fleet}" if fleet else f"here, {jobs} at a time"
+        count = len(scheduled_spiders(self._db))
+        on_remark(f"Schedules in {self._db}: {count:,}. Crawls run {where}.")
+        return Service(self._db, self._guard, on_remark, broker=fleet, jobs=jobs)
 
     def worker(
         self,

@@ -1,11 +1,14 @@
-"""When a spider runs by itself: a cron expression, in UTC."""
+"""When a spider runs by itself: a cron expression, and its time zone."""
 
 import re
 from datetime import UTC, datetime
 from typing import Annotated
+from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, Field
+
+from scrapai.config.base import suggest
 
 _SHORTHANDS = {
     "@hourly": "0 * * * *",
@@ -27,12 +30,22 @@ _FIELDS = (
 _UNTIL_SUNDAY = re.compile(r"\b(?!(?:0+|sun)-)(\w+)-(?:0|sun)\b")
 
 
-def next_time(cron: str, after: datetime) -> datetime:
+def next_time(cron: str, after: datetime, zone: str | None = None) -> datetime:
     """Return the first time on a schedule that is later than `after`."""
     try:
-        return next(CronSim(" ".join(_fields(cron)), after.astimezone(UTC)))
+        times = CronSim(" ".join(_fields(cron)), after.astimezone(_zone(zone) if zone else UTC))
+        # In the hour that repeats when clocks go back, cronsim can give a time that has passed.
+        return next(time for time in (each.astimezone(UTC) for each in times) if time > after)
     except (CronSimError, StopIteration):
         raise ValueError("no month that it names has such a day") from None
+
+
+def _zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        hint = suggest(name, available_timezones()) or ", such as 'Europe/Berlin'"
+        raise ValueError(f"'{name}' is not the name of a time zone{hint}") from None
 
 
 def _fields(cron: str) -> list[str]:
@@ -68,5 +81,6 @@ def check_cron(cron: str) -> str:
 
 
 Schedule = Annotated[
-    str, Field(max_length=500, description="A cron expression, in UTC."), AfterValidator(check_cron)
+    str, Field(max_length=500, description="A cron expression."), AfterValidator(check_cron)
 ]
+TimeZone = Annotated[str, Field(max_length=100), AfterValidator(lambda name: _zone(name).key)]

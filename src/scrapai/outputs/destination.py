@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from scrapai.errors import ScrapaiError
+from scrapai.outputs.scratch import scratch_file
 
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/\d+)/fd/(\d+)")
 _MOST_LINKS = 40
@@ -71,9 +72,8 @@ def _error(code: int) -> OSError:
 
 @contextmanager
 def _replacing(path: Path, existing: os.stat_result | None) -> Iterator[BinaryIO]:
-    draft = path.with_name(f".scrapai-{os.urandom(6).hex()}.tmp")
-    try:
-        with draft.open("xb") as file:
+    with scratch_file(path.parent) as draft:
+        with draft.open("wb") as file:
             if existing:
                 with suppress(PermissionError):
                     os.fchown(file.fileno(), existing.st_uid, existing.st_gid)
@@ -82,5 +82,3 @@ def _replacing(path: Path, existing: os.stat_result | None) -> Iterator[BinaryIO
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -6,8 +6,8 @@ from typing import BinaryIO, NamedTuple
 
 from scrapai import extras
 from scrapai.errors import ScrapaiError
+from scrapai.formats import FORMATS
 from scrapai.outputs.destination import open_destination
-from scrapai.outputs.formats import FORMATS
 from scrapai.outputs.snapshot import Snapshot
 from scrapai.store.database import Database
 from scrapai.terminal import printable

@@ -2,8 +2,6 @@
 
 import shutil
 from itertools import count
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 from xlsxwriter import Workbook
@@ -11,6 +9,7 @@ from xlsxwriter.exceptions import FileCreateError
 from xlsxwriter.worksheet import Worksheet
 
 from scrapai.errors import ScrapaiError
+from scrapai.outputs.scratch import scratch_folder
 from scrapai.outputs.snapshot import FACTS, Snapshot, cell_text, flat
 
 ITEMS_PER_SHEET = 1_048_575
@@ -25,9 +24,9 @@ def write_xlsx(items: Snapshot, file: BinaryIO) -> list[str]:
     header = _header(widths)
     if len(header) > MOST_COLUMNS:
         raise ScrapaiError(f"A sheet holds {MOST_COLUMNS:,} columns, not {len(header):,}. Use CSV.")
-    with TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         # Zipping seeks, which a pipe cannot do.
-        path = Path(scratch, "items.xlsx")
+        path = scratch / "items.xlsx"
         book = Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheet, row = _add_sheet(book, header), 0
         for item in items:

@@ -4,21 +4,17 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from celery import Celery
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
-from scrapai.errors import ScrapaiError
+from scrapai.scheduling.submission import BrokerError
 
 TASK = "scrapai.crawl"
 # A message whose worker has not renewed it for this long goes to another. See `renewal`.
 VISIBILITY_SECONDS = 15
-
-
-class BrokerError(ScrapaiError):
-    """Redis refused or could not be reached."""
 
 
 class Broker:
@@ -27,19 +23,15 @@ class Broker:
         # These variables are meant for another application, and would override our settings.
         for name in [name for name in os.environ if name.startswith("CELERY_")]:
             del os.environ[name]
-        self.app: Any = Celery("scrapai", broker=url, fixups=[])
+        self.app: Any = Celery("scrapai", broker=_verified(url), fixups=[])
         self.app.conf.update(
             accept_content=["json"],
             task_default_queue="scrapai",
             # Results are in the database.
             task_ignore_result=True,
             task_acks_late=True,
-            task_reject_on_worker_lost=True,
             # With late acknowledgement, a worker then holds only what it is running.
             worker_prefetch_multiplier=1,
-            # A process for each crawl: what one leaks or breaks is gone with it.
-            worker_max_tasks_per_child=1,
-            worker_lost_wait=1,
             # A crawl needs only the database, so it goes on while Redis is away.
             worker_cancel_long_running_tasks_on_connection_loss=False,
             worker_enable_remote_control=False,
@@ -55,7 +47,6 @@ class Broker:
                 "socket_connect_timeout": 5,
                 "socket_timeout": 30,
             },
-            timezone="UTC",
         )
         with self._connected():
             pass
@@ -76,6 +67,17 @@ class Broker:
                 yield connection.ensure_connection(max_retries=0)
         except (OperationalError, RedisError, ValueError, TypeError) as error:
             raise BrokerError(f"Broker {self}: {error}") from None
+
+
+def _verified(url: str) -> str:
+    """Left to itself, Celery accepts any certificate for `rediss://`."""
+    parts = urlsplit(url)
+    if parts.scheme != "rediss":
+        return url
+    options = {"ssl_cert_reqs": "required", **dict(parse_qsl(parts.query))}
+    if options["ssl_cert_reqs"] not in ("none", "CERT_NONE"):
+        options = {"ssl_check_hostname": "true", **options, "ssl_cert_reqs": "required"}
+    return parts._replace(query=urlencode(options)).geturl()
 
 
 def _without_password(url: str) -> str:

@@ -12,7 +12,7 @@ from celery import bootsteps
 from celery.worker import state
 
 _RENEW_SECONDS = 2.0
-_REFILL_SECONDS = 0.2
+_WAKE_SECONDS = 0.2
 
 
 class Renewal(bootsteps.StartStopStep):  # type: ignore[misc]
@@ -23,8 +23,8 @@ class Renewal(bootsteps.StartStopStep):  # type: ignore[misc]
         repeat = consumer.timer.call_repeatedly
         self._timers = (
             repeat(_RENEW_SECONDS, _renew, (consumer.task_consumer.channel,)),
-            # Celery often misses a pool process's exit, and looks again only every five seconds.
-            repeat(_REFILL_SECONDS, consumer.pool.maintain_pool),
+            # A task's thread cannot wake Celery's loop, which has to acknowledge its message.
+            repeat(_WAKE_SECONDS, lambda: None),
         )
 
     def stop(self, consumer: Any) -> None:

@@ -1,4 +1,4 @@
-"""Handing runs to the fleet, and waiting for them.
+"""Putting runs in a queue, and waiting for them.
 
 A run is begun here, in the database, and a message only invites a worker to join it. So no
 message, however late or often it arrives, can begin a run or start one over.
@@ -8,24 +8,33 @@ import logging
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Protocol
 
 from scrapai.crawling.local_workers import within_concurrency
 from scrapai.crawling.report import CrawlResult
 from scrapai.errors import ScrapaiError, StoreError
 from scrapai.routing.router import Router
-from scrapai.scheduling.broker import Broker, BrokerError
 from scrapai.store.database import OUTAGE_PATIENCE, Database
 from scrapai.store.frontier.client import FrontierClient
-from scrapai.store.queued import queued_spiders, withdraw_run
+from scrapai.store.queued import queued_run, queued_spiders, withdraw_run
 from scrapai.store.run_start import NothingToRetryError, RunOptions
 from scrapai.store.runs import get_run, list_runs
-from scrapai.store.spiders import Spider, load_config
+from scrapai.store.spiders import Spider, get_spider, load_config
 
 log = logging.getLogger(__name__)
 _POLL_SECONDS = 0.25
 
 
-def submit(db: Database, broker: Broker, spider: Spider, options: RunOptions) -> CrawlResult:
+class BrokerError(ScrapaiError):
+    """Redis refused or could not be reached."""
+
+
+class Queue(Protocol):
+    def send(self, run_id: int, slots: int) -> None:
+        """Invite this many workers to a run."""
+
+
+def submit(db: Database, queue: Queue, spider: Spider, options: RunOptions) -> CrawlResult:
     """Begin or resume the spider's run. Each worker checks its addresses when it joins."""
     config = load_config(db, spider.id)
     options = replace(within_concurrency(options, config), queue=True)
@@ -35,19 +44,28 @@ def submit(db: Database, broker: Broker, spider: Spider, options: RunOptions) ->
     except NothingToRetryError as nothing:
         return CrawlResult(spider, "done", message=str(nothing))
     try:
-        broker.send(frontier.run.id, options.workers)
+        queue.send(frontier.run.id, options.workers)
     except BaseException:
         withdraw_run(db, frontier.run.id, "could not be queued")
         raise
     return CrawlResult(spider, "done", replace(frontier.run, state="queued"), remark)
 
 
+def resubmit(db: Database, queue: Queue, run_id: int) -> str:
+    """Start a waiting run over, with its spider's new config. Returns a remark for the user."""
+    if not (run := queued_run(db, run_id)):
+        return f"Run {run_id} has left the queue."
+    spider = get_spider(db, run.spider_id)
+    options = RunOptions(run.item_limit, run.only_new, workers=run.slots)
+    return f"{spider.name}: {submit(db, queue, spider, options).message}"
+
+
 def submit_all(
-    db: Database, broker: Broker, spiders: Sequence[Spider], options: RunOptions
+    db: Database, queue: Queue, spiders: Sequence[Spider], options: RunOptions
 ) -> Iterator[CrawlResult]:
     for spider in spiders:
         try:
-            yield submit(db, broker, spider, options)
+            yield submit(db, queue, spider, options)
         except (BrokerError, StoreError):
             raise
         except ScrapaiError as error:

@@ -1,4 +1,4 @@
-"""The runs that are meant for Celery's workers."""
+"""The runs that are meant for `serve` or for the fleet's workers, and the schedules."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, func, select, update
 
 from scrapai.config.schedule import next_time
 from scrapai.store.database import Database
-from scrapai.store.runs import Run
+from scrapai.store.runs import Run, get_run
 from scrapai.store.tables import runs, spiders
 from scrapai.terminal import printable
 
@@ -18,6 +18,7 @@ _FULL_CRAWL = (runs.c.kind == "crawl") & runs.c.item_limit.is_(None)
 class Scheduled(NamedTuple):
     spider_id: int
     cron: str
+    timezone: str | None
     since: datetime
     """When it was last imported or crawled. Only later times on its schedule are due."""
     workers: int
@@ -26,7 +27,7 @@ class Scheduled(NamedTuple):
     def next_time(self, after: datetime | None = None) -> datetime | None:
         """Return when it is due, which may be in the past. An unreadable schedule gives None."""
         try:
-            return next_time(self.cron, max(self.since, after or self.since))
+            return next_time(self.cron, max(self.since, after or self.since), self.timezone)
         except ValueError:
             return None
 
@@ -35,6 +36,13 @@ def queued_run(db: Database, run_id: int) -> Run | None:
     with db.read() as connection:
         row = connection.execute(select(runs).where(runs.c.id == run_id, IN_QUEUE)).first()
     return Run.from_row(row) if row else None
+
+
+def queued_runs(db: Database) -> list[Run]:
+    """Oldest first, each with its live workers."""
+    with db.read() as connection:
+        ids = connection.scalars(select(runs.c.id).where(IN_QUEUE).order_by(runs.c.id)).all()
+    return [get_run(db, run_id) for run_id in ids]
 
 
 def queued_spiders(db: Database) -> set[int]:
@@ -67,7 +75,13 @@ def scheduled_spiders(db: Database, only: int | None = None) -> list[Scheduled]:
     )
     with db.read() as connection:
         return [
-            Scheduled(number, options["schedule"], max(imported, crawled or imported), slots or 1)
+            Scheduled(
+                number,
+                options["schedule"],
+                options.get("timezone"),
+                max(imported, crawled or imported),
+                slots or 1,
+            )
             for number, options, imported, crawled, slots in connection.execute(query)
             if options.get("schedule")
         ]
