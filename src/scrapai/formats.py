@@ -1,4 +1,4 @@
-"""The export formats. The command line, the client and the exporter all read this registry."""
+"""The export formats. Commands, configs, exports and deliveries all read this registry."""
 
 from pathlib import PurePath
 from typing import NamedTuple
@@ -11,16 +11,26 @@ class Format(NamedTuple):
     A text format's function takes the items and yields text. A binary format's function takes the
     items and a file, and returns remarks for the user.
     """
+    media_type: str
     binary: bool = False
     extra: str | None = None
 
 
 FORMATS = {
-    "jsonl": Format("scrapai.outputs.text:jsonl_text"),
-    "json": Format("scrapai.outputs.text:json_text"),
-    "csv": Format("scrapai.outputs.text:csv_text"),
-    "xlsx": Format("scrapai.outputs.xlsx:write_xlsx", binary=True),
-    "parquet": Format("scrapai.outputs.parquet:write_parquet", binary=True, extra="parquet"),
+    "jsonl": Format("scrapai.outputs.text:jsonl_text", "application/x-ndjson"),
+    "json": Format("scrapai.outputs.text:json_text", "application/json"),
+    "csv": Format("scrapai.outputs.text:csv_text", "text/csv; charset=utf-8"),
+    "xlsx": Format(
+        "scrapai.outputs.xlsx:write_xlsx",
+        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+        binary=True,
+    ),
+    "parquet": Format(
+        "scrapai.outputs.parquet:write_parquet",
+        "application/vnd.apache.parquet",
+        binary=True,
+        extra="parquet",
+    ),
 }
 
 

@@ -42,6 +42,7 @@ class Shelf:
                 "spider_id": 1,
                 "run_id": 1,
                 "gone": False,
+                "gone_at": MOMENT if columns.get("gone") else None,
                 "url": f"https://books.example/{number}",
                 "callback": "book",
                 "data": orjson.dumps(record).decode(),

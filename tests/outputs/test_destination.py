@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from scrapai.cli.export import FORMATS
 from scrapai.errors import ScrapaiError
+from scrapai.formats import FORMATS
 from scrapai.outputs.export import export_items
 
 

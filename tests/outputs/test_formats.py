@@ -12,11 +12,13 @@ from openpyxl.utils.escape import unescape
 from scrapai.cli.export import FORMATS
 from scrapai.outputs import parquet, snapshot, xlsx
 from scrapai.outputs.export import export_items
+from tests.outputs.conftest import MOMENT
 
 FACTS = {
     "_url": "https://books.example/0",
     "_callback": "book",
     "_scraped_at": "2025-03-04T05:06:07+00:00",
+    "_first_seen": "2025-03-04T05:06:07+00:00",
 }
 
 
@@ -52,7 +54,7 @@ def test_every_column_of_every_item_even_when_exported_twice(shelf, kind):
     export(shelf, kind)
     first, second, empty = rows(export(shelf, kind))
     if kind == "parquet":
-        first["_scraped_at"] = datetime.isoformat(first["_scraped_at"])
+        first |= {name: first[name].isoformat() for name in ("_scraped_at", "_first_seen")}
     assert {name: value for name, value in first.items() if value} == {"name": "Besançon", **FACTS}
     assert (second["name"], second["discount"], second["url"]) == ("Lyon", "half", "mine")
     assert empty["_url"] == "https://books.example/2"
@@ -61,6 +63,15 @@ def test_every_column_of_every_item_even_when_exported_twice(shelf, kind):
 @pytest.mark.parametrize("kind", FORMATS)
 def test_no_items_give_a_valid_file(shelf, kind):
     assert rows(export(shelf, kind)) == []
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_gone_items_say_when_they_went(shelf, kind):
+    shelf.add({"n": 1}, gone=True)
+    shelf.add({"n": 2})
+    gone, live = rows(export(shelf, kind))
+    assert datetime.fromisoformat(str(gone["_gone_at"])) == MOMENT
+    assert live["_gone_at"] == ("" if kind == "csv" else None)
 
 
 def test_gone_items_stay_unless_current(shelf):

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import closing
+from datetime import datetime
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from scrapai.client.base import BaseClient, check_range
+from scrapai.client.base import BaseClient, check_range, moment
 from scrapai.errors import UsageError
 from scrapai.formats import FORMATS, implied_format
 
@@ -16,23 +18,31 @@ if TYPE_CHECKING:
     from scrapai.outputs.export import Exported
     from scrapai.store.items.reader import StoredItem
 
+log = logging.getLogger(__name__)
+
 
 class OutputJobs(BaseClient):
     def items(
-        self, spider: str, project: str | None = None, *, current: bool = False
+        self,
+        spider: str,
+        project: str | None = None,
+        *,
+        current: bool = False,
+        since: datetime | str | None = None,
     ) -> Iterator[dict[str, Any]]:
         """A spider's items as `export` writes them, oldest first and streamed from one snapshot.
 
-        With `current`, the items that are gone from the site are left out.
+        With `current`, the items that are gone from the site are left out. With `since`, a time or
+        an age such as `7d`, only those that were added, changed or went after it are given.
         """
-        from scrapai.outputs.snapshot import flat
-        from scrapai.store.items.reader import read_items
+        from scrapai.outputs.snapshot import flat, items_of
 
+        start = None if since is None else moment("since", since)
         found = self._find(spider, project)
 
         def stream() -> Iterator[dict[str, Any]]:
             with self._db.read() as connection:
-                yield from map(flat, read_items(connection, found.id, current))
+                yield from map(flat, items_of(connection, found.id, current, start))
 
         return stream()
 
@@ -62,18 +72,20 @@ class OutputJobs(BaseClient):
 
     def export(
         self,
-        spider: str,
+        spider: str | None,
         output: str | os.PathLike[str],
         project: str | None = None,
         *,
         format: str | None = None,
         current: bool = False,
+        since: datetime | str | None = None,
         bom: bool = False,
     ) -> Exported:
         """Write a spider's items to a file, which appears whole or not at all.
 
         `format` defaults to the file's extension. The output `-` is standard output. `bom` starts
-        a CSV file with a byte order mark, for Excel.
+        a CSV file with a byte order mark, for Excel. `current` and `since` are as for `items`.
+        With None for `spider`, the whole project is written, with a `_spider` column.
         """
         from scrapai.outputs.export import export_items
 
@@ -85,5 +97,9 @@ class OutputJobs(BaseClient):
             )
         if bom and kind != "csv":
             raise UsageError("`bom=` is only for CSV.")
-        found = self._find(spider, project)
-        return export_items(self._db, found.id, target, kind, current=current, bom=bom)
+        if spider is None and project is None:
+            raise UsageError("Name a spider, or a whole project with `project=`.")
+        start = None if since is None else moment("since", since)
+        found = self._select_some(spider, project)
+        source = found if spider is None else found[0].id
+        return export_items(self._db, source, target, kind, current=current, since=start, bom=bom)

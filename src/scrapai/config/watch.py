@@ -58,8 +58,7 @@ def unknown_fields(
     names: dict[str, None] = {}
     for callback in callbacks:
         scopes = list(callback.walk())
-        has_reader = callback.article or getattr(callback, "product", False)
-        if has_reader or any(scope.keeps_objects for scope in scopes):
+        if callback.readers() or any(scope.keeps_objects for scope in scopes):
             return  # The config does not list all of its items' fields.
         names |= {name: None for scope in scopes for name in scope.names()}
     for index, watch in enumerate(watches):

@@ -45,7 +45,7 @@ def _open(target: str, database: Path | None) -> AbstractContextManager[BinaryIO
         return place.open("wb")
     if existing and not os.access(place, os.W_OK):
         raise _error(errno.EACCES)
-    return _replacing(place, existing)
+    return replacing(place, existing)
 
 
 def _follow(path: Path) -> Path | int:
@@ -71,7 +71,7 @@ def _error(code: int) -> OSError:
 
 
 @contextmanager
-def _replacing(path: Path, existing: os.stat_result | None) -> Iterator[BinaryIO]:
+def replacing(path: Path, existing: os.stat_result | None = None) -> Iterator[BinaryIO]:
     with scratch_file(path.parent) as draft:
         with draft.open("wb") as file:
             if existing:

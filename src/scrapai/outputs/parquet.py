@@ -10,7 +10,7 @@ from pyarrow.parquet import ParquetWriter
 
 from scrapai.batching import in_batches
 from scrapai.outputs.shapes import Shape
-from scrapai.outputs.snapshot import FACTS, Snapshot
+from scrapai.outputs.snapshot import TIMES, Row, Snapshot, facts
 from scrapai.store.items.reader import StoredItem
 
 # Python's objects are many times the size of Arrow's, so a row group is built in small batches.
@@ -18,16 +18,17 @@ BATCH_CHARACTERS = 1_000_000
 BATCH_CELLS = 200_000
 GROUP_BYTES = 16_000_000
 
-_FACT_TYPES = dict(zip(FACTS, (pa.string(), pa.string(), pa.timestamp("us", "UTC")), strict=True))
-
 
 def write_parquet(items: Snapshot, file: BinaryIO) -> list[str]:
     shapes: defaultdict[str, Shape] = defaultdict(Shape)
     for fields in items.fields():
         for name, value in fields.items():
             shapes[name].see(value)
-    schema = pa.schema({name: shape.settle() for name, shape in shapes.items()} | _FACT_TYPES)
-    cells = len(FACTS) + sum(shape.size for shape in shapes.values())
+    last = {
+        name: pa.timestamp("us", "UTC") if name in TIMES else pa.string() for name in items.facts
+    }
+    schema = pa.schema({name: shape.settle() for name, shape in shapes.items()} | last)
+    cells = len(last) + sum(shape.size for shape in shapes.values())
     with ParquetWriter(file, schema, compression="zstd") as writer:
         group, size = [], 0
         for batch in _batches(items, BATCH_CELLS // cells):
@@ -41,11 +42,12 @@ def write_parquet(items: Snapshot, file: BinaryIO) -> list[str]:
     return []
 
 
-def _batches(items: Snapshot, most: int) -> Iterator[list[StoredItem]]:
+def _batches(items: Snapshot, most: int) -> Iterator[list[StoredItem | Row]]:
     return in_batches(items, lambda item: len(item.data), most, BATCH_CHARACTERS)
 
 
-def _columns(batch: list[StoredItem], shapes: dict[str, Shape]) -> dict[str, list[object]]:
+def _columns(batch: list[StoredItem | Row], shapes: dict[str, Shape]) -> dict[str, list[object]]:
     rows = [orjson.loads(item.data) for item in batch]
     columns = {name: [shape.fit(row.get(name)) for row in rows] for name, shape in shapes.items()}
-    return columns | {name: [getattr(item, name[1:]) for item in batch] for name in FACTS}
+    known = list(map(facts, batch))
+    return columns | {name: [row[name] for row in known] for name in known[0]}

@@ -1,29 +1,41 @@
-"""The items to export, in their flat form."""
+"""The rows of an export or a delivery, in their flat form."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 import orjson
 from sqlalchemy import Connection
 
+from scrapai.store.database import Database
+from scrapai.store.items.periods import read_items_at, read_items_since
 from scrapai.store.items.reader import StoredItem, read_items
+from scrapai.store.spiders import Spider
 
-FACTS = ("_url", "_callback", "_scraped_at")
+TIMES = ("_scraped_at", "_first_seen", "_gone_at")
+FACTS = ("_url", "_callback", *TIMES)
+
+
+class Row(NamedTuple):
+    """A row whose facts are not just an item's."""
+
+    data: str
+    facts: dict[str, Any]
 
 
 @dataclass
 class Snapshot:
-    """Gives the same items on each pass, so a first one can find the columns."""
+    """Gives the same rows on each pass, so a first one can find the columns."""
 
-    connection: Connection
-    spider_id: int
-    current: bool
+    read: Callable[[], Iterable[StoredItem | Row]]
+    facts: Sequence[str] = FACTS
+    """The columns that follow the fields."""
     count: int = 0
 
-    def __iter__(self) -> Iterator[StoredItem]:
+    def __iter__(self) -> Iterator[StoredItem | Row]:
         self.count = 0
-        for item in read_items(self.connection, self.spider_id, self.current):
+        for item in self.read():
             self.count += 1
             yield item
 
@@ -31,23 +43,64 @@ class Snapshot:
         return (orjson.loads(item.data) for item in self)
 
 
-def _facts(item: StoredItem) -> dict[str, str]:
+def items_of(
+    connection: Connection, spider_id: int, current: bool, since: datetime | None
+) -> Snapshot:
+    if since:
+        return Snapshot(lambda: read_items_since(connection, spider_id, current, since))
+    return Snapshot(lambda: read_items(connection, spider_id, current))
+
+
+def items_of_project(
+    connection: Connection, spiders: Sequence[Spider], current: bool, since: datetime | None
+) -> Snapshot:
+    def read() -> Iterator[Row]:
+        for spider in spiders:
+            for item in items_of(connection, spider.id, current, since):
+                yield Row(item.data, {"_spider": spider.name, **facts(item)})
+
+    return Snapshot(read, ("_spider", *FACTS))
+
+
+def items_at(connection: Connection, spider_id: int, moment: datetime) -> Snapshot:
+    return Snapshot(lambda: read_items_at(connection, spider_id, moment))
+
+
+def changes_between(db: Database, spider: Spider, since: datetime, until: datetime) -> Snapshot:
+    """One row for each item that was added or is gone, and for each field that changed."""
+    from scrapai.monitoring.changes import read_changes
+
+    def read() -> Iterator[Row]:
+        for change in read_changes(db, spider, since, until):
+            details = [{"field": name, "old": old, "new": new} for name, old, new in change.fields]
+            for detail in details or [{}]:
+                data = orjson.dumps({"change": change.change, **detail, "item": change.item})
+                yield Row(data.decode(), {"_url": change.url, "_callback": change.callback})
+
+    return Snapshot(read, ("_url", "_callback"))
+
+
+def facts(item: StoredItem | Row) -> dict[str, Any]:
+    if isinstance(item, Row):
+        return item.facts
     return {
         "_url": item.url,
         "_callback": item.callback,
-        "_scraped_at": item.scraped_at.isoformat(),
+        "_scraped_at": item.scraped_at,
+        "_first_seen": item.first_seen,
+        "_gone_at": item.gone_at,
     }
 
 
-def flat(item: StoredItem) -> dict[str, Any]:
-    fields: dict[str, Any] = orjson.loads(item.data)
-    return fields | _facts(item)
+def flat(item: StoredItem | Row) -> dict[str, Any]:
+    fields: dict[str, Any] = orjson.loads(flat_json(item))
+    return fields
 
 
-def flat_json(item: StoredItem) -> str:
+def flat_json(item: StoredItem | Row) -> str:
     """Spliced from the stored text, which is much quicker than decoding and encoding it."""
-    facts = orjson.dumps(_facts(item)).decode()
-    return facts if item.data == "{}" else f"{item.data[:-1]},{facts[1:]}"
+    tail = orjson.dumps(facts(item)).decode()
+    return tail if item.data == "{}" else f"{item.data[:-1]},{tail[1:]}"
 
 
 def cell_text(value: Any) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from scrapai.outputs.snapshot import FACTS, Snapshot, cell_text, flat, flat_json
+from scrapai.outputs.snapshot import Row, Snapshot, cell_text, flat, flat_json
 from scrapai.store.items.reader import StoredItem
 
 # Spreadsheets skip blanks before a formula, and some take the full-width signs too.
@@ -14,12 +14,12 @@ _NEGATIVE_NUMBER = re.compile(r"-[0-9]+(?:[.,][0-9]+)*(?:[eE][+-]?[0-9]+)?")
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
 
-def jsonl_text(items: Iterable[StoredItem]) -> Iterator[str]:
+def jsonl_text(items: Iterable[StoredItem | Row]) -> Iterator[str]:
     for item in items:
         yield _one_line(item) + "\n"
 
 
-def json_text(items: Iterable[StoredItem]) -> Iterator[str]:
+def json_text(items: Iterable[StoredItem | Row]) -> Iterator[str]:
     yield "["
     separator = "\n"
     for item in items:
@@ -28,7 +28,7 @@ def json_text(items: Iterable[StoredItem]) -> Iterator[str]:
     yield "\n]\n"
 
 
-def _one_line(item: StoredItem) -> str:
+def _one_line(item: StoredItem | Row) -> str:
     """JSON allows these line breaks in a string, but many readers of lines split at them."""
     text = flat_json(item)
     if text.isascii():
@@ -40,7 +40,7 @@ def csv_text(items: Snapshot) -> Iterator[str]:
     names: dict[str, Any] = {}
     for fields in items.fields():
         names.update(fields)
-    columns = list(dict.fromkeys([*names, *FACTS]))
+    columns = list(dict.fromkeys([*names, *items.facts]))
     yield _csv_row(columns)
     for item in items:
         yield _csv_row(map(flat(item).get, columns))

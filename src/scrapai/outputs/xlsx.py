@@ -10,7 +10,7 @@ from xlsxwriter.worksheet import Worksheet
 
 from scrapai.errors import ScrapaiError
 from scrapai.outputs.scratch import scratch_folder
-from scrapai.outputs.snapshot import FACTS, Snapshot, cell_text, flat
+from scrapai.outputs.snapshot import Snapshot, cell_text, facts, flat
 
 ITEMS_PER_SHEET = 1_048_575
 MOST_COLUMNS = 16_384
@@ -57,12 +57,12 @@ def _widths(items: Snapshot) -> dict[str, int]:
     """How many columns each field takes."""
     widths: dict[str, int] = {}
     for item in items:
-        may_overflow = len(item.data) + len(item.url) > CELL_LENGTH // 2
+        may_overflow = len(item.data) + len(facts(item)["_url"]) > CELL_LENGTH // 2
         for name, value in flat(item).items():
             if may_overflow or name not in widths:
                 widths[name] = max(widths.get(name, 1), len(_pieces(cell_text(value))))
-    facts = {name: widths.pop(name, 1) for name in FACTS}
-    return widths | facts
+    last = {name: widths.pop(name, 1) for name in items.facts}
+    return widths | last
 
 
 def _header(widths: dict[str, int]) -> list[str]:

@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, func, select, update
 
 from scrapai.config.schedule import next_time
 from scrapai.store.database import Database
+from scrapai.store.frontier.workers import live_workers
 from scrapai.store.runs import Run, get_run
 from scrapai.store.tables import runs, spiders
 from scrapai.terminal import printable
@@ -43,6 +44,13 @@ def queued_runs(db: Database) -> list[Run]:
     with db.read() as connection:
         ids = connection.scalars(select(runs.c.id).where(IN_QUEUE).order_by(runs.c.id)).all()
     return [get_run(db, run_id) for run_id in ids]
+
+
+def anything_running(db: Database) -> bool:
+    """Tell whether any run is in the queue, or has a live worker."""
+    with db.read() as connection:
+        queued = connection.scalar(select(runs.c.id).where(IN_QUEUE).limit(1))
+        return bool(queued or live_workers(db, connection, runs.c.state == "running"))
 
 
 def queued_spiders(db: Database) -> set[int]:
