@@ -168,7 +168,7 @@ def test_middlewares_work_but_cannot_pass_the_guard(cli, site, barred_site, oper
 
 def test_the_crawl_goes_by_the_spiders_rules(cli, site, operator):
     fill(site, 4)
-    site["/"] = links("/p/0", "/p/1", "/p/2", "/list", "/extra")
+    site["/"] = links("/p/0", "/p/1", "/p/2", "/list", "/extra", "/extra?action=delete")
     site["/list"], site["/extra"] = links("/p/9"), "<h1>extra</h1>"
     rules = [{"allow": "/list"}, {"allow": "/p/", "callback": "parse_page"}]
     cli.add(site.config(rules=rules, callbacks=TITLE))

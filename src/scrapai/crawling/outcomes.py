@@ -33,7 +33,7 @@ def classify_response(
         return Outcome(lease, "done", result=PageResult(not_modified=status == 304))
     if status == 304 and stored:
         page = reader.page(stored.body, stored.url, stored.headers, now)
-        outcome = _read(reader, lease, page, stored.headers, through)
+        outcome = _read(reader, lease, page, through)
         if not lease.offline:
             outcome.result.not_modified = True
             outcome.page = replace(stored, fetched_at=now, task=lease.task.to_json())
@@ -53,7 +53,7 @@ def classify_response(
         return _classify_status(reader, lease, response, page)
     if reason := block_reason(page):
         return Outcome(lease, "blocked", reason)
-    outcome, task = _read(reader, lease, page, headers, through), lease.task
+    outcome, task = _read(reader, lease, page, through), lease.task
     if reader.config.settings.STORE_PAGES and (page.kind != "other" or task.kind != "link"):
         key, packed = lease.page_key, StoredPage.pack(response.body)
         outcome.page = StoredPage(key, lease.url, task.to_json(), headers, packed, now)
@@ -75,11 +75,8 @@ def host_backoff(lease: Lease, response: Response) -> float:
     return asked or (time.time() + backoff(lease.attempts) if response.status == 429 else 0)
 
 
-def _read(
-    reader: Reader, lease: Lease, page: Page, headers: dict[str, str], through: LinkFilter
-) -> Outcome:
-    link = headers.get("link", "")
-    result = reader.read(lease.task, page, link, items=not lease.known, through=through)
+def _read(reader: Reader, lease: Lease, page: Page, through: LinkFilter) -> Outcome:
+    result = reader.read(lease.task, page, items=not lease.known, through=through)
     result.known = lease.known
     return Outcome(lease, "failed" if result.failure else "done", result.failure, result)
 

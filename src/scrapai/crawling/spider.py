@@ -146,7 +146,9 @@ class DatabaseSpider(CrawlSpider):
 
     def _new_task(self, request: Request, parent: Lease) -> Task | None:
         url = self.router.resolve(request.url)
-        return Task(url, "link", depth=parent.task.depth + 1, referer=parent.url) if url else None
+        if url is None or self.router.barred_action(url, parent.url):
+            return None
+        return Task(url, "link", depth=parent.task.depth + 1, referer=parent.url)
 
     def _build_request(self, rule_index: int, link: Link) -> Request:
         """As Scrapy's, with the rule's priority, and with the URL left as a browser sends it."""
