@@ -141,8 +141,9 @@ def test_what_follows_the_story_in_its_box_is_dropped(ending):
     assert read(page(story=paragraphs(LONG_STORY) + ending))["content"] == "\n".join(LONG_STORY)
 
 
-def test_the_story_goes_on_after_a_pointer_to_another():
-    story = f"{paragraphs(STORY[:3])}<h3>Read more</h3><a href=/p>Pier</a>{paragraphs(STORY[3:])}"
+@pytest.mark.parametrize("pointer", ["<h3>Read more</h3><a href=/p>Pier</a>", "<h4>Share</h4>"])
+def test_the_story_goes_on_after_a_pointer_to_another(pointer):
+    story = f"{paragraphs(STORY[:5])}{pointer}<div>{paragraphs(STORY[5:])}</div>"
     assert read(page(story=story))["content"] == "\n".join(STORY)
 
 

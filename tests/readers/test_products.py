@@ -95,6 +95,7 @@ def test_microdata_and_open_graph():
         ("<table><tr><th>Price<td>44.90<tr><th>Weight<td>3 pounds</table>", 44.9, None),
         (f"<p>Free delivery</p>{PRICE}<p>Cushion <b>£9.00</b>", 44.9, None),
         (f"{FILLER * 5}<p>£44.90</p>{BUY}", 44.9, None),
+        ("<p>44,90 Kn<p>Height <b>2.50 ft</b>", 44.9, None),
         ("<meta itemprop=price content=44.90>", 44.9, None),
         ("<p>Sold out<p>Weight <b>3 pounds</b><p>Delivery <b>£3.95</b>", None, None),
         ("<p>Sold out<p><del>£59.90</del>", None, None),

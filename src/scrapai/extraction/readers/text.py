@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -50,6 +50,16 @@ def lineage(element: Element, most: int | None = None) -> Iterator[Element]:
     yield element
     ancestors = (node for node in element.ancestors if isinstance(node, Element))
     yield from islice(ancestors, None if most is None else most - 1)
+
+
+def outermost_wrapper(element: Element) -> Element:
+    """The element, or the outermost of the few around it that add no text."""
+    length = size(element)
+    *_, wrapper = (
+        element,
+        *takewhile(lambda box: len(box) < 10 and size(box) == length, lineage(element, 4)),
+    )
+    return wrapper
 
 
 def names_of(element: Element) -> str:

@@ -3,7 +3,6 @@
 import html
 from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -13,7 +12,7 @@ from scrapai.extraction.readers.article.pruning import COMMENTS
 from scrapai.extraction.readers.meta import JSON_LD, Meta
 from scrapai.extraction.readers.text import lineage, listed
 from scrapai.markup.text import squish
-from scrapai.processors.structured import documents
+from scrapai.processors.ldjson import Graph
 from scrapai.processors.values import json_ready
 
 _ARTICLE_TYPES = ("Article", "Posting", "Report", "Review", "Recipe")
@@ -101,10 +100,7 @@ def _is(node: dict[str, Any], kinds: tuple[str, ...]) -> bool:
 
 def _nodes(document: Document) -> Iterator[dict[str, Any]]:
     """The page's own subjects; the entries of its lists describe other pages."""
-    waiting: deque[Any] = deque()
-    for script in document.select(JSON_LD):
-        with suppress(ValueError, RecursionError):
-            waiting.extend(documents(script.text))
+    waiting = deque(Graph([script.text for script in document.select(JSON_LD)]).roots)
     while waiting:
         value = waiting.popleft()
         if isinstance(value, list):

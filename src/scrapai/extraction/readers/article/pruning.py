@@ -2,10 +2,12 @@
 
 import copy
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 from turbohtml import Document, Element
 
-from scrapai.extraction.readers.text import lineage, site, size, unlinked_size
+from scrapai.extraction.readers.text import outermost_wrapper, site, size, unlinked_size
 from scrapai.markup.text import squish
 
 _NEVER_TEXT = (
@@ -14,13 +16,14 @@ _NEVER_TEXT = (
 )
 COMMENTS = (
     "#comments, .comments, .comment-list, .commentlist, .comments-area, .wp-block-comments,"
-    "[id^=comments-], [class^=comments-]:not(body, main, article), [id^=comment-]"
+    "[id^=comments-], .comments-container, .comments-section, .comments-wrapper, [id^=comment-]"
 )
 _FURNITURE = f"nav, aside, footer, dialog, button, {COMMENTS}"
 _BOX_NAME = re.compile(
     r"author[-_]*(?:bio|box|card)|about[-_]the[-_]author|related[-_]*(?:post|article|stor|content)"
     r"|table[-_]?of[-_]?contents|(?<![a-z-])(?:ez-)?toc(?:[-_]container)?(?![\w-])"
-    r"|newsletter|cookie|breadcrumb|post-navigation",
+    r"|(?<!category-)(?<!tag-)newsletter|cookie[-_]?(?:notice|banner|consent|bar|law)"
+    r"|breadcrumb|post-navigation",
     re.I,
 )
 _CLOSING = re.compile(
@@ -30,6 +33,8 @@ _CLOSING = re.compile(
     r"|you (?:may|might) also (?:like|enjoy|be interested in)|leave a (?:reply|comment))\W*",
     re.I,
 )
+_LINKED_HEADING = ":is(h2, h3, h4) a[href], a[href] :is(h2, h3, h4)"
+_MOST_CLOSING = 30
 _LONGEST_CARD = 600
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _LABEL = re.compile(r"[^:：]{2,25}[:：]")
@@ -45,9 +50,9 @@ def pruned_body(document: Document, url: str | None) -> Element:
     body.strip_tags("p time, li time, td time")
     _unwrap_quotations(body)
     _drop_hover_cards(body)
-    _drop_teasers(body, site(url))
     _drop_named_boxes(body)
     _drop_closing_sections(body)
+    _drop_teasers(body, site(url))
     _drop_cards(body)
     return body
 
@@ -72,9 +77,7 @@ def _drop_named_boxes(body: Element) -> None:
 
 def _drop_cards(body: Element) -> None:
     """A small <article> with a linked heading is another story, unless most of the page is so."""
-    cards = body.select(
-        "article:has(:is(h2, h3, h4) a[href], a[href] :is(h2, h3, h4)):not(:has(h1))"
-    )
+    cards = body.select(f"article:has({_LINKED_HEADING}):not(:has(h1))")
     cards = [card for card in cards if size(card) < _LONGEST_CARD]
     if 2 * sum(map(size, cards)) < size(body):
         for card in cards:
@@ -83,30 +86,36 @@ def _drop_cards(body: Element) -> None:
 
 def _drop_closing_sections(body: Element) -> None:
     limit = size(body) / 3
-    for heading in body.select("h2, h3, h4, h5, h6"):
-        if not _CLOSING.fullmatch(squish(heading.text)):
-            continue
-        *_, start = (
-            one for one in lineage(heading, 4) if one == heading or size(one) == size(heading)
-        )
-        section = []
-        for node in start.next_siblings:
-            if isinstance(node, Element):
-                if node.tag in _HEADINGS and node.tag <= heading.tag:
-                    break
-                section.append(node)
-        # Inside the text, such a heading may stand over a single link, and the story then goes on.
-        end = next(
-            (
-                at
-                for at, one in enumerate(section)
-                if at and one.tag == "p" and unlinked_size(one) > 100
-            ),
-            None,
-        )
-        if sum(map(size, section[:end])) < limit:
-            for element in (start, *section[:end]):
+    headings = (
+        one for one in body.iter_elements(_HEADINGS[1:]) if _CLOSING.fullmatch(squish(one.text))
+    )
+    for heading in list(islice(headings, _MOST_CLOSING)):
+        section = list(_section(heading))
+        if sum(map(size, section)) < limit:
+            for element in section:
                 element.extract()
+
+
+def _section(heading: Element) -> Iterator[Element]:
+    """The heading and what stands under it. Inside the text, the story may go on after one link."""
+    start = outermost_wrapper(heading)
+    yield start
+    expects_prose = "about" in heading.text.lower()
+    for node in start.next_siblings:
+        if isinstance(node, Element):
+            is_prose = _is_prose(node)
+            if (node.tag in _HEADINGS and node.tag <= heading.tag) or (
+                is_prose and not expects_prose
+            ):
+                return
+            expects_prose &= not is_prose
+            yield node
+
+
+def _is_prose(element: Element) -> bool:
+    """In running text, links stand inside sentences. In a list of teasers, they stand alone."""
+    lines = (link.closest("p, li") for link in element.select("a[href]")[:10])
+    return unlinked_size(element) > 100 and all(one and unlinked_size(one) > 30 for one in lines)
 
 
 def _unwrap_quotations(body: Element) -> None:

@@ -5,7 +5,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from scrapai.processors.characters import plain
-from scrapai.processors.numbers.prices import amounts, read_price
+from scrapai.processors.numbers.currencies import currencies
+from scrapai.processors.numbers.prices import Amount, amounts, read_price
 
 _MACHINE_NUMBER = re.compile(r"\d{1,15}(?:\.\d{1,20})?")
 _LONGEST = 80
@@ -35,6 +36,14 @@ def written_amount(text: str, locale: str | None) -> Written | None:
         amount, currency = read_price(text, locale)
     except (ValueError, ArithmeticError):
         return None
-    # A sign that is also a word, such as `pounds`, may be a weight.
-    has_sign = any(one.sign and not one.sign.is_word for one in amounts(text, locale))
+    has_sign = any(_is_money(one, locale) for one in amounts(text, locale))
     return Written(float(amount), currency, has_sign) if 0 < amount < 10**15 else None
+
+
+def _is_money(amount: Amount, locale: str | None) -> bool:
+    """A sign that is also a word, such as `ft`, needs cents or its own country to be one."""
+    if not amount.sign or not amount.sign.is_word:
+        return bool(amount.sign)
+    code, has_cents = amount.sign.code, amount.numeral.digits[-3:-2] in (".", ",")
+    # Pounds are a weight even there.
+    return code != "GBP" and (code == currencies(locale).home or (has_cents and code != "HUF"))

@@ -12,7 +12,7 @@ from scrapai.extraction.readers.product.words import (
     OUT_OF_STOCK,
     WAITING_LIST,
 )
-from scrapai.extraction.readers.text import letters, lineage, overlap
+from scrapai.extraction.readers.text import letters, lineage, outermost_wrapper, overlap
 from scrapai.markup import Element, Node, Text
 from scrapai.markup.display import is_hidden
 from scrapai.markup.text import all_text, squish
@@ -30,7 +30,7 @@ _SURROUNDINGS = (
 )
 _OTHERS = re.compile(
     r"related|recommend|similar|up-?_?sell|cross-?_?sell|recently|also-?_?(?:bought|like|view)"
-    r"|mini-?_?(?:cart|basket)|breadcrumb|mega-?menu|newsletter|cookie",
+    r"|mini-?_?(?:cart|basket)|breadcrumb|mega-?menu|newsletter",
     re.I,
 )
 # Hidden until a script opens it, by styles that are not in the page.
@@ -218,14 +218,10 @@ class View:
             names = f"{box.attr('class')} {box.attr('id')}"
             if _OTHERS.search(names) and "price" not in names.lower():
                 yield box
-        for title in self.body.select("h2, h3, h4"):
-            if title in self._spine or not OTHER_PRODUCTS.search(text := squish(title.text)[:80]):
-                continue
-            *_, wrapper = (
-                box for box in lineage(title, 4) if squish(box.text)[:81] == text or box == title
-            )
-            following = (node for node in wrapper.next_siblings if isinstance(node, Element))
-            yield from islice(following, 1)
+        for title in self.body.select("h2, h3, h4")[:_MOST_HEADINGS]:
+            if title not in self._spine and OTHER_PRODUCTS.search(squish(title.text)[:80]):
+                following = outermost_wrapper(title).next_siblings
+                yield from islice((node for node in following if isinstance(node, Element)), 1)
 
     def _looks_like_teaser(self, box: Element) -> bool:
         """A teaser is a small box that leads to another page, often beside others like it."""
@@ -253,7 +249,7 @@ def _kind(element: Element) -> tuple[str, list[str]]:
 def _destination(name: str, box: Element) -> _Destination | None:
     links = [box] if box.tag == "a" else box.select("a[href]")
     links = [link for link in links[:20] if not _NOT_A_PAGE.search(link.attr("href") or "")]
-    if not links or len(text := squish(all_text(box))) > _LONGEST_TEASER:
+    if not 0 < len(links) < 20 or len(text := squish(all_text(box))) > _LONGEST_TEASER:
         return None
     pictured = {
         link.attr("href"): image.attr("alt") or ""
