@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from scrapai.config.base import Model, OneOrMany, suggest
 from scrapai.config.browser import BrowserChoice
-from scrapai.config.callbacks import Callback
+from scrapai.config.callbacks import Callback, built_in_callbacks
 from scrapai.config.credentials import labelled
 from scrapai.config.login import Login
 from scrapai.config.rules import Rule
@@ -71,12 +70,6 @@ def _check_locale(name: str) -> str:
     return name
 
 
-@cache
-def _article_reader() -> Callback:
-    """Asked for several times a page, and validating it each time is waste."""
-    return Callback(article=True)
-
-
 class SpiderConfig(Model):
     """A site, and what to take from it."""
 
@@ -99,7 +92,9 @@ class SpiderConfig(Model):
     callbacks: dict[Annotated[str, AfterValidator(_check_callback_name)], Callback] = {}
 
     def callback(self, name: str) -> Callback:
-        return self.callbacks[name] if name in self.callbacks else _article_reader()
+        if name in self.callbacks:
+            return self.callbacks[name]
+        return built_in_callbacks().get(name) or built_in_callbacks()[ARTICLE]
 
     def callback_names(self) -> set[str]:
         """Those defined, and the article reader where the config uses it."""
@@ -151,7 +146,7 @@ class SpiderConfig(Model):
         return sorted(self.callback_names() - {name for _, name in self._references()})
 
     def _problems(self) -> Iterator[tuple[Where, str]]:
-        defined = [*self.callbacks, ARTICLE]
+        defined = [*self.callbacks, *built_in_callbacks()]
         for where, name in self._references():
             if name not in defined:
                 yield where, f"callback '{name}' is not defined{suggest(name, defined)}"

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from scrapai.config.callbacks import ARTICLE_FIELDS
 from scrapai.config.fields import Field
 from scrapai.config.spider import SpiderConfig
 from scrapai.store.runs import Run
@@ -55,7 +54,7 @@ class Fields:
 
     def _defined(self, name: str) -> Iterator[tuple[str, Field | None]]:
         callback = self._config.callback(name)
-        yield from dict.fromkeys(ARTICLE_FIELDS * callback.article).items()
+        yield from dict.fromkeys(callback.reader_fields()).items()
         for scope in callback.walk():
             yield from dict.fromkeys(scope.names()).items()
             yield from _flattened(scope.extract)
