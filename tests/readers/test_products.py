@@ -152,6 +152,12 @@ def test_a_name_that_is_no_heading():
     assert [read_product(page)[key] for key in ("name", "price")] == ["Oak stool", 44.9]
 
 
+def test_the_shop_is_not_the_product():
+    assert read(PRICE, ld(product("Joinery", offers=offer(1))))["name"] == "Oak stool"
+    markup = "<title>Joinery: Oak stool</title><header><h1>Joinery</h1></header><h2>Oak stool</h2>"
+    assert read_product(Page(markup + PRICE, URL))["name"] == "Oak stool"
+
+
 def test_variants():
     variants = [
         product(sku=f"OS-{n}", offers=offer(40 + n, state, url=f"{URL}?variant={n}"))
@@ -216,7 +222,7 @@ def test_availability(body, stated, wanted):
         ("<table><tr><th>UPC<td>0000007919</table>", "_12/", "0000007919"),
         ("<input type=hidden name=code value=B07QX1>", "/B07QX1", "B07QX1"),
         ("<p>SKU: OS-204<input type=hidden name=id value=1234567>", "-1234567.html", "OS-204"),
-        ("", "-1234567.html", "1234567"),
+        ("<p>Model: X900", "-1234567.html", "1234567"),
         ("", "-2024?utm_id=1234567", None),
         ("<p>Use code: SAVE10<p>Code SAVE20 at the till<p>Item 3 of 12", "", None),
     ],

@@ -57,10 +57,12 @@ def read_sku(
             scores[key] += weight
     for key in scores.keys() & set(map(letters, in_url)):
         scores[key] += 1
+    # A long number in the address is the shop's own id, which a model number or a barcode is not.
+    for number in [*filter(_LONG_NUMBER.fullmatch, in_url)][-1:]:
+        spellings.setdefault(number, number)
+        scores[number] = max(scores[number], 2.6)
     key = max(scores, key=scores.__getitem__, default="")
-    if scores[key] >= _CONVINCING:
-        return spellings[key]
-    return next((code for code in reversed(in_url) if _LONG_NUMBER.fullmatch(code)), None)
+    return spellings[key] if scores[key] >= _CONVINCING else None
 
 
 def read_gtin(labels: Labels, statements: Sequence[Statement]) -> str | None:

@@ -14,9 +14,11 @@ from scrapai.extraction.readers.product.stated import (
     schema_products,
 )
 from scrapai.extraction.readers.product.view import View, find_heading
-from scrapai.extraction.readers.text import overlap
+from scrapai.extraction.readers.text import letters, overlap
 from scrapai.markup.parsing import root_of
 from scrapai.markup.text import squish
+
+_OG_PRODUCT = ("product", "og:product", "product.item")
 
 
 class Evidence:
@@ -41,7 +43,7 @@ class Evidence:
     @property
     def is_declared(self) -> bool:
         """Whether the page's markup calls it the page of a product."""
-        return bool(self._schema) or "product" in (self.meta.first("og:type") or "").lower()
+        return bool(self._schema) or (self.meta.first("og:type") or "").lower() in _OG_PRODUCT
 
     @property
     def name(self) -> str | None:
@@ -72,6 +74,11 @@ class Evidence:
             if not (product.name and names):
                 return 0.5 if len(products) == 1 else 0
             name = product.name[:500]
+            # Some shops call themselves a product, so that search engines show their rating.
+            if not overlap(name, names[0]) and any(
+                letters(one).endswith(letters(name)) for one in self._titles
+            ):
+                return 0
             return max(overlap(name, one) + overlap(one, name) for one in names) / 2
 
         ranked = sorted(products, key=agreement, reverse=True)

@@ -81,12 +81,12 @@ def find_heading(body: Element, titles: Sequence[str]) -> Element | None:
             (overlap(text, title) * (1 + overlap(title, text)) for title in titles), default=0
         )
         is_link = element.closest("a[href]") or element.select_one("a[href]")
-        is_aside = element.closest(f"nav, footer, {_CLOSED}") or any(
+        is_aside = element.closest(f"{_SURROUNDINGS}, nav, [class*=logo i], {_CLOSED}") or any(
             map(is_hidden, lineage(element, 6))
         )
         opens_title = any(letters(title).startswith(letters(text)[:10]) for title in titles)
         rank = {"h1": 1, "h2": 0.2}.get(element.tag, 0) + 0.4 * opens_title
-        return agreement + rank - 0.6 * bool(is_link) - 0.5 * bool(is_aside)
+        return agreement + rank - 0.6 * bool(is_link) - bool(is_aside)
 
     found = body.select(_HEADINGS)
     candidates = [
