@@ -29,6 +29,15 @@ KD 12<sup>750</sup> | 12.75
 $24<sup>95</sup> - $30<sup>00</sup> | 24.95
 $24<sup>95</sup><sup>1</sup> | 24.95
 $24<sup>95</sup>120 reviews | 24.95
+$2<sup>95</sup>/100 g | 2.95
+24:<sup>90</sup> kr | 24.9
+<span itemprop="price">24<sup>95</sup></span> | 24.95
+$<b class="text-3xl">24</b> <b class="align-top">95</b> | 24.95
+$<b class="price-main">24</b> <b class="price-sub">95</b> | 24.95
+$<b>24</b> <i>95</i> | -
+$<b>24</b> <i>95</i> sold | 24
+Price reduced from $40.00 to $32.00 | 32
+Original price $40 Discounted price $32 | 32
 $24<sup>1</sup> | 24
 $24.95<sup>12</sup> | 24.95
 $24<sup><a href="#n">12</a></sup> | 24

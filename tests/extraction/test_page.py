@@ -19,6 +19,7 @@ JAPANESE = "朝から雨が降っています。駅の前の店で傘を買い�
         ("Ёж", "cp1251", "<meta charset=koi8-r>", {"content_type": 'text/html; charset="cp1251"'}),
         ("Ёж", "cp1251", "", {"encoding": "windows-1251", "content_type": "a/b; charset=utf-8"}),
         ("“5 €”", "cp1252", "", {"content_type": "text/html; charset=ISO-8859-1"}),
+        ("łódź", "cp1250", f"<!--{'x' * 2000}--><meta charset=windows-1250>", {}),
         ("£5.00", "cp1252", "", {"content_type": "text/html", "url": "https://a.example/"}),
         ("Price:\xa0£12.99, Lamp®", "cp1252", "", {}),
         ("Zażółć gęślą jaźń, łódź płynie", "cp1250", "", {"url": "https://example.pl/"}),

@@ -133,7 +133,7 @@ def test_nuxt_3():
 )
 def test_references_cannot_multiply_without_end(script):
     problems = []
-    plan = compile_rules({"v": {"css": "script", "json_path": "$..a"}})
+    plan = compile_rules({"v": {"css": "script", "json_path": "$..*"}})
     assert apply_rules(plan, Page(f"<script>{script}</script>"), problems) == {"v": None}
     assert "repeats itself" in problems[0].reason
 
@@ -156,5 +156,11 @@ def test_any_json_reads_the_same_beside_code():
 @pytest.mark.parametrize("opening", ["{", "[", "`${"])
 def test_a_script_of_nothing_but_openings_is_passed_over_quickly(opening):
     start = time.process_time()
-    assert read(["x=" + opening * 100_000, "y={a: 1}"], "a") == 1
+    assert read(["a=" + opening * 100_000, "y={a: 1}"], "a") == 1
     assert time.process_time() - start < 5
+
+
+def test_data_beside_callbacks_is_found_from_either_level_and_only_once():
+    script = "start({ready: go, tea: {sku: 'S1'}})"
+    for path in ("sku", "tea.sku", "$..sku"):
+        assert read([script], path, get_all=True) == ["S1"]

@@ -48,6 +48,7 @@ June 4, 2022 10:15 Mountain Standard Time | - | 2022-06-04T10:15:00-07:00
 June 4, 2022 10:15 Mountain Time | - | 2022-06-04T10:15:00-06:00
 June 4, 2022 10:15 Eastern Daylight Saving Time | - | 2022-06-04T10:15:00-04:00
 Jan 4, 2022 10:15 Australian Eastern Daylight Time | - | 2022-01-04T10:15:00+11:00
+Jan 4, 2022 10:15 Chile Summer Time | - | 2022-01-04T10:15:00-03:00
 June 4, 2022 10:15 Central Park | - | 2022-06-04T10:15:00
 4. Juni 2022, 10:15 Uhr Mitteleuropäische Sommerzeit | de | 2022-06-04T10:15:00+02:00
 11 March 2025 at 18 : 30 | - | 2025-03-11T18:30:00

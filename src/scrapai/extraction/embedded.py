@@ -14,7 +14,7 @@ from scrapai.processors.values import DECODER
 
 # Most data scripts assign one JSON value, which the JSON decoder reads many times faster.
 _ASSIGNMENT = re.compile(r"""\s*+[\w$.\[\]'" ]{1,100}=\s*+(?=[{\[])""")
-_READ: WeakKeyDictionary[Page, dict[str | None, list[Any]]] = WeakKeyDictionary()
+_READ: WeakKeyDictionary[Page, dict[tuple[str, bool] | None, list[Any]]] = WeakKeyDictionary()
 _MAY_HOLD_DATA = re.compile(r"[{\[]|parse", re.I)
 
 
@@ -24,13 +24,13 @@ def embedded_values(text: str) -> Iterator[tuple[int, Any]]:
     A script that is past a limit gives none.
     """
     with suppress(ValueError):
-        yield from _values(text)
+        yield from _values(text, inner=False)
 
 
-def values_in(texts: Iterable[str], page: Page) -> Iterator[Any]:
+def values_in(texts: Iterable[str], page: Page, *, inner: bool = False) -> Iterator[Any]:
     """Give the values in these scripts of the page, and then raise ValueError if one was unread.
 
-    Any piece of a Next.js stream stands for the whole of it.
+    Any piece of a Next.js stream stands for the whole of it. `inner` is as for `literals`.
     """
     # Several fields of a page usually read the same scripts. The stream is kept under None.
     known = _READ.setdefault(page, {})
@@ -42,9 +42,9 @@ def values_in(texts: Iterable[str], page: Page) -> Iterator[Any]:
                 if None not in known:
                     known[None] = _stream(page)
                 yield from known[None]
-            if text not in known:
-                known[text] = [value for _, value in _values(text)]
-            yield from known[text]
+            if (text, inner) not in known:
+                known[text, inner] = [value for _, value in _values(text, inner)]
+            yield from known[text, inner]
         except ValueError as error:
             errors.append(error)
     if errors:
@@ -67,7 +67,7 @@ def _stream(page: Page) -> list[Any]:
         raise ValueError("the Next.js data is nested too deeply") from None
 
 
-def _values(text: str) -> list[tuple[int, Any]]:
+def _values(text: str, inner: bool) -> list[tuple[int, Any]]:
     with suppress(ValueError, RecursionError):
         if start := _ASSIGNMENT.match(text):
             value, end = DECODER.raw_decode(text, start.end())
@@ -80,7 +80,9 @@ def _values(text: str) -> list[tuple[int, Any]]:
             return []
         from scrapai.processors.javascript import literals
 
-        return [*literals(text)] or ([*literals(html.unescape(text))] if "&quot;" in text else [])
+        return [*literals(text, inner=inner)] or (
+            [*literals(html.unescape(text))] if "&quot;" in text else []
+        )
     try:
         return [(len(text), nuxt_value(one, len(text)) if is_nuxt(one) else one) for one in whole]
     except RecursionError:

@@ -1,5 +1,6 @@
 """The sources of a field's raw value: markup, JSON, pairs, a cell, other fields or the page."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 from scrapai.config.fields import Field
 from scrapai.extraction.amounts import respelled
 from scrapai.extraction.chain import Doubtful
+from scrapai.extraction.payloads import NEXT_MARK
 from scrapai.extraction.results import Problem, Values
 from scrapai.extraction.scope import Scope, is_empty
 from scrapai.jsonpath import compile_path, gives_list
@@ -42,6 +44,7 @@ Build = Callable[[Field, Wanted], Finder]
 FINDERS: dict[str, Build] = {}
 """By the key that `Field.source` gives."""
 
+_FIRST_KEY = re.compile(r"(?:\$\.\.?)?([A-Za-z_]*)")
 _OUTPUTS: dict[str, Callable[[Match], Any]] = {
     **text.READERS,
     "table_json": tables.table_json,
@@ -90,6 +93,8 @@ def _in_json(field: Field, wanted: Wanted) -> Finder:
     path, selector, many = field.json_path or "", field.compiled(), field.get_all
     value_at, spreads = compile_path(path, every=many), gives_list(path)
     output = _output(field.get or "text")
+    # A script that lacks the path's first key need not be parsed.
+    key = name[1] if (name := _FIRST_KEY.match(path)) else ""
 
     def documents(scope: Scope) -> Iterator[Any]:
         if not selector:
@@ -98,7 +103,9 @@ def _in_json(field: Field, wanted: Wanted) -> Finder:
         from scrapai.extraction.embedded import values_in
 
         texts = (str(output(match) or "") for match in selector.all(scope.node()))
-        yield from values_in(texts, scope.page)
+        likely = (one for one in texts if key in one or NEXT_MARK in one)
+        # A search with `..` reaches the inner values by itself, and would find them twice.
+        yield from values_in(likely, scope.page, inner=".." not in path)
 
     def find(scope: Scope) -> Any:
         values = (value_at(document) for document in documents(scope))

@@ -71,18 +71,19 @@ def xhtml_as_html(text: str) -> str:
 
 
 def detect_encoding(body: bytes, url: str | None = None) -> str | None:
-    """Name the encoding of a page sent without one. None leaves it to a byte order mark."""
+    """Name the encoding of a page sent without one, or give None to leave it to the parser."""
     # Like a browser, the detector takes a hint from the country's domain. With none, it reads the
     # pound sign of an English page as a Polish letter.
     country = _COUNTRY.match(url or "")
     found = detect(body, Detection(tld=country[1] if country else "uk"))
-    return None if found.bom else found.encoding
+    # The parser has the same default, and it also heeds a `<meta>` far down the page.
+    return None if found.bom or found.encoding in ("ascii", "windows-1252") else found.encoding
 
 
 def to_text(body: bytes, encoding: str | None) -> str:
     """Decode `body` as `parse_html` would."""
-    # Only a byte order mark can overrule the encoding.
-    chosen = turbohtml.parse(body[:4], encoding=encoding or detect_encoding(body)).encoding
+    # Only a byte order mark can overrule a given encoding.
+    chosen = turbohtml.parse(body[:4] if encoding else body, encoding=encoding).encoding
     return body.decode(f"whatwg-{chosen}", "replace").removeprefix("\ufeff")
 
 

@@ -11,7 +11,7 @@ from xml.parsers import expat
 import turbohtml
 
 from scrapai.errors import ScrapaiError
-from scrapai.markup.parsing import parse_html, to_text, xml_encoding
+from scrapai.markup.parsing import detect_encoding, parse_html, to_text, xml_encoding
 
 MAX_DEPTH = 512
 
@@ -38,7 +38,8 @@ def iter_xml(body: bytes, tags: Collection[str], encoding: str | None = None) ->
     """Stream the lxml elements with these local names, then raise XmlLossError if any were lost."""
     from lxml import etree
 
-    source, is_cut, strays = _well_formed(to_text(body, encoding or xml_encoding(body)))
+    encoding = encoding or xml_encoding(body) or detect_encoding(body) or "windows-1252"
+    source, is_cut, strays = _well_formed(to_text(body, encoding))
     elements = etree.iterparse(BytesIO(source), tag=[f"{{*}}{tag}" for tag in tags], **_OPTIONS)
     for _, element in elements:
         yield element

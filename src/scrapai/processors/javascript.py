@@ -20,6 +20,8 @@ MAX_LENGTH = 10_000_000
 """Characters in a script that is not plain JSON."""
 SECONDS_PER_MEGABYTE = 4
 """CPU time for the parser, which is slow on text that is not JavaScript. It gets at least 1 s."""
+MAX_PASSES = 20
+"""How often, in all, a script is read for the sake of its inner values."""
 
 _CHUNK = 4096
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
@@ -35,12 +37,18 @@ _ESCAPES |= dict.fromkeys(("\n", "\r\n", "\r", "\u2028", "\u2029"), "")
 Names = dict[bytes, Any]
 
 
-def literals(script: str) -> Iterator[tuple[int, Any]]:
-    """Give each outermost object or array in a script, after the length of the data in it."""
+def literals(script: str, *, inner: bool = False) -> Iterator[tuple[int, Any]]:
+    """Give each outermost object or array in a script, after the length of the data in it.
+
+    With `inner`, one that holds code is followed by the objects and arrays in it. Such an object is
+    often just a wrapper of options and callbacks around the data.
+    """
+    budget = MAX_PASSES * len(script) if inner else 0
     reader, cursor = _Reader(), _parse(script).walk()
     while node := cursor.node:
         is_read = False
-        if node.type in _DATA and not node.has_error and node.id not in reader.seen:
+        if node.type in _DATA and not node.has_error and (node.id not in reader.seen or budget > 0):
+            budget -= node.end_byte - node.start_byte
             with suppress(RecursionError):
                 if isinstance(value := reader.whole(node), dict | list):
                     yield node.end_byte - node.start_byte - reader.skipped, value
@@ -124,8 +132,8 @@ class _Reader:
             case "array":
                 self.seen.add(node.id)
                 return self._items(node, names)
-            case "identifier":
-                return names.get(_source(node))
+            case "identifier" if _source(node) in names:
+                return names[_source(node)]
             case "template_string" if all(
                 one.type != "template_substitution" for one in node.children
             ):
@@ -154,6 +162,7 @@ class _Reader:
                 name = _string(key) if key.type == "string" else _source(key).decode()
                 yield name, self._value(member.child_by_field_name("value"), names)
             elif member.type == "shorthand_property_identifier":
+                self.skipped += member.end_byte - member.start_byte
                 yield _source(member).decode(), names.get(_source(member))
             else:
                 self.skipped += member.end_byte - member.start_byte

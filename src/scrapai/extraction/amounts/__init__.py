@@ -6,13 +6,13 @@ that no longer holds. Here the markup settles both.
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from scrapai.extraction.amounts.cents import Joiner
-from scrapai.extraction.amounts.pieces import DIGIT, Role, names_of, pieces_of
+from scrapai.extraction.amounts.pieces import DIGIT, UNREAD, Role, names_of, pieces_of
 from scrapai.markup import Element, Text
-from scrapai.markup.display import as_shown
+from scrapai.markup.display import as_shown, is_hidden
 from scrapai.markup.text import text
-from scrapai.processors.characters import plain
 from scrapai.processors.numbers.old_prices import FORMER_LABEL, is_struck, says_former
 from scrapai.processors.numbers.prices import FREE, Amount, amounts, likeliest, successor
 
@@ -30,7 +30,7 @@ def amount_text(element: Element, *, is_price: bool = False) -> str:
 
 def respelled(element: Element, *, is_price: bool) -> str | None:
     """Give `amount_text`, or None where the markup changes nothing."""
-    if len(element) == 1 and type(element[0]) is Text:
+    if (len(element) == 1 and type(element[0]) is Text) or _is_plain(element):
         return None
     shown = as_shown(element)
     assert isinstance(shown, Element)
@@ -38,13 +38,23 @@ def respelled(element: Element, *, is_price: bool) -> str | None:
     if not any(piece.text.strip() for piece in pieces):
         # A hidden block that is all there is waits for a script to show it.
         pieces = pieces_of(shown, element, skip_hidden=False)
-    numbers = [piece for piece in pieces if DIGIT.search(piece.text)]
-    if len(numbers) < 2 and all(piece.role < Role.STRUCK for piece in numbers):
-        seen = "".join(piece.text for piece in pieces)
-        if DIGIT.findall(seen) == DIGIT.findall(plain(text(element))):
-            return None
     joined = Joiner(element, is_price, pieces)
     return _without_former(element, joined.text, joined.roles).strip() or " "
+
+
+def _is_plain(element: Element) -> bool:
+    """Tell whether its digits are all in one run of text, which is neither hidden nor struck."""
+    runs = [one for one in element.descendants if type(one) is Text and DIGIT.search(one.data)]
+    if len(runs) != 1:
+        return not runs and not element.select_one("template")
+    around = takewhile(lambda one: one != element, runs[0].ancestors)
+    return all(
+        isinstance(one, Element)
+        and one.tag not in UNREAD
+        and not is_hidden(one)
+        and not is_struck(one)
+        for one in around
+    )
 
 
 def _without_former(element: Element, joined: str, roles: list[tuple[int, int, Role]]) -> str:

@@ -20,7 +20,7 @@ from scrapai.processors.numbers.prices import amounts
 MAX_PIECES = 1000
 """Runs of text that are read of one element."""
 
-_UNREAD = UNSEEN | {"noscript", "svg"}
+UNREAD = UNSEEN | {"noscript", "svg"}
 _CENTS_NAMES = {
     "cents",
     "cent",
@@ -62,7 +62,7 @@ _OTHER_SUMS = {
 }
 _SPOKEN = re.compile(r"sr-only|visually-?hidden|screen-?reader|offscreen", re.I)
 _SPOKEN_FILLER = re.compile(r"(?:\s|\+|dollars?|euros?|and|cents?)*", re.I)
-_RAISING_STYLE = re.compile(r"vertical-align\s*:\s*(?:super|top|text-top)")
+_RAISING_STYLE = re.compile(r"\balign(?:\s*:\s*|-)(?:super|top|text-top)")
 DIGIT = re.compile(r"\d")
 TAIL = 200
 
@@ -100,7 +100,7 @@ def pieces_of(shown: Element, original: Element, skip_hidden: bool) -> list[Piec
             if pieces and pieces[-1][1:] == around[1:] and len(pieces[-1].text) < TAIL:
                 data = pieces.pop().text + data
             pieces.append(around._replace(text=data))
-        elif isinstance(node, Element) and node.tag not in _UNREAD:
+        elif isinstance(node, Element) and node.tag not in UNREAD:
             if skip_hidden and is_hidden(node):
                 continue
             is_spoken = _SPOKEN.search(node.attr("class") or "")
@@ -139,16 +139,14 @@ def _role(element: Element, striking: list[str]) -> Role:
 
 def _raised(element: Element, outer: str) -> str:
     words = frozenset().union(*words_of(names_of(element)))
-    is_sup = element.tag in ("sup", "sub") or _RAISING_STYLE.search(element.attr("style") or "")
-    is_note = words & {"reference", "footnote", "note", "fn"} or element.tag == "a"
+    styles = f"{element.attr('style')} {element.attr('class')}"
+    is_sup = element.tag in ("sup", "sub") or _RAISING_STYLE.search(styles)
+    parent = element.parent
+    is_link = element.tag == "a" or (
+        isinstance(parent, Element) and parent.tag == "a" and len(parent) == 1
+    )
+    is_note = is_link or words & {"reference", "footnote", "note", "fn"}
     if outer == "note" or (is_note and (is_sup or outer == "sup")):
-        return "note"
-    if (
-        is_sup
-        and element.parent
-        and getattr(element.parent, "tag", "") == "a"
-        and len(element.parent) == 1
-    ):
         return "note"
     if words & _CENTS_NAMES and len(DIGIT.findall(element.text)) <= 3:
         return "cents"

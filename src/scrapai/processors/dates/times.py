@@ -138,7 +138,7 @@ def _long_named(folded: str, tag: str | None) -> tzinfo | None:
     if not words or (len(words) == 1 and len(words[0]) < 8):
         return None
     for names in (_long_names("en"), _long_names(tag)):
-        for length in range(min(len(words), 8), 0, -1):
+        for length in range(min(len(words), 12), 0, -1):
             if found := names.get(" ".join(words[:length])):
                 return _in_season(*found)
     return None
@@ -176,7 +176,8 @@ def _in_season(keys: tuple[str, ...], season: str) -> tzinfo | None:
     }
     if not offsets:
         return None
-    usual = mode(offsets.values())
+    # A name with seasons belongs to the places that change their clocks.
+    usual = mode([one for one in offsets.values() if one[-1] != one[-2]] or offsets.values())
     winter, summer = sorted(usual[-2:])
     if season == "generic":
         return next(zone for zone in zones if offsets[zone] == usual)

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from functools import lru_cache
+from itertools import takewhile
 
 from turbohtml import Element, Node
 
@@ -11,7 +12,7 @@ SURE_LABEL = (
     r"\b(?:was(?: price)?|previously|formerly|rrp|msrp|srp|uvp|pvpr|statt|vorher|bisher|preis war"
     r"|avant|était|au lieu de|antes|era|anziché|prima|adviesprijs|før|förr|ennen|было|compare at"
     r"|compare at price|(?:old|previous|former) price|alter preis|ancien prix|precio anterior"
-    r"|старая цена|stara cena)\b"
+    r"|reduced from|старая цена|stara cena)\b"
 )
 # Shops also put these on the only price, so they mean "former" only beside a lower one.
 USUAL_LABEL = (
@@ -51,7 +52,7 @@ def is_struck(element: Element) -> bool:
     """Tell whether the element's own tag or attributes draw a line through it."""
     return (
         element.tag in ("del", "s", "strike")
-        or "line-through" in (element.attr("style") or "")
+        or "line-through" in (element.attr("style") or "").lower()
         or element.attr("data-a-strike") == "true"
         or any(words & _STRUCK for words in words_of(element.attr("class") or ""))
     )
@@ -76,12 +77,12 @@ def striking_selectors(root: Node) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def words_of(names: str) -> tuple[frozenset[str], ...]:
-    """Give the words in each name, but not for `no-strike` or `hover:line-through`."""
+    """Give the words in each name, but not those of `no-strike` or `hover:line-through`."""
     names = re.sub(r"(?i)(line|strike)[-_]?(?:through|thru)", r"-\1through-", names)
     names = re.sub(r"\b(old|list|was|regular)(?=price)|\bprice(?=old|was)", r"\g<0>-", names)
     found = (
-        frozenset(word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name))
+        [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
         for name in names.split()
         if ":" not in name
     )
-    return tuple(words for words in found if not words & _DENYING)
+    return tuple(frozenset(takewhile(lambda word: word not in _DENYING, words)) for words in found)

@@ -30,14 +30,15 @@ _SURELY_FORMER = re.compile(rf"{SURE_LABEL}\W{{0,20}}(?:from )?\Z", re.I)
 _MAYBE_FORMER = re.compile(rf"(?:{USUAL_LABEL}|\b(?:de|van))\W{{0,20}}(?:from )?\Z", re.I)
 _NOW = (
     r"now|jetzt|maintenant|ahora|agora|nu"
-    r"|(?:sale|special|offer|our|your|current|deal) price(?: is)?"
+    r"|(?:sale|special|offer|our|your|current|deal|new|promo|final|discounted|reduced)"
+    r" price(?: is)?"
     r"|verkaufspreis|sonderpreis|angebotspreis|aanbiedingsprijs|prezzo scontato"
     r"|prix (?:soldé|promotionnel|réduit|spécial)|precio de (?:oferta|venta)|preço promocional"
 )
 _LEAD_IN = r"\W{0,20}(?:(?:from|only|just|nur|ab)\W{1,20})?\Z"
 _CURRENT = re.compile(rf"(?:\b(?:{_NOW})|セール価格|特価|现价){_LEAD_IN}", re.I)
 _BARE = re.compile(
-    r"[^\w+(]*(?:\d+ ?%(?: off)?\W*)?(?:(?:price|sale|only|nur|por|voor)\W*){0,2}", re.I
+    r"[^\w+(]*(?:\d+ ?%(?: off)?\W*)?(?:(?:price|sale|only|after|nur|por|voor)\W*){0,2}", re.I
 )
 _SAVING = re.compile(r"\b(?:sav(?:e|ings?)(?: up to)?|sparen|économisez|ahorras?)\W{0,3}\Z", re.I)
 _DISCOUNT = re.compile(r" (?:off|sparen|gespart|rabatt|korting)\b", re.I)
