@@ -25,6 +25,7 @@ ACTING = f"""
 /product_info.php?products_id=7&action=buy_now /lang/de /change-language/de /set-currency?c=JPY
 /p/7/add-to-cart /p/7?delete=1 /vote?id=7&how=up /unsubscribe?u=7 /confirm?token=a81bc9 /logout.php
 /course/view.php?id=2&sesskey=Ab12cd /api/auth/signout /p/7?currency=EUR /?lang=de /p/7?setlang=de
+/my-post/edit /comments/delete?c=ab /p/7/like /empty-cart /?edit_id=7 /?ajax_nonce=ab12
 /profile/edit /edit/7 /p/delete/7 /p/lamp/edit /help/articles/7/delete /delete-comment/7 /abmelden
 """.split()
 SHOWING = f"""
@@ -38,6 +39,8 @@ SHOWING = f"""
 /coin?token=0x{HEX} /commit?hash=1a2b3c4d /p/8?lang=en /books?language=python /de/p/7 /login
 /films?genre=action /films?mode=list /update/2026 /category/lock /p/8?add_date=2026 /address/7
 /packages/csrf /p/nonce-words /order/by-price /blog/checkout /songs/let-it-go/lyrics /blog/my_logout
+/?id_annonce=7 /user/mark /wiki/User:Mark /p/12/lock /react-admin /product-update /follow-me
+/cars?mark_id=7 /?vote_id=7 /music/rock/trash /operators/delete /questions/how_to_log_out
 /company/change /reviews?sort=like /posts?post_id=7 /store/locator /bills/7/votes /p/7?page=2
 """.split()
 

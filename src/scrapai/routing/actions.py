@@ -28,7 +28,10 @@ _VERBS = _CHANGES | _set(
     "activate enable disable toggle mark vote like follow subscribe flag bookmark favorite "
     "favourite reply react set switch change"
 )
+# These are as often the name of a thing, as in `/p/12/lock` or `/react-admin`.
+_NOUNS = _set("ban bookmark clear empty flag lock mark purge react reset toggle trash undo")
 _BEFORE_ID = _set("like follow subscribe add del approve cancel")
+_ORDERS = _CHANGES - _NOUNS | _set("add del set switch change buy submit cancel mark")
 _LISTS = _set("cart basket bag trolley checkout wishlist watchlist compare favorites favourites")
 _OWN = _LISTS | _set("account profile user me my settings admin")
 _SETTINGS = _set("currency lang language locale store country region theme")
@@ -59,12 +62,13 @@ _SCRIPT = re.compile(r"\.(?:php\d?|as[ph]x?|jsp|do|action|cgi|pl|cfm|js|json)$",
 _ID = re.compile(r"\d+(?::\d+)?|[\da-f]{24,}|[\da-f]{8}-[\da-f-]{27}", re.IGNORECASE)
 _DATED = re.compile(r"(?<!\d)(?:19|20)\d\d/\d\d(?:/\d\d)?$")
 _LOGOUT = re.compile(
-    r"(?:.*[_.:/]|(?:user|do|my|account|member|customer|wp)-?)?(?:user)?"
+    r"(?:[^\s_-]*[_.:/]|(?:user|do|my|account|member|customer|wp)-?)?(?:user)?"
     r"((?:log|sign)[-_]?(?:out|off)|abmelden|ausloggen|uitloggen|d[eé]connexion|cerrar[-_]sesi[oó]n)",
     re.IGNORECASE,
 )
 _ONE_TIME = re.compile(
-    r".*(?:csrf|xsrf|nonce).*|authenticity_token|form_?(?:key|token)|sesskey|sectok|sesc"
+    r".*[cx]srf.*|(?:.*(?:[_-]|wp|ajax))?nonce|.*(?-i:Nonce)|authenticity_token"
+    r"|form_?(?:key|token)|sesskey|sectok|sesc"
     r"|_token|_xftoken|(?:security|static|action)_?token|__requestverificationtoken",
     re.IGNORECASE,
 )
@@ -84,6 +88,8 @@ class Action:
     """What the summary calls it."""
     words: tuple[str, ...]
     """The words of the URL that gave it away."""
+    may_be_cursor: bool = False
+    """It has only a parameter such as `token`, which APIs also use for the next page."""
 
     def is_named_in(self, pattern: str) -> bool:
         """Whether a regex spells out one of those words."""
@@ -152,7 +158,10 @@ def _in_query(query: Mapping[str, str]) -> Action | None:
             verbs = _VERBS | _WIKI_VERBS if "title" in query else _VERBS
             if not verbs.isdisjoint(said) or _is_command(said):
                 return _action(said)
-        if name in _CHANGES or name in ("add", "del", "replytocom") or _is_command(words):
+        # `vote_id=7` only names a vote, whereas `delete_id=7` deletes.
+        bare = words[0] if words[1:] == ("id",) else name
+        is_command = bare == name and _is_command(words)
+        if is_command or bare in _CHANGES or bare in ("add", "del", "replytocom"):
             return _action(words)
     return None
 
@@ -166,7 +175,9 @@ def _in_path(segments: list[str], query: Mapping[str, str]) -> Action | None:
             # An application may be at `/library` or `/support` too.
             found = _logout(name) if before in _ALSO_APPLICATIONS else None
             found = _action([lower]) if lower in _CHANGES and _ID.fullmatch(before) else found
-        elif before in _COLLECTIONS and ":" not in name and not is_script:
+        elif ":" in name:
+            found = _logout(name)
+        elif before in _COLLECTIONS and not is_script:
             acts = lower in _CHANGES and _has_id(names[at + 1 :], query)
             found = _action([lower]) if acts else None
         else:
@@ -196,7 +207,9 @@ def _in_segment(
     elif name in ("form_key", "uenc"):
         return Action("token", _words(name))
     elif len(name) < 40 and _is_command(words := _words(names[at])):
-        return _action(words)
+        # A title such as `product-update` or `follow-me` can be made of the same words.
+        is_order = words[0] in _ORDERS or not _set("cart basket wishlist").isdisjoint(words)
+        return _action(words) if is_order or is_script else None
     return None
 
 
@@ -210,10 +223,13 @@ def _at_verb(names: list[str], at: int, is_script: bool, query: Mapping[str, str
     # A post may be called anything, as in `/2026/05/reset`.
     if _DATED.search("/".join(names[:at])):
         return None
-    if before in _OWN or _ID.fullmatch(before):
-        acts = True
+    if _ID.fullmatch(before):
+        acts = verb not in _NOUNS or at < 2 or names[at - 2] not in _COLLECTIONS
     elif verb in _CHANGES:
-        acts = is_script or _has_id(after, query) or (not after and at != 1)
+        # `/my-post/edit` names what it edits, whereas `/operators/delete` names a page.
+        has_object = at != 1 or before in _OWN or not before.isalpha() or bool(query)
+        is_last = not after and names[at] == verb and verb not in _NOUNS
+        acts = is_script or _has_id(after, query) or (is_last and has_object)
     elif verb == "vote":
         acts = "how" in query or "dir" in query
     else:
@@ -242,7 +258,7 @@ def _token(segments: list[str], query: Mapping[str, str], referer: str) -> Actio
             # Joomla sends its token as a name.
             is_token = value == "1" and len(key) == 32 and bool(_ID.fullmatch(key))
         if is_token:
-            return Action("token", _words(key))
+            return Action("token", _words(key), is_named_so and not _ONE_TIME.fullmatch(key))
     return None
 
 

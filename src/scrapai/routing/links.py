@@ -30,6 +30,7 @@ _SCRIPTED = (
     ":not([data-method=get i], [data-turbo-method=get i])"
 )
 _PAGERS = "a:is([rel~=next i], [class*=next i], :is([class*=pagina i], [class*=pager i]) *)"
+_RELATIVE = "a[href*='/']:not([href^='/'], [href*='://'])"
 _NEXT = re.compile(r"\W*(?:next|older|(?:load |show )?more)(?: \w+)?\W*", re.IGNORECASE)
 
 
@@ -155,7 +156,7 @@ class LinkFinder:
         if (route := next(matching, None)) is None:
             return None
         action = action_of(url, page.url or "")
-        if action and not (action.words == ("token",) and url in self._pager_links(page)):
+        if action and not (action.may_be_cursor and url in self._pager_links(page)):
             naming = next((r for r in chain([route], matching) if r.names(action, url)), None)
             left.actions.update([] if naming else [action.name])
             return naming
@@ -200,5 +201,5 @@ def nests(task: Task, page: Page) -> bool:
     step, slash, _ = task.url[len(folder) :].partition("?")[0].partition("/")
     if not slash:
         return False
-    hrefs = map(str, compile_css("a::attr(href)").all(page.html))
+    hrefs = (link.attr("href") or "" for link in page.html.select(_RELATIVE))
     return any(unquote(href).removeprefix("./").startswith(f"{unquote(step)}/") for href in hrefs)

@@ -117,7 +117,8 @@ def _links(paginate: Paginate, page: Page) -> list[Element]:
     if not paginate.next:
         return page.html.select("[rel~=next i]")
     links: list[Element] = []
-    for selector in filter(None, (field.compiled() for field in paginate.next)):
+    fields = (choice for field in paginate.next for choice in field.choices())
+    for selector in filter(None, (field.compiled() for field in fields)):
         if selector.gives_text:
             located = (node for node, _ in selector.located(root_of(page.html)))
             links += (node for node in located if isinstance(node, Element))
