@@ -101,7 +101,9 @@ def test_a_damaged_sitemap_is_reported(cli, site):
     site["/"], site["/a"] = "", "<html><h1>Welcome</h1>"
     site["/b"] = urlset(site, ("/p/0", ""), ("/p/1", ""))[:-30]
     site["/c"] = gzip.compress(b"<urlset>" + b" " * 10**7)
-    cli.scrape(titled(site, settings={"USE_SITEMAP": True, "DOWNLOAD_MAXSIZE": 10**5}), status=3)
+    site["/p/0"] = "<h1>0</h1>"
+    config = titled(site, settings={"USE_SITEMAP": True, "DOWNLOAD_MAXSIZE": 10**5})
+    assert titles(cli.scrape(config, status=3)) == ["0"]
     reasons = [why for _, why in given_up(cli, site).values()]
     assert [
         word in why

@@ -1,4 +1,5 @@
 import json
+from random import Random
 from urllib.parse import parse_qs
 
 import pytest
@@ -154,3 +155,22 @@ def test_pagination_resumes(cli, site):
     assert len(cli.scrape(config, "--timeout", 1.5)) < 8
     assert values(cli.scrape(config)) == list(range(0, 80, 10))
     assert site.paths.count("/") == 1
+
+
+@pytest.mark.parametrize("paginate", [{"param": "page"}, True])
+def test_a_last_page_that_repeats_in_another_order_is_the_end(cli, site, paginate):
+    def page(call):
+        number = int(call.query.get("page", 1))
+        rows = [f"<li>{min(number, 2)}{letter}</li>" for letter in "abcde"]
+        Random(number).shuffle(rows)
+        return f'<a rel=next href="?page={number + 1}"></a>' + "".join(rows)
+
+    site["/"] = page
+    assert len(cli.scrape(site.config(callbacks={"rows": {**ROWS, "paginate": paginate}}))) == 10
+
+
+def test_a_next_link_that_cannot_be_followed_needs_attention(cli, site):
+    site["/"] = '<a rel=next href="javascript:more()"></a><li>a'
+    config = site.config(callbacks={"rows": {**ROWS, "paginate": True}})
+    assert values(cli.scrape(config, status=3)) == ["a"]
+    assert "reached by a script" in cli("runs", "site", "--failed").out

@@ -82,6 +82,14 @@ def test_a_next_link_that_cannot_be_followed_is_a_failure_but_a_dead_one_is_the_
     assert reason in result.failure if reason else result.failure is None
 
 
+def test_an_apis_link_may_have_a_token_but_not_an_action():
+    rows = {"iterate": {"json_path": "data"}}
+    rows["links"] = [{"url": {"json_path": "more"}, "callback": "rows"}]
+    body = '{"data": [1], "more": ["?token=a1b2c3", "/7/delete?token=a1b2c3"]}'
+    result = read(reader(callbacks={"rows": rows}), Task(f"{HOME}/", "start", "rows"), body)
+    assert (paths(result), result.actions) == (["/?token=a1b2c3"], {"delete": 1})
+
+
 def test_a_continuation_object_replaces_the_one_before():
     rows = {"iterate": {"json_path": "data"}, "paginate": {"next": {"json_path": "more"}}}
     one, task, asked = reader(callbacks={"rows": rows}), Task(f"{HOME}/?q=1", "start", "rows"), []
@@ -203,3 +211,16 @@ def test_sitemaps_are_read_in_any_encoding_and_after_a_warning(body, charset):
     task = Task(f"{HOME}/map", "sitemap")
     result = read(reader(), task, body, content_type=f"text/xml; charset={charset}")
     assert (paths(result), result.partial) == (["/a", "/%C3%A9"], False)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        sitemap("/a", "/long-name")[:-25].encode(),
+        sitemap("/a", "/é", head='<?xml version="1.0" encoding="utf-8"?>').encode("cp1252"),
+        sitemap("/a", ":port/b").encode(),
+    ],
+)
+def test_a_damaged_sitemap_gives_what_it_can_and_says_that_more_is_lost(body):
+    result = read(reader(), Task(f"{HOME}/map", "sitemap"), body, content_type="text/xml")
+    assert (paths(result), result.partial, bool(result.failure)) == (["/a"], True, True)

@@ -12,6 +12,7 @@ from scrapai.errors import ScrapaiError
 from scrapai.extraction.page import Page
 from scrapai.extraction.plan import Plan
 from scrapai.extraction.results import ExtractionResult
+from scrapai.markup.xml import XmlLossError
 from scrapai.records import Item, PageResult, Task, digest
 from scrapai.routing import pagination
 from scrapai.routing.first_page import listing_callback
@@ -81,7 +82,10 @@ class Reader:
         elif (listing := self._url_list(task, name, page)) is not None:
             # A feed shows only what is recent, so an item's absence from it says nothing.
             result.partial = listing.is_feed or bool(self._since)
-            self._queue(result, self._listed(result, listing, page))
+            try:
+                self._queue(result, self._listed(result, listing, page))
+            except XmlLossError as error:
+                result.failure, result.partial = str(error), True
         elif target := self._refresh(page):
             self._redirect(result, task, target)
         else:
@@ -147,7 +151,8 @@ class Reader:
         for url, target, values in extracted.follows:
             resolved = self.router.resolve(url)
             wanted = resolved and self.router.on_site(resolved) and self._may_descend(task)
-            if resolved and wanted and self._may_follow(result, resolved, page.url or ""):
+            pages_on = target == name or page.kind == "json"
+            if resolved and wanted and self._may_follow(result, resolved, page.url, pages_on):
                 row = digest(identity.steady(values))
                 occurrences[resolved, row] += 1
                 variant = f"{row.hex()}-{occurrences[resolved, row]}" if values else ""
@@ -239,11 +244,15 @@ class Reader:
                 # The site only wants a session id added, but the page has yet to be read.
                 entry.key = digest(entry.key.hex(), "refresh")
 
-    def _may_follow(self, result: PageResult, url: str, referer: str = "") -> bool:
-        """A link that acts is counted, and so is one that is too long."""
-        if action := self.router.barred_action(url, referer):
+    def _may_follow(
+        self, result: PageResult, url: str, referer: str | None = None, pages_on: bool = False
+    ) -> bool:
+        """Count a link that acts or is too long. Where a listing `pages_on`, tokens are cursors."""
+        action = self.router.barred_action(url, referer or "")
+        if action and not (pages_on and action.may_be_cursor):
             result.actions[action.name] = result.actions.get(action.name, 0) + 1
-        return not action and self._fits(result, url)
+            return False
+        return self._fits(result, url)
 
     def _may_descend(self, task: Task) -> bool:
         return not self._settings.DEPTH_LIMIT or task.depth < self._settings.DEPTH_LIMIT
