@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
 from html.entities import html5
 
 from scrapai.errors import ScrapaiError
@@ -16,6 +18,12 @@ _WORD_OR_NUMBER = re.compile(r"[A-Z]?[a-z]+(?:[ -][A-Z]?[a-z]+)?|[A-Z]+|[\d.,-]+
 _BETWEEN = rb"""(?:\\?["']|&quot;)?\s{0,2}(?:[=:]|%3[Dd]|value=)\s{0,2}(?:\\?["']|&quot;)?"""
 _SCHEME = rb"(?:(?:Bearer|Basic|Token) )?"
 _EDGE = rb"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{2})|(?<=\\[nrt]))"
+# A letter or digit that is escaped, though it need not be. Sites do this to hide addresses.
+_NEEDLESS_ESCAPE = re.compile(
+    rb"&#0*(4[89]|5[0-7]|6[5-9]|[78]\d|9[07-9]|1[01]\d|12[0-2]);"
+    rb"|(?:%|\\x|\\u00|&#[xX]0*)(3\d|[46][1-9a-fA-F]|[57][\daA]);?"
+)
+_OLD_TOKENS_KEPT = 8
 
 
 def reference(name: str) -> str:
@@ -34,14 +42,24 @@ class Secrets:
             for name in names_in(text):
                 labels.setdefault(name, set()).add(label)
         self.values = _read(labels)
-        shown = [
-            (part, name) for name in labels for part in _parts(self.values[name], labels[name])
+        self._echoes = [
+            _Echo(name, part, labels[name])
+            for name in labels
+            for part in _parts(self.values[name], labels[name])
         ]
         # Longest first, since one may hold another.
-        self._echoes = [
-            (reference(name).encode(), *_echo(part, labels[name]))
-            for part, name in sorted(shown, key=lambda pair: -len(pair[0]))
-        ]
+        self._echoes.sort(key=lambda echo: -len(echo.value))
+
+    def add_token(self, label: str, value: str) -> None:
+        """Makes a secret of a token that the site gave out. It replaces the last of that label."""
+        name = "SCRAPAI_SECRET_LOGIN_" + re.sub(r"[^A-Za-z0-9]", "_", label).upper()
+        if value not in self.values.values():
+            self.values[name] = value
+            # Pages that are on their way may still hold the tokens before it.
+            old = [echo for echo in self._echoes if echo.name == name]
+            if len(old) >= _OLD_TOKENS_KEPT:
+                self._echoes.remove(old[-1])
+            self._echoes.insert(0, _Echo(name, value, {label}))
 
     def fill(
         self, text: str, encode: Callable[[str], str] = str, withheld: frozenset[str] = frozenset()
@@ -56,13 +74,18 @@ class Secrets:
 
     def scrub(self, data: bytes) -> bytes:
         """Put the reference back wherever a value shows."""
-        for stand_in, clue, pattern in self._echoes:
-            if clue in data:
-                data = _replace(pattern, stand_in, data)
+        plain = _NEEDLESS_ESCAPE.sub(_unescape, data) if self._echoes else data
+        for echo in self._echoes:
+            if echo.clue in data or echo.clue in plain:
+                data = _replace(echo.pattern, reference(echo.name).encode(), data)
         return data
 
     def scrub_text(self, text: str) -> str:
         return self.scrub(text.encode(errors="replace")).decode()
+
+
+def _unescape(match: re.Match[bytes]) -> bytes:
+    return bytes([int(match[1]) if match[1] else int(match[2], 16)])
 
 
 def _replace(pattern: re.Pattern[bytes], stand_in: bytes, data: bytes) -> bytes:
@@ -97,28 +120,39 @@ def _parts(value: str, labels: set[str]) -> list[str]:
     return [value, *re.findall(r"[ =]([^ ;]{12,})(?=;|$)", re.sub(r"; *[^=;]*=", ";=", value))]
 
 
-def _echo(value: str, labels: set[str]) -> tuple[bytes, re.Pattern[bytes]]:
-    """What any echo of a value must hold, and the pattern of one.
+@dataclass(eq=False)
+class _Echo:
+    """How a value, or a part of one, is recognized in a response."""
 
-    A value that a page could hold by chance, such as `admin`, counts only right after its label.
-    """
-    clue = max(re.findall(r"[A-Za-z0-9]*", value), key=len).encode()
-    spelled = b"(?P<value>%s)" % b"".join(map(_spellings, value))
-    names_someone = all(_PERSON.search(label) and "pass" not in label.lower() for label in labels)
-    enough = (16 if names_someone else 9) if _WORD_OR_NUMBER.fullmatch(value) else 6
-    if len(value) >= 16:
-        return clue, re.compile(spelled)
-    before = _EDGE
-    if len(value) < enough:
-        named = b"|".join(re.escape(label.encode()) for label in sorted(labels))
-        before += b"(?i:%s)%s%s" % (named, _BETWEEN, _SCHEME)
-    return clue, re.compile(before + spelled + rb"(?![A-Za-z0-9])")
+    name: str
+    value: str
+    labels: set[str]
+
+    @cached_property
+    def clue(self) -> bytes:
+        """Every echo holds this, and it is much quicker to look for than the pattern."""
+        longest: str = max(re.findall(r"[A-Za-z0-9]*", self.value), key=len)
+        return longest.encode()
+
+    @cached_property
+    def pattern(self) -> re.Pattern[bytes]:
+        """A value that a page could hold by chance, such as `admin`, must follow its label."""
+        value, labels = self.value, self.labels
+        spelled = b"(?P<value>%s)" % b"".join(map(_spellings, value))
+        names_someone = all(_PERSON.search(one) and "pass" not in one.lower() for one in labels)
+        enough = (16 if names_someone else 9) if _WORD_OR_NUMBER.fullmatch(value) else 6
+        if len(value) >= 16:
+            return re.compile(spelled)
+        before = _EDGE
+        if len(value) < enough:
+            named = b"|".join(re.escape(label.encode()) for label in sorted(labels))
+            before += b"(?i:%s)%s%s" % (named, _BETWEEN, _SCHEME)
+        return re.compile(before + spelled + rb"(?![A-Za-z0-9])")
 
 
+@cache
 def _spellings(character: str) -> bytes:
     """As itself, or escaped for a URL, HTML or JSON."""
-    if character.isascii() and character.isalnum():
-        return character.encode()
     code, units = ord(character), character.encode("utf-16-be").hex(" ", 2).split()
     forms = [
         "".join(f"%(?:25)?{byte:02x}" for byte in character.encode()),

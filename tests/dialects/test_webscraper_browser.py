@@ -35,6 +35,17 @@ PAGER = [
     ),
     selector("Element", "row", "li", "next"),
 ]
+# Each tab has its own "More", and each row can be unfolded.
+NESTED = """<a onclick="tab('ab')">1</a><a onclick="tab('cd')">2</a><div><ul></ul></div><script>
+const add = (v) => document.querySelector("ul").insertAdjacentHTML("beforeend",
+  `<li><b></b>Row ${v} <i onclick="parentNode.firstChild.append('${v}'); this.remove()">Open</i>`);
+const tab = ([one, two]) => { document.querySelector("div").innerHTML =
+  `<ul></ul><button onclick="add('${two}'); this.remove()">More</button>`; add(one) }</script>"""
+TWO_LEVELS = [
+    selector("Pagination", "tab", "a", "_root", "tab", paginationType="clickOnce"),
+    many("ElementClick", "row", "li", "tab", clickElementSelector="button", clickType="clickMore"),
+    selector("ElementClick", "open", "_parent_", "row", clickElementSelector="i"),
+]
 
 
 @pytest.mark.parametrize(
@@ -47,8 +58,9 @@ PAGER = [
         (TABS, [{**clicking("clickOnce")[0], "multiple": False}], "c"),
         ("<li><b>a</b>", clicking("clickOnce", discardInitialElements=IF_CLICKED), "a"),
         (FEED, [many("ElementScroll", "row", "li")], "abc"),
+        (NESTED, TWO_LEVELS, "abcd"),
     ],
-    ids=["tabs", "discard", "more", "pagination", "single", "no button", "scroll"],
+    ids=["tabs", "discard", "more", "pagination", "single", "no button", "scroll", "nested"],
 )
 def test_rows_that_appear_in_the_browser(cli, site, page, selectors, wanted):
     site["/"] = f"<!doctype html><h1>T</h1>{page}"

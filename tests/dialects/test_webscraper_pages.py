@@ -243,8 +243,11 @@ def test_clicks_are_addressed_from_the_top_of_the_page():
         (sitemap(selector("Link", "b", "a", linkType="linkFromRedirect")), "(b) -> linkType"),
         (sitemap(many("Element", "b", "p", "_root", "b")), "(b) -> parentSelectors: an element"),
         (
-            sitemap(clicking("a", ".a", "clickMore"), clicking("b", ".b", "clickMore")),
-            "1 (b): '.a'",
+            sitemap(
+                *(clicking(name, f".{name}", "clickMore") for name in "ab"),
+                selector("Text", "t", "p", "a", "b"),
+            ),
+            "1 (b): its rows could not be told from those of a",
         ),
         (sitemap(selector("Text", "_url", "p")), "under _root -> extract -> _url: every item"),
         (sitemap(7), "selectors -> 0: Input should be an object"),

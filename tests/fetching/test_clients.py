@@ -25,7 +25,7 @@ from tests.fetching.support import (
     titles,
     tls_site,
 )
-from tests.sites.site import Reply, links
+from tests.sites.site import Reply, Site, links
 
 each_client = pytest.mark.parametrize("client", CLIENTS)
 
@@ -57,13 +57,32 @@ def test_size_and_time_are_limited(cli, site, client):
     }
 
 
-@each_client
+@pytest.mark.parametrize("client", CLIENTS[:2])
 def test_certificates_are_verified(cli, own, client):
     site, _ = tls_site(own, cli.folder)
     site["/"] = "<h1>home</h1>"
     assert cli.scrape(spider(site, client, ROBOTSTXT_OBEY=False), status=3) == []
     assert "certificate of 127.0.0.1 not trusted" in failures(cli)["/"]
     assert site.calls == []
+
+
+@needs_browser
+def test_chromiums_own_requests_do_not_pass_the_gateway(cli, own, monkeypatch):
+    """A certificate error makes it look for a captive portal."""
+    site, asked, resolve = tls_site(own, cli.folder)[0], set(), AddressGuard.resolve
+    (plain := own(Site()))["/"] = "<h1>home</h1><form><input type=password></form>"
+
+    async def only_the_site(guard, host, port):
+        asked.add(host)
+        if host != site.host:
+            raise ScrapaiError("not looked up")
+        return await resolve(guard, host, port)
+
+    monkeypatch.setattr(AddressGuard, "resolve", only_the_site)
+    keys = {"start_urls": [site.url, plain.url], "ROBOTSTXT_OBEY": False}
+    assert titles(cli.scrape(spider(site, browser={"wait_ms": 1000}, **keys), status=3)) == ["home"]
+    assert "certificate of 127.0.0.1 not trusted" in failures(cli)["/"]
+    assert (asked, site.calls) == ({site.host}, [])
 
 
 @each_client
@@ -84,8 +103,8 @@ def test_the_gateway_refuses_a_name_that_resolves_to_a_private_address(barred_si
     monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest: lookup(barred_site.host, *rest))
 
     async def refusal(url):
-        gateway = Gateway(AddressGuard("127.0.0.1"), None)
-        async with aiohttp.ClientSession(proxy=gateway.url) as session:
+        gateway = Gateway(AddressGuard("127.0.0.1"))
+        async with aiohttp.ClientSession(proxy=gateway.url()) as session:
             with pytest.raises(aiohttp.ClientError):
                 await session.get(url)
         await gateway.close()

@@ -1,8 +1,8 @@
 import pytest
 
-from tests.fetching.guarded import LOGOUT, PASSWORD, Members
+from tests.fetching.guarded import LOGOUT, PASSWORD, Members, cookies
 from tests.fetching.support import CLIENTS, everything_stored, needs_browser, spider, titles
-from tests.sites.site import Reply, links
+from tests.sites.site import Reply, links, redirect
 
 PAGES = [f"/p/{n:02}" for n in range(12)]
 
@@ -95,3 +95,34 @@ def test_the_password_goes_to_no_other_domain_and_into_no_link(cli, site, barred
     refused = cli("crawl", "site", "--allow-host", barred_site.host, status=1)
     assert "outside allowed_domains" in refused.err
     assert barred_site.calls == []
+
+
+def test_a_sessions_token_is_kept_nowhere_and_its_links_still_work(cli, site):
+    tokens, product = (
+        ["8f3a9c1d5e7b2a4c6d8e0f1a", "s%3A7b2a4c6d8e0f1a8f.3a9c1d5e"],
+        "5f2b8c1d9e3a7b4c",
+    )
+
+    def page(call):
+        if call.method == "POST":
+            return redirect("/", **{"Set-Cookie": f"s={tokens[0]}; Path=/"})
+        if cookies(call).get("s") != tokens[0]:
+            return "<form method=post><input name=pw type=password></form>"
+        if call.path == "/":
+            return LOGOUT + links(f"/p;s={tokens[0]}?s={tokens[0]}")
+        shown = f"{LOGOUT}<h1>{call.path.count(tokens[0])} {product}</h1>"
+        return Reply(shown, headers={"Set-Cookie": f"viewed={product}; HttpOnly"})
+
+    site.pages = type("AnyPath", (dict,), {"get": lambda *_: page})()
+    cli.env["SCRAPAI_SECRET_PW"] = PASSWORD
+    login = {
+        "url": f"{site.url}/login",
+        "fields": {"pw": "$SCRAPAI_SECRET_PW"},
+        "success": "a.logout",
+    }
+    for _ in range(2):
+        (item,) = cli.scrape(spider(site, login=login, ROBOTSTXT_OBEY=False))
+        assert item["t"] == f"2 {product}"
+        assert "${SCRAPAI_SECRET_LOGIN_S}" in item["_url"]
+        assert "3a9c1d5e" not in everything_stored(cli)
+        tokens.reverse()

@@ -1,79 +1,20 @@
-import selectors
-import socket
-import socketserver
-import threading
-from base64 import b64encode
-from urllib.parse import urlsplit
-
 import pytest
 
-from tests.fetching.support import CLIENTS, everything_stored, failures, spider, titles, tls_site
-from tests.sites.site import links
+from tests.fetching.guarded import LOGOUT, Members
+from tests.fetching.guarded import PASSWORD as MEMBERS_PASSWORD
+from tests.fetching.proxy import PASSWORD, Proxy
+from tests.fetching.support import (
+    CLIENTS,
+    everything_stored,
+    failures,
+    needs_browser,
+    spider,
+    titles,
+    tls_site,
+)
+from tests.sites.site import Reply, links
 
-PASSWORD = "pr0xy:p@ss/word"
-
-
-class Proxy(socketserver.ThreadingTCPServer):
-    """HTTP and SOCKS5 on one port, for the user `ada`."""
-
-    daemon_threads = True
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Relay)
-        self.asked, self.place = [], f"127.0.0.1:{self.server_address[1]}"
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-
-    def close(self):
-        self.shutdown()
-        self.server_close()
-
-
-class Relay(socketserver.StreamRequestHandler):
-    rbufsize = 0
-
-    def handle(self):
-        first = self.rfile.read(1)
-        if found := self._socks() if first == b"\5" else self._http(first):
-            place, head = found
-            self.server.asked.append(place)
-            with socket.create_connection(place) as far, selectors.DefaultSelector() as ready:
-                far.sendall(head)
-                ready.register(far, selectors.EVENT_READ, self.connection)
-                ready.register(self.connection, selectors.EVENT_READ, far)
-                while data := (key := ready.select()[0][0]).fileobj.recv(65536):
-                    key.data.sendall(data)
-
-    def _counted(self):
-        return self.rfile.read(self.rfile.read(1)[0]).decode()
-
-    def _socks(self):
-        self._counted()
-        self.wfile.write(b"\5\2")
-        self.rfile.read(1)
-        if (self._counted(), self._counted()) != ("ada", PASSWORD):
-            self.wfile.write(b"\1\1")
-            return None
-        self.wfile.write(b"\1\0")
-        by_name = self.rfile.read(4)[3] == 3
-        host = self._counted() if by_name else socket.inet_ntoa(self.rfile.read(4))
-        place = host, int.from_bytes(self.rfile.read(2))
-        self.wfile.write(b"\5\0\0\1" + bytes(6))
-        return place, b""
-
-    def _http(self, first):
-        method, target, version = (first + self.rfile.readline()).decode().split(" ")
-        headers = [*iter(self.rfile.readline, b"\r\n")]
-        wanted = b"Proxy-Authorization: Basic %s\r\n" % b64encode(f"ada:{PASSWORD}".encode())
-        if wanted not in headers:
-            self.wfile.write(b"HTTP/1.1 407 No\r\nContent-Length: 0\r\n\r\n")
-            return None
-        headers.remove(wanted)
-        url = urlsplit(f"//{target}" if method == "CONNECT" else target)
-        if method == "CONNECT":
-            self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
-            return (url.hostname, url.port), b""
-        head = b"".join([f"{method} {url.path} {version}".encode(), *headers, b"\r\n"])
-        return (url.hostname, url.port), head
+PAGES = [f"/p/{n:02}" for n in range(12)]
 
 
 @pytest.fixture
@@ -128,3 +69,70 @@ def test_the_guard_covers_the_proxy_and_what_is_asked_of_it(cli, site, barred_si
     cli.scrape(spider(site, PROXY=address(proxy), USE_SITEMAP=True), status=3)
     assert "127.0.0.2 is a private address" in failures(cli)["/map.xml"]
     assert barred_site.calls == []
+
+
+def catalogue(site, pages=PAGES):
+    site["/"] = links(*pages)
+    for path in pages:
+        site[path] = f"<h1>{path}</h1>"
+
+
+@pytest.mark.parametrize(
+    ("client", "pages"),
+    [({}, PAGES), pytest.param({"browser": True}, PAGES[:4], marks=needs_browser)],
+)
+def test_a_list_is_rotated_and_those_that_fail_or_are_blocked_are_left_out(
+    cli, site, own, proxy, client, pages
+):
+    catalogue(site, pages)
+    dead, locked, blocked, second = Proxy(), own(Proxy("other")), own(Proxy()), own(Proxy())
+    dead.close()
+    blocked.refusal = 403
+    proxies = [*map(address, (dead, locked, blocked, proxy)), address(second, "socks5")]
+    cli.add(spider(site, client, PROXY=proxies))
+    said = cli("crawl", "site").err
+    assert titles(cli.items()) == pages
+    assert len(proxy.asked) + len(second.asked) >= len(site.calls)
+    assert min(len(proxy.asked), len(second.asked)) >= len(pages) // 3
+    assert len(blocked.asked) == 1
+    assert "Proxy 1 of 5 is not used for 30 s: cannot connect to the proxy" in said
+    assert "Proxy 3 of 5 is not used for 127.0.0.1 for 30 s: HTTP 403" in said
+
+
+def test_a_page_that_is_forbidden_to_all_is_no_fault_of_a_proxy(cli, site, own, proxy):
+    catalogue(site)
+    site[PAGES[0]] = Reply("", 403)
+    cli.env["SCRAPAI_SECRET_ALL"] = ", ".join(f"http://{own(Proxy(None)).place}" for _ in range(5))
+    cli.add(spider(site, PROXY="${SCRAPAI_SECRET_ALL}"))
+    assert "is not used" not in cli("crawl", "site", status=3).err
+    assert titles(cli.items()) == PAGES[1:]
+    assert site.paths.count(PAGES[0]) == 3
+
+
+def test_when_every_proxy_is_down_nothing_goes_directly(cli, site, own, proxy):
+    proxies = [Proxy(), Proxy()]
+    for one in proxies:
+        one.close()
+    cli.scrape(spider(site, PROXY=[*map(address, proxies)]), status=3)
+    assert "cannot connect to the proxy" in failures(cli)["/"]
+    assert site.calls == []
+
+
+def test_a_login_stays_on_one_proxy_until_that_is_blocked(cli, site, own, proxy):
+    members, second, third = Members(site), own(Proxy()), own(Proxy())
+    site["/"] = members.only(links(*PAGES) + LOGOUT)
+    for path in PAGES:
+        site[path] = members.only(f"<h1>{path}</h1>{LOGOUT}")
+
+    def block(call):
+        assert second.asked == []
+        proxy.refusal = 403
+        return f"<h1>{call.path}</h1>{LOGOUT}"
+
+    site[PAGES[5]], cli.env["SCRAPAI_SECRET_PW"] = block, MEMBERS_PASSWORD
+    fields = {"user": "ada", "password": "${SCRAPAI_SECRET_PW}"}
+    login = {"url": f"{site.url}/login", "fields": fields, "success": "a.logout"}
+    proxies = [*map(address, (proxy, second, third))]
+    config = spider(site, login=login, PROXY=proxies, CONCURRENT_REQUESTS=1)
+    assert titles(cli.scrape(config)) == PAGES
+    assert second.asked and not third.asked

@@ -7,14 +7,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scrapai.config.base import validate
+from scrapai.config.base import STORED, validate
+from scrapai.config.credentials import refuse_api_keys
 from scrapai.config.spider import SpiderConfig
 from scrapai.errors import ConfigError
 from scrapai.fetching.credentials import Credentials
 from scrapai.secrets import Secrets
 from tests.fetching.guarded import cookies
 from tests.fetching.support import CLIENTS, everything_stored, needs_browser, spider, titles
-from tests.sites.site import Reply, links, redirect
+from tests.sites.site import Reply, Site, links, redirect
 
 KEY = 'k3y/Zq+"9&x=é'
 TOKEN = "t0ken-8f14e45fceea167a"
@@ -105,7 +106,7 @@ def test_a_third_party_in_the_page_is_told_nothing(cli, site, barred_site):
 def test_a_site_reached_by_tls_is_told_nothing_in_the_clear(monkeypatch):
     monkeypatch.setenv("SCRAPAI_SECRET_TOKEN", TOKEN)
     credentials = Credentials(config(settings={"DEFAULT_REQUEST_HEADERS": BEARER}))
-    assert credentials.headers("https://api.a.test/") == {"Authorization": f"Bearer {TOKEN}"}
+    assert credentials.headers("https://www.a.test/") == {"Authorization": f"Bearer {TOKEN}"}
     assert credentials.headers("http://a.test/") == credentials.headers("https://ba.test/") == {}
 
 
@@ -200,3 +201,78 @@ def test_an_echo_is_found_however_it_is_escaped(middle):
 def test_a_value_that_a_page_could_hold_by_chance_is_left_there(label, value, page, left):
     left = left or '"abc", "authorization": "Bearer *"'
     assert secrets(label, value).scrub_text(page) == left.replace("*", REFERENCE)
+
+
+def test_credentials_go_only_to_the_origins_that_the_config_names(monkeypatch):
+    monkeypatch.setenv("SCRAPAI_SECRET_TOKEN", TOKEN)
+    settings = {"DEFAULT_REQUEST_HEADERS": BEARER | {"Accept-Language": "sv"}}
+    domains, starts = ["a.test", "api.a.test", "b.test"], ["http://a.test/", "http://b.test:81/"]
+    headers = Credentials(
+        config(allowed_domains=domains, start_urls=starts, settings=settings)
+    ).headers
+    for url in ("https://a.test/", "https://api.a.test/", "http://b.test:81/"):
+        assert "Authorization" in headers(url)
+    for url in (
+        "http://a.test:81/",
+        "https://blogs.a.test/",
+        "http://b.test/",
+        "https://b.test:81/",
+    ):
+        assert headers(url) == {"Accept-Language": "sv"}
+
+
+@pytest.mark.parametrize("client", [CLIENTS[0], CLIENTS[2]])
+def test_another_port_is_told_no_credential(cli, site, own, client):
+    other = own(Site())
+    site["/"] = links("/hop", f"{other.url}/link?t={TOKEN}") + f"<img src={other.url}/img>"
+    site["/hop"], other["/hop"], other["/link"] = redirect(f"{other.url}/hop"), "", ""
+    given = {"DEFAULT_REQUEST_HEADERS": BEARER, "COOKIES": {"sid": "SCRAPAI_SECRET_TOKEN"}}
+    cli.scrape(spider(site, client, **given), status=None)
+    told = "".join(f"{call.path}{call.headers}" for call in other.calls)
+    assert "/robots.txt" in told and "t0ken" not in told
+
+
+def test_an_echo_is_found_in_any_encoding(cli, site):
+    cli.env["SCRAPAI_SECRET_KEY"] = key = "t0ken-鍵-8f14"
+    pages = {
+        "text/html": f"<h1>é {TOKEN}</h1>".encode("utf-16"),
+        "text/html; charset=utf-16be": f"<h1>é {TOKEN}</h1>".encode("utf-16-be"),
+        "text/html; charset=shift_jis": f"<h1>&eacute; {key}</h1>".encode("shift_jis"),
+        "text/html; charset=utf-8": f"<h1>é {''.join(f'&#{ord(c)};' for c in TOKEN)}</h1>",
+    }
+    for n, (kind, body) in enumerate(pages.items()):
+        site[f"/{n}"] = Reply(body, headers={"Content-Type": kind})
+    start = f"{site.url}/[0-3]?k={REFERENCE}"
+    items = cli.scrape(spider(site, start_urls=start, DEFAULT_REQUEST_HEADERS=BEARER))
+    assert titles(items) == [f"é {REFERENCE}", *["é ${SCRAPAI_SECRET_TOKEN}"] * 3]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"settings": {"DEFAULT_REQUEST_HEADERS": {"X-Api-Key": "hunter2"}}},
+        {"settings": {"DEFAULT_REQUEST_HEADERS": {"Ocp-Apim-Subscription-Key": "hunter2"}}},
+        {"settings": {"DEFAULT_REQUEST_HEADERS": {"PRIVATE-TOKEN": "hunter2"}}},
+        {"start_urls": "https://a.test/?q=1&access_token=hunter2"},
+        {"start_urls": "https://a.test/?key=hunter2a8f14e45fceea"},
+        {"start_urls": [{"url": "https://a.test/", "json": {"auth": {"apiKey": "hunter2"}}}]},
+        {"start_urls": [{"url": "https://a.test/", "form": {"api_key": "hunter2"}}]},
+    ],
+)
+def test_a_literal_api_key_is_refused_at_import_but_a_stored_one_still_loads(keys):
+    stored = config(**keys).dump()
+    with pytest.raises(ConfigError, match="SCRAPAI_SECRET_API_KEY") as refused:
+        refuse_api_keys(stored)
+    assert "hunter2" not in str(refused.value)
+    assert validate(SpiderConfig, stored, STORED).dump() == stored
+
+
+def test_what_only_resembles_a_key_is_imported():
+    query = (
+        "key=colour&token=ETH&pageToken=CgkI8f14e45fceea&sort_key=a1b2c3d4e5f6&keyword=a1b2c3d4e5f6"
+    )
+    starts = [
+        f"https://a.test/?{query}",
+        f"https://a.test/?api_key={REFERENCE}&token=0x{'a1' * 20}",
+    ]
+    assert refuse_api_keys(config(start_urls=starts).dump()) is None

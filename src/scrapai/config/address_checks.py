@@ -1,7 +1,7 @@
 """Holding the hosts that a config names to the address guard."""
 
 from scrapai.addresses import AddressGuard, AddressRefusedError
-from scrapai.config.credentials import proxy_place
+from scrapai.config.credentials import listed, proxy_place
 from scrapai.config.spider import SpiderConfig
 from scrapai.config.start_urls import first_url, url_of
 from scrapai.errors import ConfigError
@@ -25,8 +25,9 @@ def check_addresses(config: SpiderConfig, guard: AddressGuard) -> None:
             places[host_of(url), port_of(url)] = "source_url"
 
     # A proxy that is itself a secret is checked when a crawl begins.
-    if (proxy := config.settings.PROXY) and not names_in(proxy.rpartition("@")[2]):
-        places[proxy_place(REFERENCE.sub("1", proxy))] = "settings -> PROXY"
+    for proxy in listed(config.settings.PROXY):
+        if not names_in(proxy.rpartition("@")[2]):
+            places[proxy_place(REFERENCE.sub("1", proxy))] = "settings -> PROXY"
 
     problems = []
     for (host, port), path in places.items():

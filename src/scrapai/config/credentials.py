@@ -2,18 +2,34 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Annotated, Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from scrapai.config.checks import refusal
+from scrapai.errors import ConfigError
 from scrapai.secrets import NAME, REFERENCE, names_in, reference
 
 PASSWORD = re.compile(
     r"pass(?:word|wd|wort|phrase|code)(?![a-z])|client_?secret|^pass$|(?<![a-z])pwd?$",
     re.IGNORECASE,
 )
+_API_KEY = re.compile(
+    r"(?:api|access|auth|app|application|bearer|consumer|licen[cs]e|master|oauth|private|refresh"
+    r"|secret|session|subscription)[-_ .]?(?:key|token|secret)$|^(?:x-)?authorization$"
+    r"|^x-.*(?:auth|key|secret|token)$",
+    re.IGNORECASE,
+)
+_MAYBE_KEY = re.compile(r"(?:key|token|secret|auth|jwt|appid)$", re.IGNORECASE)
+_NOT_A_KEY = re.compile(
+    r"page|next|cursor|contin|after|sync|sort|order|cache|idempot|partition|product|item|categ",
+    re.IGNORECASE,
+)
+_SENT_SETTINGS = ("DEFAULT_REQUEST_HEADERS", "COOKIES")
+_MOST_PROBLEMS = 20
+_MOST_PROXIES = 1000
 PROXY_PORTS = {"http": 80, "https": 443, "socks5": 1080, "socks5h": 1080}
 # How shells, template languages and CI files spell a variable.
 _ENV = r"(?:(?:env|secrets)[:.])?"
@@ -49,6 +65,32 @@ def literal(what: str, name: str) -> str:
     )
 
 
+def looks_random(text: str) -> bool:
+    """Whether it has a long run of mixed letters and digits, as tokens have and words do not."""
+    if re.search(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", text, re.IGNORECASE):
+        return True
+    return any(
+        len(re.findall(r"\d[A-Za-z]|[A-Za-z]\d|[a-z][A-Z][A-Z]", run)) > 2
+        for run in re.findall(r"[A-Za-z0-9]{12,}", text)
+    )
+
+
+def is_credential(name: str, value: str) -> bool:
+    """Whether a header, a parameter or a key of a body spells out a password or an API key.
+
+    A name such as `key` or `token` has other uses, so its value must also look random.
+    """
+    if value.lower() in _SWITCHES or names_in(value):
+        return False
+    if PASSWORD.search(name):
+        return True
+    if _NOT_A_KEY.search(name):
+        return False
+    # An address on a blockchain is public, and is often passed as `token`.
+    random = looks_random(value) and not value.startswith("0x")
+    return bool(_API_KEY.search(name) or (_MAYBE_KEY.search(name) and random))
+
+
 def labelled(data: Any, label: str = "") -> Iterator[tuple[str, str]]:
     """Each value in JSON data, with the key that it stands under."""
     if isinstance(data, dict):
@@ -75,6 +117,30 @@ def check_body(data: Any) -> Any:
         if text.lower() not in _SWITCHES and PASSWORD.search(label) and not names_in(text):
             raise refusal(literal("a password", "PASSWORD"), label)
     return data
+
+
+def refuse_api_keys(config: dict[str, Any]) -> None:
+    """Checks a dumped config at import. It is no part of the model, so stored spiders still run."""
+    settings, login = config.get("settings", {}), config.get("login", {})
+    parts = {f"settings -> {key}": settings.get(key) for key in _SENT_SETTINGS}
+    parts["login -> fields"] = login.get("fields")
+    urls = {f"login -> {key}": login.get(key) for key in ("url", "check_url")}
+    urls["source_url"] = config.get("source_url")
+    for index, start in enumerate(config["start_urls"]):
+        request = start if isinstance(start, dict) else {"url": start}
+        urls[f"start_urls -> {index}"] = request["url"]
+        parts[f"start_urls -> {index}"] = [request.get("json"), request.get("form")]
+    for path, url in urls.items():
+        if url and "?" in url:
+            parts[path] = [parts.get(path), dict(parse_qsl(urlsplit(url).query))]
+    problems = (
+        f"{path} -> {name}: {literal('an API key', 'API_KEY')}"
+        for path, part in parts.items()
+        for name, value in labelled(part)
+        if is_credential(name, value)
+    )
+    if found := [*islice(problems, _MOST_PROBLEMS)]:
+        raise ConfigError(found)
 
 
 def _check_names(given: dict[str, str]) -> dict[str, str]:
@@ -115,6 +181,22 @@ def _check_proxy(text: str) -> str:
     return text
 
 
+def _check_proxies(written: Any) -> str | list[str]:
+    # Checked before the type is, so that an error names one form, not both.
+    texts = listed(written)
+    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+        raise ValueError("must be a proxy's URL, or a list of them")
+    if not 0 < len(texts) <= _MOST_PROXIES:
+        raise ValueError(f"must list between 1 and {_MOST_PROXIES:,} proxies")
+    if not all(text.isprintable() for text in texts):
+        raise ValueError("a proxy's URL holds a control character")
+    return _check_proxy(written) if isinstance(written, str) else [*map(_check_proxy, texts)]
+
+
+def listed(proxies: str | list[str] | None) -> list[str]:
+    return [proxies] if isinstance(proxies, str) else proxies or []
+
+
 def proxy_place(url: str) -> tuple[str, int]:
     """A proxy's host and port. The error does not repeat the URL, which may hold a password."""
     try:
@@ -141,4 +223,4 @@ HeaderText = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]*$")]
 Text = Annotated[HeaderText, BeforeValidator(_as_text), AfterValidator(with_references)]
 Headers = Annotated[dict[str, Text], AfterValidator(_check_headers)]
 Cookies = Annotated[dict[str, Text], AfterValidator(_check_names)]
-Proxy = Annotated[HeaderText, AfterValidator(_check_proxy)]
+Proxy = Annotated[str | list[str], BeforeValidator(_check_proxies)]

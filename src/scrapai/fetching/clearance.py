@@ -18,9 +18,9 @@ _PAUSE_AFTER_FAILURE = 300.0
 _LARGEST_CHALLENGE = 2**18
 
 
-def page_of(response: Response) -> Page:
+def page_of(response: Response, encoding: str | None = None) -> Page:
     kind = (response.headers.get("Content-Type") or b"").decode("latin-1")
-    return Page(response.body, response.url, content_type=kind)
+    return Page(response.body, response.url, content_type=kind, encoding=encoding)
 
 
 def is_challenge(response: Response) -> bool:

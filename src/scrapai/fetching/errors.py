@@ -3,6 +3,7 @@
 import random
 import re
 import time
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 
@@ -39,17 +40,28 @@ class FetchError(ScrapaiError):
         self.verdict: Verdict = verdict
 
 
+class NoResponseError(FetchError):
+    """The connection gave no response. A proxy, if there is one, may be at fault."""
+
+
+class ProxyDownError(FetchError):
+    """The proxy cannot be reached or refuses its credentials, so nothing was sent."""
+
+
 class HaltError(ScrapaiError):
     """No page can be fetched until the user mends this, so the run stops where it is."""
 
 
 def no_answer(settings: Settings) -> FetchError:
-    return FetchError(f"no answer in {settings.DOWNLOAD_TIMEOUT:g} s")
+    return NoResponseError(f"no answer in {settings.DOWNLOAD_TIMEOUT:g} s")
 
 
-def too_large(settings: Settings) -> FetchError:
-    limit = settings.DOWNLOAD_MAXSIZE
+def too_large(limit: int) -> FetchError:
     return FetchError(f"larger than DOWNLOAD_MAXSIZE ({limit:,} bytes)", "failed")
+
+
+def not_a_page(content_type: str) -> FetchError:
+    return FetchError(f"not a page ({content_type.partition(';')[0].strip()[:60]})", "skipped")
 
 
 def explain(message: str, target: str) -> FetchError | None:
@@ -61,7 +73,8 @@ def explain(message: str, target: str) -> FetchError | None:
     message = re.sub(r"https?://\S+", "", message)
     for pattern, reason, verdict in _CAUSES:
         if re.search(pattern, message):
-            return FetchError(reason.format(host=host, place=place), verdict)
+            kind = NoResponseError if verdict == "retry" else FetchError
+            return kind(reason.format(host=host, place=place), verdict)
     return None
 
 
@@ -93,8 +106,12 @@ def retry_after(header: bytes | None) -> float | None:
         return None
     text, now = header.decode("latin-1").strip(), time.time()
     try:
-        is_seconds = text.replace(".", "", 1).isdecimal()
-        moment = now + float(text) if is_seconds else parsedate_to_datetime(text).timestamp()
+        if text.replace(".", "", 1).isdecimal():
+            moment = now + float(text)
+        else:
+            # HTTP's dates are in UTC, also in the forms that name no zone.
+            date = parsedate_to_datetime(text)
+            moment = date.replace(tzinfo=date.tzinfo or UTC).timestamp()
     except (ValueError, OverflowError):
         return None
     return min(moment, now + _LONGEST_RETRY_AFTER)

@@ -30,7 +30,7 @@ def find_form(page: Page, login: Login) -> Element | None:
 
 
 def asks_for_login(page: Page, login: Login) -> bool:
-    form = find_form(page, login)
+    form = find_form(page, login) if login.fields else None
     return form is not None and login.fields.keys() <= _names(form)
 
 

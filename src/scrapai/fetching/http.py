@@ -5,10 +5,13 @@ spends more time on a response than all the rest of the crawl.
 """
 
 import asyncio
+import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
+from io import BytesIO
 from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any
 
@@ -18,8 +21,18 @@ from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
+from scrapai.errors import ScrapaiError
 from scrapai.fetching.context import context_of
-from scrapai.fetching.errors import LOST, FetchError, explain, no_answer, too_large
+from scrapai.fetching.decoding import decode, is_encoded
+from scrapai.fetching.errors import (
+    LOST,
+    FetchError,
+    NoResponseError,
+    explain,
+    no_answer,
+    not_a_page,
+    too_large,
+)
 from scrapai.fetching.impersonation import emulation
 from scrapai.fetching.tls import certificate_store
 from scrapai.urls import host_of, origin_of, port_of, resolve
@@ -56,64 +69,89 @@ class GuardedHandler(BaseDownloadHandler):
         super().__init__(crawler)
         spider = context_of(crawler)
         self._guard, self._settings, self._gateway = spider.guard, spider.config.settings, gateway
-        self._pools: dict[str, _Pool] = {}
+        self._router = spider.router
+        self._pools: dict[tuple[str, int], _Pool] = {}
+        self._distrust: dict[str, str] = {}
+        self._timeout = timedelta(seconds=self._settings.DOWNLOAD_TIMEOUT)
         self._options: dict[str, Any] = {
             # The default runtime is shared by the whole process, and does not survive a fork.
             "runtime": wreq.Runtime(workers=1),
-            "timeout": timedelta(seconds=self._settings.DOWNLOAD_TIMEOUT),
             "http1_options": _LENIENT,
-            **({"proxies": [wreq.Proxy.all(gateway.url)]} if gateway else {"no_proxy": True}),
+            # wreq would know fewer encodings than browsers do.
+            **dict.fromkeys(("gzip", "deflate", "brotli", "zstd"), False),
         }
         if browser := self._settings.IMPERSONATE:
             self._options["emulation"] = emulation(browser)
         else:
             self._options["headers"] = crawler.settings.getdict("DEFAULT_REQUEST_HEADERS")
-            self._options["orig_headers"] = ["Host", "User-Agent", "Accept", "Accept-Encoding"]
+            self._options["orig_headers"] = ["Host", *self._options["headers"]]
 
-    async def download_request(self, request: Request) -> Response:
+    async def download_request(self, request: Request, proxy: int = 0) -> Response:
+        """`proxy` is a position in the gateway's list.
+
+        With a `sink` in the request's meta, a successful body is written there instead, and the
+        timeout applies to each pause, not to the whole.
+        """
         # In normal form, the guard and the client cannot disagree about the host.
         if (url := resolve(request.url)) is None:
             raise FetchError("not an HTTP or HTTPS URL", "failed")
         try:
-            async with await self._send(url, request) as reply:
+            async with await self._send(url, request, proxy) as reply:
                 headers = Headers([(bytes(name), bytes(value)) for name, value in reply.headers])
-                body = await self._read(reply)
+                status = reply.status.as_int()
+                try:
+                    body = await self._body(request, reply, status, headers)
+                except ScrapaiError:
+                    # Otherwise the rest of the body would still be read.
+                    await reply.close()
+                    raise
         except (TimeoutError, wreq.TimeoutError):
             raise no_answer(self._settings) from None
         except _ERRORS as error:
-            cause = self._gateway and self._gateway.failure(url)
-            raise cause or explain(str(error), url) or FetchError(LOST) from None
-        return Response(request.url, reply.status.as_int(), headers, body)
+            raise await self._explained(str(error), url, proxy) from None
+        return Response(request.url, status, headers, body)
 
-    async def _send(self, url: str, request: Request) -> wreq.Response:
-        client, method = await self._client(url), getattr(wreq.Method, request.method)
-        options: dict[str, Any] = {"body": request.body} if request.method != "GET" else {}
-        options["headers"] = {
+    async def _send(self, url: str, request: Request, proxy: int) -> wreq.Response:
+        client, method = await self._client(url, proxy), getattr(wreq.Method, request.method)
+        headers = {
             name.decode(): b", ".join(values).decode(errors="replace")
             for name, values in request.headers.items()
         }
+        options: dict[str, Any] = {"headers": headers, "timeout": self._timeout}
+        if headers and (order := self._options.get("orig_headers")):
+            # Some servers know a header only with its usual capitals.
+            options["orig_headers"] = [*dict.fromkeys([*order, *headers])]
+        if request.method != "GET":
+            options["body"] = request.body
+        if "sink" in request.meta:
+            options["read_timeout"] = options.pop("timeout")
         try:
             return await client.request(method, url, **options)
         except (wreq.RequestError, wreq.ConnectionResetError):
             # The server may have closed an idle connection just as it was used again.
-            if request.method != "GET":
+            if request.method != "GET" or (self._gateway and self._gateway.failure(url, proxy)):
                 raise
             return await client.request(method, url, **options)
 
-    async def _client(self, url: str) -> wreq.Client:
-        pool = self._pools.get(origin := origin_of(url))
+    async def _client(self, url: str, proxy: int) -> wreq.Client:
+        pool = self._pools.get(key := (origin_of(url), proxy))
         if pool and pool.expires > time.monotonic():
             return pool.client
+        gateway = self._gateway
         async with asyncio.timeout(self._settings.DOWNLOAD_TIMEOUT):
-            found = [] if self._gateway else await self._guard.resolve(host_of(url), port_of(url))
-        pool = self._pools.pop(origin, None)
+            found = [] if gateway else await self._guard.resolve(host_of(url), port_of(url))
+        pool = self._pools.pop(key, None)
         if pool is None or pool.addresses != set(found):
-            dns = wreq.DnsOptions(system_dns=True)
-            dns.add_resolve(host_of(url), [*map(ip_address, found)])
-            roots = self._roots if url.startswith("https:") else True
-            client = wreq.Client(dns_options=dns, tls_verify=roots, **self._options)
-            pool = _Pool(client, set(found), 0)
-        pool.expires, self._pools[origin] = time.monotonic() + _DNS_SECONDS, pool
+            options = dict(self._options)
+            if url.startswith("https:"):
+                options["tls_verify"] = self._roots
+            if gateway:
+                options["proxies"] = [wreq.Proxy.all(gateway.url(proxy))]
+            else:
+                options |= {"no_proxy": True, "dns_options": wreq.DnsOptions(system_dns=True)}
+                options["dns_options"].add_resolve(host_of(url), [*map(ip_address, found)])
+            pool = _Pool(wreq.Client(**options), set(found), 0)
+        pool.expires, self._pools[key] = time.monotonic() + _DNS_SECONDS, pool
         if len(self._pools) > _MOST_POOLS:
             del self._pools[next(iter(self._pools))]
         return pool.client
@@ -122,24 +160,61 @@ class GuardedHandler(BaseDownloadHandler):
     def _roots(self) -> wreq.CertStore:
         return certificate_store()
 
-    async def _read(self, reply: wreq.Response) -> bytes:
-        limit, length = self._settings.DOWNLOAD_MAXSIZE, reply.content_length
-        if length is not None and length <= limit:
-            return bytes(await reply.bytes())
-        body = bytearray()
-        if length is None:
-            async for chunk in reply.stream():
-                if isinstance(chunk, memoryview):
-                    body += chunk
-                if len(body) > limit:
-                    break
-            else:
-                return bytes(body)
-        await reply.close()
-        raise too_large(self._settings)
+    async def _body(
+        self, request: Request, reply: wreq.Response, status: int, headers: Headers
+    ) -> bytes:
+        sink = request.meta.get("sink") if 200 <= status < 300 else None
+        limit, codings = self._settings.DOWNLOAD_MAXSIZE, headers.pop(b"Content-Encoding", ())
+        if sink and not is_encoded(codings):
+            sink.begin(status, headers)
+            await _stream(reply, sink.write, sys.maxsize)
+            return b""
+        if 200 <= status < 300 and not sink and (lease := request.meta.get("lease")):
+            kind = (headers.get(b"Content-Type") or b"").decode("latin-1")
+            if not self._router.wants(lease.task, kind):
+                raise not_a_page(kind)
+        if (reply.content_length or 0) > limit:
+            raise too_large(limit)
+        if reply.content_length is None:
+            await _stream(reply, (buffer := BytesIO()).write, limit)
+            body = buffer.getvalue()
+        else:
+            body = bytes(await reply.bytes())
+        if codings and len(body := decode(body, codings, limit)) > limit:
+            raise too_large(limit)
+        if sink:
+            # The server compressed a file, though it was asked not to.
+            headers[b"Content-Length"] = len(body)
+            sink.begin(status, headers)
+            sink.write(body)
+        return b"" if sink else body
+
+    async def _explained(self, message: str, url: str, proxy: int) -> ScrapaiError:
+        if self._gateway and (cause := self._gateway.failure(url, proxy)):
+            return cause
+        error = explain(message, url) or NoResponseError(LOST)
+        if "CERTIFICATE_VERIFY_FAILED" not in message:
+            return error
+        if (origin := origin_of(url)) not in self._distrust:
+            from scrapai.fetching.upstream import Upstream
+
+            upstream = self._gateway.upstreams[proxy] if self._gateway else Upstream(self._guard)
+            self._distrust[origin] = await upstream.certificate_fault(host_of(url), port_of(url))
+        return FetchError(": ".join(filter(None, [str(error), self._distrust[origin]])), "failed")
 
     async def close(self) -> None:
         for pool in self._pools.values():
             pool.client.close()
         self._pools.clear()
         self._options.clear()
+
+
+async def _stream(reply: wreq.Response, write: Callable[[bytes], object], limit: int) -> None:
+    size = 0
+    async with reply.stream() as chunks:
+        async for chunk in chunks:
+            # Trailers come as a map of headers.
+            if isinstance(chunk, memoryview):
+                if (size := size + len(chunk)) > limit:
+                    raise too_large(limit)
+                write(bytes(chunk))

@@ -2,48 +2,60 @@
 
 import asyncio
 import logging
-import re
 import time
+from collections.abc import Awaitable, Callable
+from functools import partial
 
 from scrapy import Request
 from scrapy.http import Response
 
+from scrapai.config.browser import Browser
 from scrapai.config.login import Login
 from scrapai.config.start_urls import first_url, url_of
 from scrapai.errors import ScrapaiError
 from scrapai.fetching.clearance import Fetch, page_of
 from scrapai.fetching.errors import FetchError, HaltError, backoff, describe
 from scrapai.fetching.forms import asks_for_login, find_form, submission
+from scrapai.fetching.proxies import ProxyPool
+from scrapai.fetching.session_tokens import SessionTokens
 from scrapai.markup.selectors import compile_css
 from scrapai.records import Lease
 from scrapai.routing.router import Router
 from scrapai.urls import host_of, resolve
 
 log = logging.getLogger(__name__)
-_LOGOUT = re.compile(r"[/=_.?](?:log|sign)[-_]?(?:out|off)(?:$|[/?&.=;])", re.IGNORECASE)
 _TRIES = 3
 
 
 class LoginSession:
-    def __init__(self, login: Login, router: Router, page: Fetch, plain: Fetch) -> None:
-        """`page` fetches what the crawl wants, and `plain` what logging in takes."""
+    def __init__(
+        self,
+        login: Login,
+        router: Router,
+        page: Fetch,
+        plain: Fetch,
+        render: Callable[[Request, Browser], Awaitable[Response]],
+        proxies: ProxyPool,
+        tokens: SessionTokens,
+    ) -> None:
+        """`page` fetches what the crawl wants; `plain` and `render` what logging in takes."""
         self._login, self._router, self._page, self._plain = login, router, page, plain
+        self._render, self._proxies, self._tokens = render, proxies, tokens
         self._settings = router.config.settings
         self._turn = asyncio.Lock()
         self._under_way: set[asyncio.Future[None]] = set()
         self._session = 0
         self._alive = False
         self._checked_at = 0.0
-        self._check_url = ""
+        self._check: Callable[[], Awaitable[Response]]
+        """Fetches a page that shows `success` while the session is alive."""
         self._failure: HaltError | None = None
 
     async def fetch(self, request: Request) -> Response:
         lease: Lease = request.meta["lease"]
         task = lease.task
-        if task.kind != "start" and _LOGOUT.search(request.url, len("https://")):
-            raise FetchError("it would log out", "skipped")
         for _ in range(_TRIES):
-            session = await self._logged_in()
+            session, moves = await self._logged_in(), self._proxies.moves
             try:
                 response = await self._counted(request)
             except FetchError:
@@ -53,7 +65,11 @@ class LoginSession:
                 continue
             if self._shows_success(response) or _is_transient(response):
                 return response
-            if await self._lasted(session):
+            # A file has been written by now, and cannot be taken again.
+            if "sink" in request.meta and (response.status < 300 or response.status == 304):
+                return response
+            # If the check had to leave a blocked proxy, this response came through that one.
+            if await self._lasted(session) and moves == self._proxies.moves:
                 if asks_for_login(page_of(response), self._login):
                     itself = task.kind == "link" and lease.url == task.url
                     reason = "asks for a login, though the session is alive"
@@ -78,10 +94,13 @@ class LoginSession:
                 if self._under_way:
                     await asyncio.wait(self._under_way)
                 try:
+                    self._tokens.logging_in = True
                     await self._log_in_patiently()
                 except ScrapaiError as error:
                     self._failure = HaltError(f"Cannot log in at {self._login.url}: {error}")
                     raise self._failure from None
+                finally:
+                    self._tokens.logging_in = False
                 self._session, self._alive = self._session + 1, True
                 log.info("Logged in at %s", self._login.url)
             return self._session
@@ -92,7 +111,7 @@ class LoginSession:
         async with self._turn:
             if self._alive and session == self._session and self._checked_at <= asked:
                 started = time.monotonic()
-                self._alive = self._shows_success(await self._get(self._check_url))
+                self._alive = self._shows_success(await self._check())
                 self._checked_at = started
             return self._alive and session == self._session
 
@@ -113,7 +132,9 @@ class LoginSession:
         page, marked = page_of(reply), self._shows_success(reply)
         if marked and asks_for_login(page, login):
             raise ScrapaiError(f"'success' ({login.success}) is found before logging in too")
-        if not marked:
+        if login.steps and not marked:
+            reply = await self._take_steps()
+        elif not marked:
             if (form := find_form(page, login)) is None:
                 fields = ", ".join(login.fields)
                 raise ScrapaiError(f"no form there has {fields} ({describe(reply.status)})")
@@ -121,10 +142,12 @@ class LoginSession:
 
         start = url_of(self._router.config.start_urls[0])
         places = [login.check_url] if login.check_url else [reply.url, start]
-        for url in dict.fromkeys(map(first_url, places)):
-            if self._shows_success(await self._get(url)):
-                self._check_url = url
-                return
+        # A site that logs in by script may also show `success` only once its scripts have run.
+        for get in (self._get, self._get_rendered) if login.steps else (self._get,):
+            for url in dict.fromkeys(map(first_url, places)):
+                if self._shows_success(await get(url)):
+                    self._check = partial(get, url)
+                    return
         if self._shows_success(reply):
             raise ScrapaiError(
                 f"'success' ({login.success}) is found only in the reply to the form; "
@@ -134,6 +157,19 @@ class LoginSession:
             f"'success' ({login.success}) is not found after sending the form "
             f"({describe(reply.status)}); check the credentials"
         )
+
+    async def _take_steps(self) -> Response:
+        login, meta = self._login, {"verbatim_url": True, "logging_in": True}
+        options = Browser.model_construct(steps=login.steps, wait_for=login.success)
+        try:
+            return await self._render(Request(first_url(login.url), meta=meta), options)
+        except FetchError as error:
+            advice = "; check the credentials" if f"'{login.success}'" in str(error) else ""
+            # The password may have been sent, so this must not be tried again.
+            raise ScrapaiError(f"{error}{advice}") from None
+
+    async def _get_rendered(self, url: str) -> Response:
+        return await self._render(Request(url, meta={"verbatim_url": True}), Browser())
 
     async def _get(self, url: str) -> Response:
         return await self._follow(Request(url, meta={"verbatim_url": True}))

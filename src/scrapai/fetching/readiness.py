@@ -6,14 +6,16 @@ from scrapai.config.spider import SpiderConfig
 from scrapai.fetching.browser.chromium import find_chromium
 from scrapai.fetching.credentials import Credentials
 from scrapai.fetching.impersonation import emulation
+from scrapai.fetching.settings import needs_browser
 
 
 def check_ready(config: SpiderConfig, guard: AddressGuard) -> None:
     settings = config.settings
-    if proxy := Credentials(config).proxy:
+    for proxy in Credentials(config).proxies:
         guard.check(proxy.host, proxy.port)
-    if config.renders or settings.CLOUDFLARE_ENABLED:
-        extras.require("browser", "Rendering pages" if config.renders else "CLOUDFLARE_ENABLED")
+    if needs_browser(config):
+        purpose = "CLOUDFLARE_ENABLED" if settings.CLOUDFLARE_ENABLED else "login.steps"
+        extras.require("browser", "Rendering pages" if config.renders else purpose)
         find_chromium()
     if settings.IMPERSONATE:
         emulation(settings.IMPERSONATE)

@@ -1,6 +1,7 @@
 """robots.txt, as RFC 9309 has it."""
 
 import asyncio
+import re
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -15,6 +16,18 @@ _MOST_BYTES = 2**20
 _GOOD_FOR = 24 * 3600.0
 _ASK_AGAIN_AFTER = 60.0
 _LONGEST_PAUSE = 60.0
+_GROUP = re.compile(r"(?<![^\r\n])[ \t]*user[- ]?agent[ \t]*[: \t][ \t]*([\w.*-]*)[^\r\n]*", re.I)
+_PRODUCT = re.compile(r"(?<=compatible; )[\w.-]+|(?<![^\s(;])[\w.-]+(?=/\d)")
+_BROWSER_PART = re.compile(
+    r"Mozilla|AppleWebKit|Chrom\w+|Safari|Gecko|Firefox|Version|Mobile|Edg\w*|OPR|MSIE|Trident"
+)
+
+
+def product_token(user_agent: str) -> str:
+    """The crawler's name: `Acme` in `Acme/1.0 (crawler)` and `Mozilla/5.0 (compatible; Acme)`."""
+    named = _PRODUCT.findall(user_agent) if user_agent.startswith("Mozilla/") else []
+    own = [name for name in named if not _BROWSER_PART.fullmatch(name)]
+    return next(iter([*own, *re.findall(r"[\w.-]+", user_agent), ""])).lower()
 
 
 @dataclass(slots=True)
@@ -30,14 +43,21 @@ class Robots:
 
     def __post_init__(self) -> None:
         self.expires = time.time() + (_ASK_AGAIN_AFTER if self.problem else _GOOD_FOR)
-        self._rules = Protego.parse(self.text) if self.text else None
+        token = product_token(self.agent)
+
+        def rename(line: re.Match[str]) -> str:
+            # Protego would take any group whose name begins a word of the user agent.
+            name = line[1].lower()
+            return f"User-agent: {'*' if name == '*' else 'self' if name == token else 'other'}"
+
+        self._rules = Protego.parse(_GROUP.sub(rename, self.text)) if self.text else None
 
     def allows(self, url: str) -> bool:
-        return self._rules is None or self._rules.can_fetch(url, self.agent)
+        return self._rules is None or self._rules.can_fetch(url, "self")
 
     @property
     def delay(self) -> float:
-        asked = self._rules and self._rules.crawl_delay(self.agent)
+        asked = self._rules and self._rules.crawl_delay("self")
         return min(asked or 0.0, _GOOD_FOR)
 
 

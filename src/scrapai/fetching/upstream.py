@@ -3,7 +3,7 @@
 import asyncio
 import ssl
 from base64 import b64encode
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cached_property
 from typing import Any
 
@@ -12,12 +12,19 @@ from python_socks.async_.asyncio.v2 import Proxy as Tunnel
 from python_socks.async_.asyncio.v2._stream import AsyncioSocketStream
 
 from scrapai.addresses import AddressGuard, UnknownHostError
+from scrapai.errors import ScrapaiError
 from scrapai.fetching.credentials import Proxy
-from scrapai.fetching.errors import FetchError, explain
+from scrapai.fetching.errors import FetchError, NoResponseError, ProxyDownError, explain
 from scrapai.fetching.tls import ca_file
 
 Link = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 _SECONDS_TO_TRY = 5
+_SECONDS_FOR_A_PROXY = 15
+_UNKNOWN_ISSUER = (
+    "its chain is incomplete, or ends at an unknown authority. If a browser accepts the site, the "
+    "server leaves out its intermediate certificate: add that to a copy of your CA bundle, and "
+    "name the copy in SSL_CERT_FILE"
+)
 
 
 def basic(user: str, password: str) -> bytes:
@@ -25,7 +32,7 @@ def basic(user: str, password: str) -> bytes:
 
 
 class Upstream:
-    def __init__(self, guard: AddressGuard, proxy: Proxy | None) -> None:
+    def __init__(self, guard: AddressGuard, proxy: Proxy | None = None) -> None:
         self._guard, self._proxy = guard, proxy
         self.is_http_proxy = bool(proxy and proxy.scheme.startswith("http"))
         self.authorization = (
@@ -36,21 +43,39 @@ class Upstream:
 
     async def open(self, host: str, port: int, *, tunnel: bool) -> Link:
         """Without `tunnel`, an HTTP proxy is left to read the request itself."""
-        first, name = (host, port), f"{host}:{port}"
-        if proxy := self._proxy:
-            # The proxy looks the name up again, and may know names that this machine does not.
-            with suppress(UnknownHostError):
-                await self._guard.resolve(host, port)
-            first, name = (proxy.host, proxy.port), "the proxy"
-        addresses = await self._guard.resolve(*first)
+        if not (proxy := self._proxy):
+            return await self._connect(host, port, f"{host}:{port}")
+        # The proxy looks the name up again, and may know names that this machine does not.
+        with suppress(UnknownHostError):
+            await self._guard.resolve(host, port)
+        try:
+            async with asyncio.timeout(_SECONDS_FOR_A_PROXY):
+                link = await self._connect(proxy.host, proxy.port, "the proxy")
+        except (FetchError, UnknownHostError, TimeoutError) as error:
+            raise ProxyDownError(str(error) or "the proxy does not answer") from None
+        return await self._through(proxy, link, host, port, tunnel)
+
+    async def certificate_fault(self, host: str, port: int) -> str:
+        """Why a site's certificate is not trusted. wreq does not say, so this shakes hands anew."""
+        try:
+            async with asyncio.timeout(_SECONDS_TO_TRY):
+                with closing((await self.open(host, port, tunnel=True))[1]) as writer:
+                    await writer.start_tls(self._tls, server_hostname=host)
+        except ssl.SSLCertVerificationError as error:
+            return _UNKNOWN_ISSUER if error.verify_code in (20, 21) else error.verify_message
+        except (OSError, ScrapaiError):
+            pass
+        return ""
+
+    async def _connect(self, host: str, port: int, name: str) -> Link:
+        addresses = await self._guard.resolve(host, port)
         for address in addresses:
             try:
                 async with asyncio.timeout(None if address == addresses[-1] else _SECONDS_TO_TRY):
-                    link = await asyncio.open_connection(address, first[1])
-                return await self._through(proxy, link, host, port, tunnel) if proxy else link
+                    return await asyncio.open_connection(address, port)
             except OSError as error:
                 cause = repr(error)
-        raise explain(cause, name) or FetchError(f"cannot connect to {name}: no route")
+        raise explain(cause, name) or NoResponseError(f"cannot connect to {name}: no route")
 
     async def _through(self, proxy: Proxy, link: Link, host: str, port: int, tunnel: bool) -> Link:
         try:
@@ -64,15 +89,19 @@ class Upstream:
                 )
         except BaseException as error:
             link[1].close()
-            if not isinstance(error, ProxyError):
+            if not isinstance(error, ProxyError | OSError):
                 raise
-            refusal = FetchError(f"the proxy would not connect ({str(error)[:60]})")
-            raise explain(str(error), "the proxy") or refusal from None
+            if fault := explain(str(error), "the proxy"):
+                raise ProxyDownError(str(fault), fault.verdict) from None
+            raise NoResponseError(f"the proxy would not connect ({str(error)[:60]})") from None
         return link
 
     @cached_property
     def _tls(self) -> ssl.SSLContext:
-        return ssl.create_default_context(cafile=ca_file())
+        context = ssl.create_default_context(cafile=ca_file())
+        # Python offers fewer ciphers than browsers do.
+        context.set_ciphers("DEFAULT")
+        return context
 
 
 class _Open(Tunnel):

@@ -56,5 +56,6 @@ class Activity:
         self._ended(request)
 
     def _note(self, request: Request, fault: str) -> None:
-        if request in self._open and request.resource_type != "document" and self._own(request):
+        is_page = request.resource_type == "document" and not request.frame.parent_frame
+        if request in self._open and not is_page and self._own(request):
             self.fault = f"a request that the page made failed ({fault})"

@@ -1,7 +1,6 @@
 """Keeping the browser's cookies and the plain requests' the same."""
 
 import asyncio
-from ipaddress import ip_address
 
 from playwright.async_api import BrowserContext, Error
 
@@ -12,26 +11,21 @@ from scrapai.fetching.credentials import Credentials
 class SharedCookies:
     """Each side passes on only what it has changed, so neither undoes the other's work."""
 
-    def __init__(self, jar: Jar, credentials: Credentials) -> None:
+    def __init__(self, context: BrowserContext, jar: Jar, credentials: Credentials) -> None:
         self._jar, self._turn = jar, asyncio.Lock()
-        self._context: BrowserContext | None = None
+        self._context = context
         self._agreed: dict[Key, Value] = {}
-        secrets = credentials.secrets.values.values()
         self._given = {
-            # Scripts, a third party's among them, cannot read one that holds a secret.
-            Key(_with_subdomains(domain), "/", name): Value(
-                text,
-                credentials.tls_only or name.startswith("__Secure-"),
-                any(secret in text or text in secret for secret in secrets),
+            # Scripts, a third party's among them, cannot read one that is a credential.
+            Key(domain, "/", name): Value(
+                text, credentials.tls_only or name.startswith(("__Secure-", "__Host-")), hidden
             )
-            for domain in credentials.domains
-            for name, text in credentials.cookies.items()
+            for domain, name, text, hidden in credentials.browser_cookies()
         }
 
-    async def push(self, context: BrowserContext) -> None:
+    async def push(self) -> None:
+        context = self._context
         async with self._turn:
-            if context is not self._context:
-                self._context, self._agreed = context, {}
             wanted = self._jar.contents()
             names = {key.name for key in wanted}
             wanted |= {key: value for key, value in self._given.items() if key.name not in names}
@@ -41,19 +35,18 @@ class SharedCookies:
                 await _add(context, key, value)
             self._agreed = wanted
 
-    async def pull(self, context: BrowserContext) -> None:
+    async def pull(self) -> None:
         async with self._turn:
             theirs = {
                 Key(c["domain"], c["path"], c["name"]): Value(
                     c["value"], c["secure"], c["httpOnly"]
                 )
-                for c in await context.cookies()
+                for c in await self._context.cookies()
             }
-            if context is self._context:
-                for key in theirs.keys() | self._agreed.keys():
-                    if theirs.get(key) != self._agreed.get(key):
-                        self._jar.put(key, theirs.get(key))
-                self._agreed = theirs
+            for key in theirs.keys() | self._agreed.keys():
+                if theirs.get(key) != self._agreed.get(key):
+                    self._jar.put(key, theirs.get(key))
+            self._agreed = theirs
 
 
 async def _add(context: BrowserContext, key: Key, value: Value) -> None:
@@ -74,11 +67,3 @@ async def _add(context: BrowserContext, key: Key, value: Value) -> None:
         # A cookie that no browser would have taken from the site.
         if "Invalid cookie" not in error.message:
             raise
-
-
-def _with_subdomains(domain: str) -> str:
-    try:
-        ip_address(domain)
-    except ValueError:
-        return f".{domain}" if "." in domain else domain
-    return domain

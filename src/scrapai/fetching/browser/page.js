@@ -2,8 +2,59 @@
 (() => {
   const squeeze = (text) => text.replace(/\s+/g, " ").trim();
 
-  function find(query, root = document) {
-    if (!query) return [];
+  let changedAt = performance.now();
+  const observer = new MutationObserver(() => (changedAt = performance.now()));
+  const watch = (root) =>
+    observer.observe(root, { childList: true, characterData: true, subtree: true });
+  watch(document);
+
+  // The open shadow roots, however deeply they are nested.
+  const watched = new WeakSet();
+  function shadowRoots() {
+    const roots = [document];
+    for (const root of roots) {
+      for (const { shadowRoot } of root.querySelectorAll("*")) {
+        if (!shadowRoot) continue;
+        roots.push(shadowRoot);
+        if (!watched.has(shadowRoot)) watch(shadowRoot);
+        watched.add(shadowRoot);
+      }
+    }
+    return roots.slice(1);
+  }
+
+  // The HTML that each frame element shows, and the live element behind each copied one.
+  const frames = new Map();
+  const originals = new WeakMap();
+
+  // The page as a person sees it: a copy with shadow roots and frames in place, if it has any.
+  function composed() {
+    for (const holder of frames.keys()) if (!holder.isConnected) frames.delete(holder);
+    if (!document.documentElement || !(frames.size || shadowRoots().length)) return document;
+    const copy = document.implementation.createHTMLDocument("");
+    const add = (parent, node) => {
+      if (node instanceof HTMLSlotElement && node.getRootNode() !== document) {
+        const assigned = node.assignedNodes();
+        for (const child of assigned.length ? assigned : node.childNodes) add(parent, child);
+        return;
+      }
+      // A parser drops whatever else stands in a frameset.
+      const made = node.localName === "frameset"
+        ? copy.createElement(parent.localName === "html" ? "body" : "div")
+        : copy.importNode(node, node.localName === "template");
+      originals.set(parent.appendChild(made), node);
+      for (const child of node.shadowRoot?.childNodes ?? []) add(made, child);
+      // What no slot shows is kept too, since it may hold data.
+      for (const child of node.childNodes) if (!child.assignedSlot) add(made, child);
+      if (frames.has(node)) parent.appendChild(copy.createElement("div")).innerHTML = frames.get(node);
+    };
+    copy.documentElement.remove();
+    add(copy, document.documentElement);
+    return copy;
+  }
+
+  function find(query, root = query && composed()) {
+    if (!query || !root.documentElement) return [];
     try {
       return [...root.querySelectorAll(query.css)];
     } catch {
@@ -11,6 +62,24 @@
       const found = root.evaluate(query.xpath, root.documentElement, null, kind);
       return Array.from({ length: found.snapshotLength }, (_, i) => found.snapshotItem(i));
     }
+  }
+
+  // The matches that can be acted on from here, which leaves out the copies of other frames.
+  const live = (query) =>
+    find(query)
+      .map((one) => originals.get(one) ?? one)
+      .filter((one) => one.ownerDocument === document);
+
+  // A frame's links must lead where they did, though its HTML is read as part of another page.
+  function absolutize(root) {
+    for (const name of ["href", "src", "action", "poster", "data-src"]) {
+      for (const one of root.querySelectorAll(`[${name}]`)) {
+        try {
+          one.setAttribute(name, new URL(one.getAttribute(name), document.baseURI));
+        } catch {}
+      }
+    }
+    return root;
   }
 
   // What tells an element from others, and stays the same when it is restyled or drawn anew.
@@ -39,7 +108,7 @@
 
   function ancestors(element) {
     const parent = element.parentElement;
-    if (!parent || parent === document.body) return [];
+    if (!parent || parent.localName === "body") return [];
     return [...ancestors(parent), parent.cloneNode().outerHTML];
   }
 
@@ -92,36 +161,79 @@
   const scrolls = (element) =>
     overflow(element) > 0 && /auto|scroll/.test(getComputedStyle(element).overflowY);
 
+  // A collected element that only gains words from a click inside it has been unfolded. Its new
+  // state then replaces the old one, instead of counting as one more element.
+  const keys = new WeakMap();
+  const folded = new WeakMap();
+  function wordsOf(element, except) {
+    const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+    const words = [];
+    while (walker.nextNode()) {
+      if (except?.contains(walker.currentNode)) continue;
+      // A word before an ellipsis may have been cut short.
+      words.push(...walker.currentNode.data.split(/\s+/).filter((one) => !/^$|…|\.\.\./.test(one)));
+    }
+    return words;
+  }
+  addEventListener("click", (event) => {
+    const path = event.composedPath();
+    const button = path.find((one) => one.matches?.("a, button, summary")) ?? path[0];
+    for (const one of path) {
+      if (keys.has(one) && !button.contains(one)) folded.set(one, wordsOf(one, button));
+    }
+  }, true);
+
+  function replacedKey(element, key) {
+    const [before, words] = [keys.get(element), folded.get(element)];
+    keys.set(element, key);
+    if (!words || before === key) return null;
+    const now = new Set(wordsOf(element));
+    if (words.every((word) => now.has(word))) return before;
+    folded.delete(element);
+    return null;
+  }
+
   const reported = new Map();
   let aims = [];
-  let changedAt = performance.now();
-  new MutationObserver(() => (changedAt = performance.now())).observe(document, {
-    childList: true,
-    characterData: true,
-    subtree: true,
-  });
 
   const steps = {
     parsed: () => document.readyState !== "loading",
     has: (query) => find(query).length > 0,
-    quiet: () => (steps.parsed() ? (performance.now() - changedAt) / 1000 : 0),
+    usable(query, itself) {
+      // Sites hide a list behind one that they draw themselves, but still read its value.
+      const found = live(query);
+      const element = found.find(usable) ?? found.find((one) => one.matches("select:enabled"));
+      return itself ? element : Boolean(element);
+    },
+    embed: (holder, html) => void frames.set(holder, html ?? ""),
+    framed(limit) {
+      const body = composed().body;
+      const inert = document.implementation.createHTMLDocument("");
+      return body ? absolutize(inert.importNode(body, true)).innerHTML.slice(0, limit + 1) : "";
+    },
+    touch: () => void (changedAt = performance.now()),
+    quiet() {
+      shadowRoots();
+      return steps.parsed() ? (performance.now() - changedAt) / 1000 : 0;
+    },
     keys: (query) => keyed(find(query)).map(([key]) => key),
 
     // The page's size, and the elements to collect that are new or changed since the last call.
     observe(query) {
-      const found = [];
-      for (const [key, element] of steps.parsed() ? keyed(find(query)) : []) {
+      const [found, root] = [[], composed()];
+      for (const [key, element] of steps.parsed() ? keyed(find(query, root)) : []) {
         const html = element.outerHTML;
-        if (reported.get(key) !== html) found.push([key, html, ancestors(element)]);
+        const old = replacedKey(originals.get(element) ?? element, key);
+        if (old || reported.get(key) !== html) found.push([key, html, ancestors(element), old]);
         reported.set(key, html);
       }
-      const text = document.body?.textContent ?? "";
-      return [document.getElementsByTagName("*").length, text.length, found];
+      const text = root.body?.textContent ?? "";
+      return [root.getElementsByTagName("*").length, text.length, found];
     },
 
     // Given a list, it passes over the buttons named there. Returns the name of the one pressed.
     press(query, pressed) {
-      const buttons = find(query);
+      const buttons = live(query);
       nameAll(buttons);
       const done = new Set(pressed || []);
       const button = buttons.find((one) => !done.has(names.get(one).name) && usable(one));
@@ -140,7 +252,7 @@
 
     // The window scrolls, and so does the box that holds the list, or else the largest one.
     aim(query) {
-      const listed = find(query)[0];
+      const listed = live(query)[0];
       const area = (box) => box.clientWidth * box.clientHeight;
       const boxes = [...document.querySelectorAll("body, body *")]
         .filter((box) => scrolls(box) && (!listed || box.contains(listed)))
@@ -162,9 +274,15 @@
       return further;
     },
 
-    snapshot(query, kept, limit) {
-      const root = kept.length ? document.cloneNode(true) : document;
+    // `url` is the address that the HTML will be read under.
+    snapshot(query, kept, limit, url) {
+      const moved = url && url.split(/[?#]/)[0] !== location.origin + location.pathname;
+      let root = composed();
+      if (root === document && (kept.length || moved)) root = document.cloneNode(true);
       if (kept.length) restore(root, query, kept);
+      if (moved && root.head && !root.querySelector("base[href]")) {
+        root.head.appendChild(root.createElement("base")).href = location.href;
+      }
       const doctype = document.doctype ? "<!DOCTYPE html>" : "";
       const html = doctype + (root.documentElement?.outerHTML ?? "");
       return html.length > limit ? null : html;

@@ -3,10 +3,18 @@
 import asyncio
 import re
 import time
-from contextlib import suppress
-from typing import Any
+from collections import Counter
+from contextlib import nullcontext, suppress
 
-from playwright.async_api import BrowserContext, Error, Page, Playwright, async_playwright
+from playwright.async_api import Browser as Chromium
+from playwright.async_api import (
+    BrowserContext,
+    Error,
+    Page,
+    Playwright,
+    ProxySettings,
+    async_playwright,
+)
 from playwright.async_api import TimeoutError as BrowserTimeoutError
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -15,12 +23,22 @@ from scrapy.http import Response
 from scrapai.config.browser import Browser
 from scrapai.fetching.browser.chromium import find_chromium
 from scrapai.fetching.browser.cookies import SharedCookies
+from scrapai.fetching.browser.hosts import PageHosts
+from scrapai.fetching.browser.recorder import Recorder
 from scrapai.fetching.browser.steps import Steps
+from scrapai.fetching.browser.tab import SCRIPT
 from scrapai.fetching.browser.traffic import Traffic
 from scrapai.fetching.context import context_of
 from scrapai.fetching.cookies import Jar
 from scrapai.fetching.credentials import Credentials
-from scrapai.fetching.errors import CRASHED, FetchError, HaltError, explain, no_answer
+from scrapai.fetching.errors import (
+    CRASHED,
+    FetchError,
+    HaltError,
+    NoResponseError,
+    explain,
+    no_answer,
+)
 from scrapai.fetching.gateway import Gateway
 from scrapai.fetching.robots import Robots, read_robots, robots_request
 from scrapai.urls import origin_of
@@ -30,42 +48,38 @@ _SECONDS_TO_CLOSE = 10
 
 
 class Renderer:
-    def __init__(
-        self, crawler: Crawler, gateway: Gateway, credentials: Credentials, jar: Jar, agent: str
-    ) -> None:
+    def __init__(self, crawler: Crawler, credentials: Credentials, jar: Jar, agent: str) -> None:
         self._crawler, self._spider = crawler, context_of(crawler)
-        self._gateway, self._credentials = gateway, credentials
+        self._credentials, self._jar, self._agent = credentials, jar, agent
         self._settings = self._spider.config.settings
-        self._cookies = SharedCookies(jar, credentials)
+        self._hosts = PageHosts()
+        self._gateway = Gateway(self._spider.guard, credentials.proxies, self._hosts.includes)
         self._tabs = asyncio.Semaphore(_MOST_TABS)
         self._robots: dict[str, Robots] = {}
         self._starting = asyncio.Lock()
         self._playwright: Playwright | None = None
-        self._context: BrowserContext | None = None
-        proxy = {"server": gateway.server, "bypass": "<-loopback>"}
-        if gateway.login:
-            proxy["username"], proxy["password"] = gateway.login
-        self._context_options: dict[str, Any] = {
-            "proxy": proxy,
-            "user_agent": agent,
-            "service_workers": "block",
-            "accept_downloads": False,
-        }
+        self._browser: Chromium | None = None
+        self._contexts: dict[int, tuple[BrowserContext, SharedCookies]] = {}
+        """One for each proxy in use, since a context keeps its connections and its login to it."""
+        self._users: Counter[int] = Counter()
 
-    async def render(self, request: Request, options: Browser | None = None) -> Response:
+    async def render(self, options: Browser | None, request: Request, proxy: int) -> Response:
         """Without options, it only sits out a challenge, and robots.txt may be waiting on that."""
-        if options is None:
-            return await self._render(request, None)
-        async with self._tabs:
-            return await self._render(request, options)
+        async with self._tabs if options and "lease" in request.meta else nullcontext():
+            self._users[proxy] += 1
+            try:
+                return await self._render(options, request, proxy)
+            finally:
+                self._users[proxy] -= 1
 
     async def close(self) -> None:
         async with self._starting:
             if self._playwright:
                 # The driver closes its browser as it stops.
                 await self._playwright.stop()
+        await self._gateway.close()
 
-    async def _started(self) -> BrowserContext:
+    async def _context(self, proxy: int) -> tuple[BrowserContext, SharedCookies]:
         """Chromium starts with the first page, and again after it has died."""
         async with self._starting:
             while self._playwright is None:
@@ -75,28 +89,56 @@ class Renderer:
                     # uvloop refuses while a crawl in another thread is starting a process.
                     if "Racing" not in str(error):
                         raise
-            context = self._context
-            if not (context and context.browser and context.browser.is_connected()):
-                browser = await self._playwright.chromium.launch(**find_chromium().launch_options())
-                context = self._context = await browser.new_context(**self._context_options)
-            return context
+            if not (self._browser and self._browser.is_connected()):
+                self._contexts.clear()
+                launch = self._playwright.chromium.launch
+                self._browser = await launch(**find_chromium().launch_options())
+            if proxy not in self._contexts:
+                for idle in [one for one in self._contexts if not self._users[one]][:-_MOST_TABS]:
+                    await self._contexts.pop(idle)[0].close()
+                context = await self._new_context(self._browser, proxy)
+                self._contexts[proxy] = (
+                    context,
+                    SharedCookies(context, self._jar, self._credentials),
+                )
+            return self._contexts[proxy]
 
-    async def _render(self, request: Request, options: Browser | None) -> Response:
-        allows = self._allows if options and self._settings.ROBOTSTXT_OBEY else None
-        traffic = Traffic(request, self._spider.router, self._credentials, allows)
-        opened: list[Page] = []
+    async def _new_context(self, browser: Chromium, proxy: int) -> BrowserContext:
+        way_out: ProxySettings = {"server": self._gateway.server, "bypass": "<-loopback>"}
+        if self._gateway.logins:
+            way_out["username"], way_out["password"] = self._gateway.logins[proxy]
+        context = await browser.new_context(
+            proxy=way_out, user_agent=self._agent, service_workers="block", accept_downloads=False
+        )
+        context.on("request", lambda request: self._hosts.add(request.url))
+        await context.add_init_script(SCRIPT)
+        return context
+
+    async def _render(self, options: Browser | None, request: Request, proxy: int) -> Response:
+        meta, settings = request.meta, self._settings
+        allows = self._allows if "lease" in meta and settings.ROBOTSTXT_OBEY else None
+        traffic = Traffic(request, self._spider.router, self._credentials, allows, self._hosts)
+        opened: list[tuple[Page, SharedCookies]] = []
 
         async def load() -> None:
             try:
                 # Stopping halfway would leave a browser that nothing closes.
-                context = await asyncio.shield(self._started())
-                opened.append(page := await context.new_page())
-                await self._cookies.push(context)
-                await Steps.install(page)
+                context, cookies = await asyncio.shield(self._context(proxy))
+                opened.append((page := await context.new_page(), cookies))
+                await cookies.push()
                 await traffic.watch(page)
-                timeout = self._settings.DOWNLOAD_TIMEOUT * 1000
-                await page.goto(request.url, wait_until="commit", timeout=timeout)
-                traffic.end(await Steps(page, traffic, options, self._settings).run())
+                recorder = meta.get("record_json") and Recorder(page, settings.DOWNLOAD_MAXSIZE)
+                await page.goto(
+                    request.url,
+                    wait_until="commit",
+                    timeout=settings.DOWNLOAD_TIMEOUT * 1000,
+                )
+                response = await Steps(page, traffic, options).run()
+                if recorder:
+                    meta["json_requests"] = await recorder.requests()
+                if "logging_in" in meta:
+                    meta["local_storage"] = await page.evaluate("Object.entries(localStorage)")
+                traffic.end(response)
             except Exception as error:
                 traffic.end(error)
 
@@ -105,19 +147,19 @@ class Renderer:
             result = await traffic.result
         finally:
             loading.cancel()
-        for page in opened:
-            await self._leave(page)
+        for page, cookies in opened:
+            await self._leave(page, cookies)
         if isinstance(result, Response):
             return result
-        raise self._explained(result, traffic.requested)
+        raise self._explained(result, traffic.requested, proxy)
 
-    async def _leave(self, page: Page) -> None:
+    async def _leave(self, page: Page, cookies: SharedCookies) -> None:
         with suppress(Error, TimeoutError):
             async with asyncio.timeout(_SECONDS_TO_CLOSE):
                 await page.close()
         with suppress(Error):
             if self._settings.COOKIES_ENABLED:
-                await self._cookies.pull(page.context)
+                await cookies.pull()
             else:
                 await page.context.clear_cookies()
 
@@ -138,7 +180,7 @@ class Renderer:
             raise FetchError(robots.problem)
         return robots.allows(url)
 
-    def _explained(self, error: BaseException, url: str) -> BaseException:
+    def _explained(self, error: BaseException, url: str, proxy: int) -> BaseException:
         if isinstance(error, BrowserTimeoutError | TimeoutError):
             return no_answer(self._settings)
         if not isinstance(error, Error):
@@ -152,5 +194,5 @@ class Renderer:
             return HaltError(f"Chromium would not start: {error.message.splitlines()[0]}")
         if not (code := re.search(r"net::(ERR_\w+)", error.message)):
             return FetchError(CRASHED)
-        unknown = FetchError(f"the browser could not load it: {code[1]}")
-        return self._gateway.failure(url) or explain(code[1], url) or unknown
+        unknown = NoResponseError(f"the browser could not load it: {code[1]}")
+        return self._gateway.failure(url, proxy) or explain(code[1], url) or unknown

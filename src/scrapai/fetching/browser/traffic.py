@@ -16,11 +16,14 @@ from scrapy import Request
 from scrapy.http import Headers, Response
 
 from scrapai.fetching.browser.activity import Activity
+from scrapai.fetching.browser.hosts import PageHosts
 from scrapai.fetching.credentials import Credentials
-from scrapai.fetching.errors import CRASHED, FetchError, describe, too_large
+from scrapai.fetching.errors import CRASHED, FetchError, describe, not_a_page, too_large
 from scrapai.fetching.middlewares.redirects import destination
+from scrapai.fetching.middlewares.referer import referer_for
 from scrapai.records import Lease
 from scrapai.routing.router import Router
+from scrapai.urls import origin_of
 
 Event = dict[str, Any]
 # A retry, or a page taken again after logging in, must not come from the browser's cache.
@@ -37,12 +40,15 @@ class Traffic:
         router: Router,
         credentials: Credentials,
         allows: Callable[[str], Awaitable[bool]] | None,
+        hosts: PageHosts,
     ) -> None:
+        self._hosts = hosts
         self._request, self._credentials, self._allows = request, credentials, allows
         self.router, self._settings = router, router.config.settings
         self.lease: Lease | None = request.meta.get("lease")
         self._frame = ""
         self._navigations = 0
+        self._referer: str = request.meta.get("referer", "")
         self._sizes: Counter[str] = Counter()
         self.activity = Activity(router)
         self.result: asyncio.Future[Response | BaseException] = asyncio.Future()
@@ -57,6 +63,10 @@ class Traffic:
         if result is not None and not self.result.done():
             self.result.set_result(result)
 
+    def text_for(self, url: str, written: str) -> str:
+        """Gives what a step types into the document at this URL."""
+        return self._credentials.fill_input(url, written)
+
     async def watch(self, page: Page) -> None:
         self.activity.watch(page)
         page.on("popup", _close)
@@ -65,17 +75,19 @@ class Traffic:
         self._frame = (await cdp.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
         cdp.on("Fetch.requestPaused", self._paused)
         cdp.on("Network.dataReceived", self._received)
+        cdp.on("Network.webSocketCreated", lambda event: self._hosts.add(event["url"]))
         await cdp.send("Network.enable", {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0})
         await cdp.send("Fetch.enable", {"patterns": _PATTERNS})
 
     def _received(self, event: Event) -> None:
         self._sizes[event["requestId"]] += event["dataLength"]
         if self._sizes[event["requestId"]] > self._settings.DOWNLOAD_MAXSIZE:
-            self.end(too_large(self._settings))
+            self.end(too_large(self._settings.DOWNLOAD_MAXSIZE))
 
     async def _paused(self, event: Event) -> None:
         is_page = event["resourceType"] == "Document" and event["frameId"] == self._frame
         changes: Event | None = {}
+        self._hosts.add(url := event["request"]["url"])
         try:
             if "responseStatusCode" in event:
                 if is_page:
@@ -83,11 +95,15 @@ class Traffic:
             elif "responseErrorReason" in event:
                 if is_page and self.document:
                     self.end(FetchError("the page that it goes on to could not be loaded"))
+            elif self._credentials.browser_would_leak(url):
+                changes = None
+                if is_page:
+                    reason = f"the browser would send the spider's cookies to {origin_of(url)}"
+                    raise FetchError(reason, "failed")
             elif is_page:
+                self._add_referer(event)
                 changes = await self._navigating(event["request"])
-            elif event["resourceType"] == "Media" or event["request"]["url"].endswith(
-                "/favicon.ico"
-            ):
+            elif event["resourceType"] == "Media" or url.endswith("/favicon.ico"):
                 changes = None
             else:
                 changes = self._dressed(event["request"], is_page=False)
@@ -99,6 +115,17 @@ class Traffic:
                 await self._cdp.send("Fetch.failRequest", {**paused, "errorReason": "Aborted"})
             else:
                 await self._cdp.send("Fetch.continueRequest", paused | changes)
+
+    def _add_referer(self, event: Event) -> None:
+        """Names the linking page in the first request and its redirects.
+
+        Playwright's own option would give the whole URL to any site that a redirect leads to.
+        """
+        if self._navigations and "redirectedRequestId" not in event:
+            self._referer = ""
+        self._referer = self._referer and referer_for(self._referer, event["request"]["url"])
+        if self._referer:
+            event["request"]["headers"]["Referer"] = self._referer
 
     async def _navigating(self, sent: Event) -> Event | None:
         """The changes to make to a request for a page, or None to stay on the present one."""
@@ -155,7 +182,13 @@ class Traffic:
         response = Response(self.router.resolve(self.requested) or "", status, headers)
         if b"html" in kind and not saved and (status in (200, 201, 202, 203) or challenge):
             self.document = response
+        elif self.interacting and status == 204:
+            # The browser stays on the page that it shows.
+            return
         elif not self.interacting:
+            media = kind.decode("latin-1")
+            if self.lease and status < 300 and not self.router.wants(self.lease.task, media):
+                raise not_a_page(media)
             # Chromium would wrap JSON or XML in a page of its own, and an error needs no scripts.
             self.end(response.replace(body=await self._body(event["requestId"])))
         else:
@@ -170,7 +203,7 @@ class Traffic:
             body += b64decode(data) if piece.get("base64Encoded") else data.encode()
             if piece["eof"] and len(body) <= self._settings.DOWNLOAD_MAXSIZE:
                 return bytes(body)
-        raise too_large(self._settings)
+        raise too_large(self._settings.DOWNLOAD_MAXSIZE)
 
 
 async def _close(popup: Page) -> None:

@@ -20,11 +20,13 @@ def destination(router: Router, location: str, lease: Lease | None) -> str:
     url = router.resolve(location)
     if url is None or len(url) > router.config.settings.URLLENGTH_LIMIT:
         raise FetchError("redirects to an invalid or overlong URL", "failed")
-    # robots.txt and sitemaps may live anywhere, such as on a CDN.
+    # robots.txt, sitemaps and files may live anywhere, such as on a CDN.
     kind = lease.task.kind if lease else "robots"
-    if kind not in ("robots", "sitemap") and not router.on_site(url):
+    if kind not in ("robots", "sitemap", "file") and not router.on_site(url):
         reason = f"redirects to {host_of(url)}, outside allowed_domains"
         raise FetchError(reason, "skipped" if kind == "link" else "failed")
+    if lease and (name := router.redirect_action(lease.task, url)):
+        raise FetchError(f"redirects to a link that acts ({name})", "skipped")
     return url
 
 
@@ -56,4 +58,5 @@ class Redirects(RedirectMiddleware):
         return result.replace(url=destination(context_of(self.crawler).router, result.url, lease))
 
     def handle_referer(self, request: Request, response: Response) -> None:
-        """No Referer is made up, so there is none to correct."""
+        """The Referer middleware sets it anew for the next URL."""
+        request.headers.pop(b"Referer", None)

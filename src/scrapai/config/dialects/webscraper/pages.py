@@ -123,9 +123,8 @@ class Pages:
     def _pager(self, node: Node, place: _PageKind) -> dict[Node, Data]:
         given = node.given
         if given.is_pressed:
-            button = from_top(place.inside, given.selector)
             each = given.pagination_type == "clickOnce"
-            place.steps.click(node, button, each=each, gives_rows=True)
+            place.steps.click(node, place.inside, given.selector, each=each, gives_rows=True)
             listed = [one.given for one in self._outline.members(node) if one is not node]
             if listed and not any(one.multiple or one.kind == "Table" for one in listed):
                 advice = "put its selectors in an Element, to give a row for each click"
