@@ -38,6 +38,8 @@ def test_encodings(text, encoding, before, options):
     [
         (b"", "", "html"),
         (b"plain", "text/html", "html"),
+        (b"Array ( [0] => 1 ) <html><p>a</p>", "text/html", "html"),
+        (b"cb([1]);", "text/html", "json"),
         (b"[1] A footnote", "text/html", "html"),
         (b"<html>Log in", "application/json", "html"),
         (b'<?xml version="1.0"?><!DOCTYPE html><html>', "application/xml", "html"),

@@ -120,6 +120,7 @@ def test_nuxt_3():
         "sizes": [3, 3],
     }
     assert read([json.dumps(table)], "$..stock", get_all=True) == [3]
+    assert extract(json.dumps(table), {"v": {"json_path": "data.tea.stock"}}) == {"v": 3}
 
 
 @pytest.mark.parametrize(

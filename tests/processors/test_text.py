@@ -1,6 +1,7 @@
 import pytest
 
-from tests.processors.support import run, same
+from scrapai.processors import Context
+from tests.processors.support import NOW, chain_of, run, same
 
 
 def cast(to):
@@ -103,3 +104,9 @@ def test_contains(text, want):
 )
 def test_regex_then_bool(pattern, text, want):
     assert run(text, regex(pattern), cast("bool")) is want
+
+
+def test_absolute_url_writes_a_query_in_the_encoding_of_the_page():
+    context = Context("https://a.example/", None, NOW, lambda link: "windows-1251")
+    url = chain_of("absolute_url")("/ё?q=ё#top", context, [])
+    assert url == "https://a.example/%D1%91?q=%B8#top"

@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import orjson
 
+from scrapai.extraction.payloads import is_nuxt, nuxt_value
 from scrapai.markup import Document
 from scrapai.markup.parsing import (
     detect_encoding,
@@ -85,7 +86,7 @@ class Page:
             return "other"
         if (
             _JSON.match(start)
-            or _JSONP.match(start)
+            or self._is_jsonp(start)
             or ("json" in media and not start.startswith("<"))
         ):
             return "json"
@@ -118,6 +119,14 @@ class Page:
     @cached_property
     def json(self) -> Any:
         """The parsed body, or None where it is not JSON. JSON Lines give a list."""
+        if is_nuxt(value := self._parse_json()):
+            try:
+                return nuxt_value(value, len(self.text))
+            except (ValueError, RecursionError):
+                return None
+        return value
+
+    def _parse_json(self) -> Any:
         guard = _JSON_GUARD.match(self.text)
         text = self.text[guard.end() if guard else 0 :]
         if call := _JSONP.match(text, 0, 1024):
@@ -154,6 +163,14 @@ class Page:
     def query_encoding(self, link: str) -> str | None:
         """Name the encoding in which a browser would send the query of a link on this page."""
         return None if link.isascii() or self.kind != "html" else self.html.encoding
+
+    def _is_jsonp(self, start: str) -> bool:
+        """A page of HTML may start like a call too, with PHP's `Array ( [0] => ...`."""
+        if not _JSONP.match(start):
+            return False
+        end = self.body[-100:]
+        text = end if isinstance(end, str) else end.decode("latin-1")
+        return "script" in self._media_type or bool(_JSONP_END.search(text))
 
     def _python_encoding(self) -> str | None:
         """An override that Python knows and browsers do not, such as `cp932`."""

@@ -18,6 +18,8 @@ class Context:
     """The spider's locale, else the page's `lang`. It may be junk."""
     now: datetime
     """The time of the fetch, with a time zone."""
+    query_encoding: Callable[[str], str | None] | None = None
+    """Names the encoding in which a browser would send a link's query."""
 
 
 Step = Callable[[Any, Context], Any]

@@ -157,8 +157,13 @@ def absolute_url() -> Step:
     """Resolve a link against the page's address, as a browser does."""
     from ada_url import URL
 
+    from scrapai.urls import resolve
+
     def step(value: Any, context: Context) -> str:
         link = text_to_parse(value)
+        if context.query_encoding and (encoding := context.query_encoding(link)):
+            address, mark, fragment = link.partition("#")
+            link = (resolve(address, context.url, encoding=encoding) or address) + mark + fragment
         try:
             return str(URL(link, context.url).href)
         except ValueError:
