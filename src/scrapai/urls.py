@@ -65,9 +65,14 @@ def resolve(
     return url if routes and fragment.startswith(("/", "!")) else plain
 
 
+def escape(text: str, encoding: str | None) -> str:
+    """Percent-encode a value for a query, as a browser does on a page in that encoding."""
+    codec = _CODECS.get((encoding or "").lower(), encoding)
+    return quote(text, "", codec, "xmlcharrefreplace")
+
+
 def _encode(query: str, encoding: str) -> str:
-    codec = _CODECS.get(encoding.lower(), encoding)
-    return re.sub(r"[^\0-~]+", lambda m: quote(m[0], "", codec, "xmlcharrefreplace"), query)
+    return re.sub(r"[^\0-~]+", lambda found: escape(found[0], encoding), query)
 
 
 def _parts(url: str) -> re.Match[str]:

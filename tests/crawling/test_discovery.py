@@ -131,3 +131,13 @@ def test_a_feed_as_start_url_leads_to_the_article_reader(cli, site, feed):
     items = cli.scrape(site.config())
     assert titles(items) == ["Story 0", "Story 1"]
     assert all(sentence.strip() in item["content"] for item in items)
+
+
+def test_a_link_named_like_a_file_is_judged_by_its_content_type(cli, site):
+    site["/"] = links("/p/animate.css", "/p/all.zip", "/p/locked.zip", "/p/get", "/list/a.gz")
+    site["/p/animate.css"], site["/list/a.gz"] = "<h1>css</h1>", links("/p/1")
+    site["/p/1"], site["/p/locked.zip"] = "<h1>1</h1>", Reply("", 403)
+    site["/p/all.zip"] = Reply(b"PK" * 10**6, headers={"Content-Type": "application/octet-stream"})
+    site["/p/get"] = Reply(b"\0" * 10**6, headers={"Content-Type": "video/mp4"})
+    assert titles(cli.scrape(titled(site, settings={"DOWNLOAD_MAXSIZE": 10**4}))) == ["1", "css"]
+    assert given_up(cli, site) == {}

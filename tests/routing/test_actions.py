@@ -3,8 +3,9 @@ import random
 import pytest
 
 from scrapai.routing.actions import action_of
+from tests.crawling.pages import TITLE, last_run, titles
 from tests.routing.test_links import HOME, finder, found
-from tests.sites.site import links
+from tests.sites.site import Reply, links, redirect
 
 HEX = "0f3c9a7be41d52c68a90bb17de23f405"
 ACTING = f"""
@@ -90,3 +91,30 @@ def test_a_token_that_pages_or_opens_the_site_is_followed():
     html = '<a href="/l?token=a1b2c3">Next page »</a><a href="/m?token=d4e5f6">Approve</a>'
     assert found(finder({}), html) == [(f"{HOME}l?token=a1b2c3", None)]
     assert len(found(finder({}), html, f"{HOME}?token=d4e5f6")) == 2
+
+
+def test_no_way_through_a_site_leads_to_an_action(cli, site):
+    rows = "<li><a href='/p/1/delete'>one</a><li><a href='/p/2'>two</a>"
+    site["/"] = links("/p/go", "/p/wait", "/logout", "/rows")
+    site["/rows"] = lambda call: (
+        "<li><a href='/p/3'>three</a>" if call.query else f"{rows}<a rel=next href='?token=a1b2c3'>"
+    )
+    site["/p/go"] = redirect("/cart/add/7")
+    site["/p/wait"] = Reply("<h1>Wait</h1>", headers={"Refresh": "0; url=/p/4/edit"})
+    site["/sitemap.xml"] = f"{site.url}/p/5/delete\n{site.url}/p/5"
+    for n in (2, 3, 5):
+        site[f"/p/{n}"] = f"<h1>{n}</h1>"
+    listing = {
+        "iterate": {"selector": "li", "follow": {"url": "a", "callback": "parse_page"}},
+        "extract": {"title": "a"},
+        "paginate": True,
+    }
+    rules = [{"allow": "/rows$", "callback": "rows", "follow": False}]
+    rules += [{"allow": "/p/", "callback": "parse_page"}, {}]
+    callbacks = {**TITLE, "rows": listing}
+    items = cli.scrape(
+        site.config(rules=rules, callbacks=callbacks, settings={"USE_SITEMAP": True})
+    )
+    assert titles(items) == ["2", "3", "5", "one"]
+    assert [path for path in site.paths if action_of(site.url + path)] == ["/rows?token=a1b2c3"]
+    assert last_run(cli)["actions"] == {"logout": 1, "delete": 2, "edit": 1}

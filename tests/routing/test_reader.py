@@ -82,6 +82,22 @@ def test_a_next_link_that_cannot_be_followed_is_a_failure_but_a_dead_one_is_the_
     assert reason in result.failure if reason else result.failure is None
 
 
+def test_a_cursor_is_sent_in_the_pages_encoding():
+    body = "<li>a<p>я&".encode("cp1251")
+    paginate = {"next": "p::text", "param": "from"}
+    result = listing(body, paginate, content_type="text/html; charset=windows-1251")
+    assert paths(result) == ["/l/1?from=%FF%26"]
+
+
+def test_a_cursor_named_like_a_session_id_still_leads_on():
+    one = reader(callbacks={"rows": {**ROWS, "paginate": True}})
+    entries = [one.router.entry(Task(f"{HOME}/l/1", "start", "rows"))]
+    for n in range(3):
+        body = f'<a rel=next href="?sid={"ab12" * 5}{n}"></a><li>{n}'
+        entries += read(one, entries[-1].task, body).entries
+    assert len({entry.key for entry in entries}) == len({entry.page_key for entry in entries}) == 4
+
+
 def test_an_apis_link_may_have_a_token_but_not_an_action():
     rows = {"iterate": {"json_path": "data"}}
     rows["links"] = [{"url": {"json_path": "more"}, "callback": "rows"}]

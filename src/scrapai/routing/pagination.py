@@ -14,7 +14,7 @@ from scrapai.markup import Element
 from scrapai.markup.parsing import root_of
 from scrapai.records import Paging, Task
 from scrapai.routing.router import FORM, JSON, Router
-from scrapai.urls import host_of, resolve
+from scrapai.urls import escape, host_of, resolve
 
 MAX_PAGES = 100_000
 # A site that offers a next page may have a few with nothing on them, but not this many in a row.
@@ -68,7 +68,8 @@ def next_task(
     if isinstance(found, bool) or not isinstance(found, str | int | float):
         found = ""
     if paginate.param is not None:
-        return _with_parameter(following, paginate.param, found) if found != "" else None
+        encoding = page.query_encoding(str(found))
+        return _with_parameter(following, paginate.param, found, encoding) if found != "" else None
     href = str(found).strip()
     if not href or _INERT.fullmatch(href):
         if any(link.matches(_SCRIPTED) for link in _enabled_links(paginate, page)):
@@ -157,13 +158,15 @@ def _parameter(task: Task, name: str) -> Any:
     return holder.get(key)
 
 
-def _with_parameter(task: Task, name: str, value: str | float | None) -> Task:
+def _with_parameter(
+    task: Task, name: str, value: str | float | None, encoding: str | None = None
+) -> Task:
     """A value of None removes the parameter."""
     if not _in_body(task, name):
         path, _, query = task.url.partition("?")
-        return replace(task, url=f"{path}?{_set(query, name, value)}")
+        return replace(task, url=f"{path}?{_set(query, name, value, encoding)}")
     if task.content_type != JSON:
-        return replace(task, body=_set(task.body, name, value))
+        return replace(task, body=_set(task.body, name, value, encoding))
     body = orjson.loads(task.body)
     holder, key = _holder(body, name)
     holder[key] = value
@@ -182,9 +185,9 @@ def _holder(body: Any, path: str) -> tuple[dict[str, Any], str]:
     return body, key
 
 
-def _set(query: str, name: str, value: str | float | None) -> str:
+def _set(query: str, name: str, value: str | float | None, encoding: str | None) -> str:
     """The other parameters stay as they were written."""
     kept = [p for p in query.split("&") if p and unquote_plus(p.partition("=")[0]) != name]
     if value is not None:
-        kept.append(f"{quote(name, safe='[]')}={quote(str(value), safe='')}")
+        kept.append(f"{quote(name, safe='[]')}={escape(str(value), encoding)}")
     return "&".join(kept)

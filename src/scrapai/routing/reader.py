@@ -138,7 +138,14 @@ class Reader:
                 following = pagination.next_task(
                     self.router, callback.paginate, task, page, extracted.next, content
                 )
-                self._queue(result, [following] if following else [])
+                if (
+                    following
+                    and following.url != task.url
+                    and not pagination.repeats(task, content)
+                ):
+                    self._queue_apart(result, task, following, following.url)
+                elif following:
+                    self._queue(result, [following])
             except pagination.UnfollowableError as error:
                 result.failure, result.partial = str(error), True
             if pagination.repeats(task, content):
@@ -238,11 +245,19 @@ class Reader:
             self._queue(result, [route.task(url, "link", task.depth)] if route else [])
             return
         moved = replace(task, url=url, method="GET", body="", budget="", trail=None)
-        self._queue(result, [moved])
-        for entry in result.entries:
-            if entry.key == self.router.entry(task).key:
-                # The site only wants a session id added, but the page has yet to be read.
-                entry.key = digest(entry.key.hex(), "refresh")
+        self._queue_apart(result, task, moved, "refresh")
+
+    def _queue_apart(self, result: PageResult, task: Task, onward: Task, mark: str) -> None:
+        """Queue a task even if it differs from this one only in what `canonical` leaves out.
+
+        A site may redirect only to add a session id, or keep its cursor in a parameter `sid`.
+        """
+        own = self.router.entry(task)
+        if self._fits(result, onward.url):
+            entry = self.router.entry(onward)
+            if entry.page_key == own.page_key:
+                entry.key, entry.page_key = (digest(k.hex(), mark) for k in (own.key, own.page_key))
+            result.entries.append(entry)
 
     def _may_follow(
         self, result: PageResult, url: str, referer: str | None = None, pages_on: bool = False
