@@ -114,9 +114,8 @@ class Plan:
     ) -> Scope | None:
         """The scope of the whole page, or None where it lacks the JSON that the callback reads."""
         now = page.fetched_at if page.fetched_at.tzinfo else page.fetched_at.replace(tzinfo=UTC)
-        scope = Scope(
-            page, Context(page.base_url, self._locale or page.lang, now), problems, traces
-        )
+        context = Context(page.base_url, self._locale or page.lang, now, page.query_encoding)
+        scope = Scope(page, context, problems, traces)
         if self._reads_json:
             scope.data = page.json
             if scope.data is None:
