@@ -8,6 +8,7 @@ from scrapai.config.spider import SpiderConfig
 from scrapai.crawling.fetch import FetchSession
 from scrapai.errors import ScrapaiError
 from tests.crawling.pages import fill
+from tests.fetching.support import needs_browser
 from tests.sites.site import Reply, redirect
 
 GUARD = AddressGuard("127.0.0.1")
@@ -50,3 +51,16 @@ def test_a_spider_lends_its_headers_and_delay_to_its_own_site_only(site, barred_
             session.fetch([f"{barred_site.url}/"])
     assert site.calls[-1].headers["X-Shop"] == "eu" and barred_site.calls == []
     assert site.calls[-1].at - site.calls[0].at >= 0.29
+
+
+@needs_browser
+def test_a_rendering_session_records_json_requests_and_can_replay_them(site):
+    script = "fetch('/api').then(r => r.json()).then(d => document.body.append(d.name))"
+    site["/"] = Reply(f"<body><script>{script}</script>", headers={"Set-Cookie": "seen=1"})
+    site["/api"] = {"name": "Sencha"}
+    with FetchSession(GUARD, browser=True) as session:
+        (rendered,) = session.fetch_each([f"{site.url}/"])
+        (call,) = rendered.json_requests
+        (replayed,) = session.fetch_each([call.url], {"X-Page": "2"}, render=False)
+    assert "Sencha" in rendered.page.text and replayed.page.json == {"name": "Sencha"}
+    assert [site.calls[-1].headers[name] for name in ("Cookie", "X-Page")] == ["seen=1", "2"]

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
-from threading import Thread
+from threading import Lock, Thread
 from typing import Any
 
 from scrapy import Request, Spider
@@ -25,9 +25,10 @@ from scrapai.crawling.settings import check_operator_settings, scrapy_settings
 from scrapai.crawling.spider import request_for
 from scrapai.errors import ScrapaiError
 from scrapai.extraction.page import Page
+from scrapai.fetching.json_requests import JsonRequest
 from scrapai.fetching.robots import Robots
 from scrapai.fetching.settings import needs_session
-from scrapai.records import Lease, Outcome, Task
+from scrapai.records import Lease, Outcome
 from scrapai.routing.reader import Reader
 from scrapai.urls import host_of, origin_of, port_of, resolve
 
@@ -43,6 +44,8 @@ class Fetched:
     link_header: str = ""
     problem: str | None = None
     """Why there is no page."""
+    json_requests: Sequence[JsonRequest] = ()
+    """The requests for JSON that the page made while it was rendered."""
 
 
 class FetchSession(AbstractContextManager["FetchSession"]):
@@ -57,6 +60,7 @@ class FetchSession(AbstractContextManager["FetchSession"]):
         """`browser` renders the pages. `spider` lends its login, headers, proxy and delays."""
         self._guard, self._browser, self._lender = guard, browser, spider
         self._spider: _FetchSpider | None = None
+        self._opening = Lock()
 
     def fetch(self, urls: Sequence[str]) -> list[Page]:
         """Return the pages that could be fetched, in order. It is an error if none could."""
@@ -66,19 +70,36 @@ class FetchSession(AbstractContextManager["FetchSession"]):
         return pages
 
     def fetch_each(
-        self, requests: Sequence[str | StartRequest], headers: Mapping[str, str] = {}
+        self,
+        requests: Sequence[str | StartRequest],
+        headers: Mapping[str, str] = {},
+        *,
+        render: bool = True,
     ) -> list[Fetched]:
-        """Return a result for each request, in order. `headers` are sent with each."""
+        """Return a result for each request, in order. `headers` are sent with each.
+
+        With `render` off, a session that has a browser sends plain requests, with its cookies.
+        """
         urls = [self._checked(one if isinstance(one, str) else one.url) for one in requests]
-        spider = self._spider = self._spider or self._open(urls[0])
-        tasks = []
+        if not urls:
+            return []
+        with self._opening:
+            spider = self._spider = self._spider or self._open(urls[0])
+        meta = {"record_json" if render else "dont_render": True}
+        prepared = []
         for url, one in zip(urls, requests, strict=True):
             if not self._lender:
                 spider.router.domains |= {host_of(url).removeprefix("www.")}
             elif not spider.router.on_site(url):
                 raise ScrapaiError(f"{url} is outside the allowed_domains of {self._lender.name}.")
-            tasks.append(spider.router.start_task(url, None if isinstance(one, str) else one))
-        work = spider.get_all(tasks, headers)
+            task = spider.router.start_task(url, None if isinstance(one, str) else one)
+            task.follow = False
+            # As a page that is known already, it is not given to a callback.
+            request = request_for(Lease(task, host_of(url), b"", b"", 0, 0, url, known=True))
+            request.headers.update(headers)
+            request.meta.update(meta)
+            prepared.append(request)
+        work = spider.get_all(prepared)
         return asyncio.run_coroutine_threadsafe(work, spider.loop).result()
 
     def close(self) -> None:
@@ -150,8 +171,8 @@ class _FetchSpider(Spider):
         if not self._failure.done():
             self._failure.set_result(error)
 
-    async def get_all(self, tasks: list[Task], headers: Mapping[str, str]) -> list[Fetched]:
-        pages = asyncio.gather(*(self._get(task, headers) for task in tasks))
+    async def get_all(self, requests: list[Request]) -> list[Fetched]:
+        pages = asyncio.gather(*map(self._get, requests))
         await asyncio.wait([pages, self._failure], return_when=asyncio.FIRST_COMPLETED)
         if self._failure.done():
             pages.cancel()
@@ -160,23 +181,22 @@ class _FetchSpider(Spider):
             raise self._failure.result()
         return pages.result()
 
-    async def _get(self, task: Task, headers: Mapping[str, str], attempts: int = 0) -> Fetched:
-        task.follow = False
-        lease = Lease(task, host_of(task.url), b"", b"", 0, attempts, task.url, known=True)
-        request = request_for(lease)
-        request.headers.update(headers)
-        step: Request | Outcome = request
+    async def _get(self, first: Request) -> Fetched:
+        lease: Lease = first.meta["lease"]
+        step: Request | Outcome = first.copy()
         while isinstance(step, Request):
-            lease.url, lease.host = step.url, host_of(step.url)
+            lease.url, lease.host, meta = step.url, host_of(step.url), step.meta
             async with self._slots[lease.host]:
                 step = await self._send(lease, step)
         if step.verdict == "retry" and step.not_before < time.time() + _LONGEST_WAIT:
             await asyncio.sleep(step.not_before - time.time())
-            return await self._get(task, headers, attempts + 1)
+            lease.attempts += 1
+            return await self._get(first)
         if not (kept := step.page):
-            return Fetched(task.url, problem=step.reason)
+            return Fetched(first.url, problem=step.reason)
         page = self.reader.page(kept.body, kept.url, kept.headers, kept.fetched_at)
-        return Fetched(task.url, page, kept.headers.get("link", ""))
+        link = kept.headers.get("link", "")
+        return Fetched(first.url, page, link, json_requests=meta.get("json_requests", ()))
 
     async def _send(self, lease: Lease, request: Request) -> Request | Outcome:
         host = self._hosts.setdefault(lease.host, Host(lease.host, self.config.settings))

@@ -124,6 +124,8 @@ def _feed_problems(crawler: Crawler, shared: bool) -> list[str]:
     """Scrapy would only log a feed that it cannot write, and crawl without any."""
     if not (feeds := crawler.settings.getdict("FEEDS")):
         return []
+    # Scrapy warns where this is unset, and will do so itself when the crawl starts.
+    crawler.settings.set("FEED_MODE", "create", "default")
     try:
         FeedExporter(crawler)
     except NotConfigured:
