@@ -128,11 +128,7 @@ class Renderer:
                 await cookies.push()
                 await traffic.watch(page)
                 recorder = meta.get("record_json") and Recorder(page, settings.DOWNLOAD_MAXSIZE)
-                await page.goto(
-                    request.url,
-                    wait_until="commit",
-                    timeout=settings.DOWNLOAD_TIMEOUT * 1000,
-                )
+                await traffic.navigate(page)
                 response = await Steps(page, traffic, options).run()
                 if recorder:
                     meta["json_requests"] = await recorder.requests()

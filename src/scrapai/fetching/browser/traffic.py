@@ -20,7 +20,6 @@ from scrapai.fetching.browser.hosts import PageHosts
 from scrapai.fetching.credentials import Credentials
 from scrapai.fetching.errors import CRASHED, FetchError, describe, not_a_page, too_large
 from scrapai.fetching.middlewares.redirects import destination
-from scrapai.fetching.middlewares.referer import referer_for
 from scrapai.records import Lease
 from scrapai.routing.router import Router
 from scrapai.urls import origin_of
@@ -48,7 +47,6 @@ class Traffic:
         self.lease: Lease | None = request.meta.get("lease")
         self._frame = ""
         self._navigations = 0
-        self._referer: str = request.meta.get("referer", "")
         self._sizes: Counter[str] = Counter()
         self.activity = Activity(router)
         self.result: asyncio.Future[Response | BaseException] = asyncio.Future()
@@ -79,6 +77,18 @@ class Traffic:
         await cdp.send("Network.enable", {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0})
         await cdp.send("Fetch.enable", {"patterns": _PATTERNS})
 
+    async def navigate(self, page: Page) -> None:
+        """Playwright's `goto` would give the whole Referer to any site that a redirect leads to."""
+        referer = {
+            "referrer": self._request.meta.get("referer", ""),
+            "referrerPolicy": "strictOriginWhenCrossOrigin",
+        }
+        async with asyncio.timeout(self._settings.DOWNLOAD_TIMEOUT):
+            async with page.expect_event("framenavigated", timeout=0):
+                begun = await self._cdp.send("Page.navigate", {"url": self._request.url, **referer})
+                if failure := begun.get("errorText"):
+                    raise Error(failure)
+
     def _received(self, event: Event) -> None:
         self._sizes[event["requestId"]] += event["dataLength"]
         if self._sizes[event["requestId"]] > self._settings.DOWNLOAD_MAXSIZE:
@@ -101,7 +111,6 @@ class Traffic:
                     reason = f"the browser would send the spider's cookies to {origin_of(url)}"
                     raise FetchError(reason, "failed")
             elif is_page:
-                self._add_referer(event)
                 changes = await self._navigating(event["request"])
             elif event["resourceType"] == "Media" or url.endswith("/favicon.ico"):
                 changes = None
@@ -115,17 +124,6 @@ class Traffic:
                 await self._cdp.send("Fetch.failRequest", {**paused, "errorReason": "Aborted"})
             else:
                 await self._cdp.send("Fetch.continueRequest", paused | changes)
-
-    def _add_referer(self, event: Event) -> None:
-        """Names the linking page in the first request and its redirects.
-
-        Playwright's own option would give the whole URL to any site that a redirect leads to.
-        """
-        if self._navigations and "redirectedRequestId" not in event:
-            self._referer = ""
-        self._referer = self._referer and referer_for(self._referer, event["request"]["url"])
-        if self._referer:
-            event["request"]["headers"]["Referer"] = self._referer
 
     async def _navigating(self, sent: Event) -> Event | None:
         """The changes to make to a request for a page, or None to stay on the present one."""
@@ -160,6 +158,8 @@ class Traffic:
         """These changes hold for one hop, and the page cannot see them."""
         url = sent["url"]
         own = {name.title(): value for name, value in sent["headers"].items()}
+        # Chromium keeps its own, but would carry one named here along any redirect.
+        own.pop("Referer", None)
         given = self._credentials.headers(url)
         # A script knows best what its own request accepts and holds.
         headers = own | given | _UNCACHED if is_page else given | own
