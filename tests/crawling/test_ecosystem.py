@@ -133,7 +133,8 @@ def test_the_http_cache_fills_beside_stored_pages_and_then_serves_the_crawl(cli,
 
 
 def test_middlewares_work_but_cannot_pass_the_guard(cli, site, barred_site, operator):
-    fill(site, 6)
+    fill(site, 7)
+    site["/p/6"] = redirect("/unwanted")
     site["/elsewhere"], site["/there"] = redirect("/there"), "<h1>moved</h1>"
     cli.add(titled(site, settings={"RETRY_TIMES": 0}))
     operator(f"""
@@ -141,6 +142,16 @@ def test_middlewares_work_but_cannot_pass_the_guard(cli, site, barred_site, oper
         from scrapy.exceptions import IgnoreRequest
 
         class Meddle:
+            @classmethod
+            def from_crawler(cls, crawler):
+                crawler.signals.connect(cls.scheduled, signals.request_scheduled)
+                return cls()
+
+            @staticmethod
+            def scheduled(request):
+                if request.url.endswith("/unwanted"):
+                    raise IgnoreRequest
+
             def process_request(self, request):
                 request.headers["X-Signed"] = "yes"
                 if request.url.endswith("/p/0"):
@@ -162,6 +173,7 @@ def test_middlewares_work_but_cannot_pass_the_guard(cli, site, barred_site, oper
     cli("crawl", "site", status=3)
     assert titles(plain(cli).items()) == ["4+", "5", "moved"]
     assert barred_site.calls == [] and all(call.headers["X-Signed"] for call in site.calls)
+    assert "/unwanted" not in site.paths
     failed = given_up(cli, site)
     assert failed.keys() == {"/p/2", "/p/3"} and "PROXY" in failed["/p/3"][1]
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import orjson
 from itemadapter import ItemAdapter
@@ -127,9 +127,18 @@ class SignallingDownloader(DirectDownloader):
             if isinstance(result, Request):
                 # A middleware's own request stands for the same page.
                 result.meta["lease"] = lease
+                # This runs after the engine's callback, which passes the request to the scheduler.
+                task = cast("asyncio.Task[Any]", asyncio.current_task())
+                task.add_done_callback(lambda _: self._skip_unless_scheduled(result))
             elif lease.url == request.url:
                 lease.url = result.url
         return result
+
+    def _skip_unless_scheduled(self, request: Request) -> None:
+        """A handler of `request_scheduled` can refuse a request, and the engine tells no one."""
+        lease, spider = request.meta["lease"], cast("DatabaseSpider", self.crawler.spider)
+        if lease.redirect is not request:
+            spider.finish(Outcome(lease, "skipped", "ignored by a Scrapy component"), 0)
 
     async def _send(self, request: Request) -> Response:
         if request.meta.get("proxy"):
