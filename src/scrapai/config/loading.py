@@ -7,6 +7,7 @@ from typing import Any
 from scrapai.addresses import AddressGuard
 from scrapai.config.address_checks import check_addresses
 from scrapai.config.base import Leniency, validate
+from scrapai.config.credentials import refuse_api_keys
 from scrapai.config.dialects.choice import translate
 from scrapai.config.dialects.translation import Options
 from scrapai.config.files import read_document
@@ -42,6 +43,7 @@ def load_data(
     try:
         config = validate(SpiderConfig, translation.data, context)
         check_addresses(config, guard)
+        refuse_api_keys(config.dump())
     except ConfigError as error:
         raise ConfigError(translation.relocated(error.problems)) from None
     return Loaded(config, list(dict.fromkeys(translation.notes + leniency.warnings)))

@@ -10,9 +10,10 @@ from scrapai.config.base import Model, OneOrMany, suggest
 from scrapai.config.browser import BrowserChoice
 from scrapai.config.callbacks import Callback, built_in_callbacks
 from scrapai.config.credentials import labelled
+from scrapai.config.deliver import Delivery, TargetName
 from scrapai.config.login import Login
 from scrapai.config.rules import Rule
-from scrapai.config.schedule import Schedule
+from scrapai.config.schedule import Schedule, TimeZone
 from scrapai.config.settings import Settings
 from scrapai.config.start_urls import (
     MAX_START_URLS,
@@ -24,6 +25,7 @@ from scrapai.config.start_urls import (
     query_of,
     url_of,
 )
+from scrapai.config.watch import Watch, unknown_fields
 from scrapai.records import digest
 from scrapai.secrets import names_in
 from scrapai.urls import host_of, resolve, within
@@ -85,6 +87,10 @@ class SpiderConfig(Model):
     source_url: Url | None = None
     locale: Annotated[str, AfterValidator(_check_locale)] | None = None
     schedule: Schedule | None = None
+    timezone: TimeZone | None = None
+    watch: list[Watch] = Field([], max_length=100)
+    notify: TargetName | None = None
+    deliver: list[Delivery] = Field([], max_length=20)
     login: Login | None = None
     browser: BrowserChoice = None
     rules: list[Rule] = Field([], max_length=1000)
@@ -164,6 +170,7 @@ class SpiderConfig(Model):
                 hint = suggest(field, callback.extract)
                 yield ("callbacks", name), f"there is no field '{field}'{hint}"
 
+        yield from unknown_fields(self.watch, map(self.callback, self.callback_names()))
         domains = frozenset(self.allowed_domains)
         for index, start in enumerate(self.start_urls):
             if not within(host := host_of(first_url(url_of(start))), domains):
