@@ -9,6 +9,9 @@ from sqlalchemy import insert
 
 from scrapai.store.database import Database
 from scrapai.store.tables import items, spiders
+from tests.command import Cli
+from tests.outputs.receivers import Webhook
+from tests.servers import location, postgres  # noqa: F401
 
 MOMENT = datetime(2025, 3, 4, 5, 6, 7, tzinfo=UTC)
 
@@ -72,3 +75,14 @@ def shelf(tmp_path):
     made = Shelf(tmp_path)
     yield made
     made.db.close()
+
+
+@pytest.fixture
+def hook(own):
+    return own(Webhook())
+
+
+@pytest.fixture
+def either(tmp_path, location, own):  # noqa: F811
+    """The command, on each kind of database."""
+    return own(Cli(tmp_path, location))

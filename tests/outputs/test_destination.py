@@ -3,7 +3,9 @@ import os
 import pty
 import resource
 import stat
+import subprocess
 import sys
+import tempfile
 
 import pytest
 
@@ -110,3 +112,19 @@ def test_parquet_without_its_extra_says_how_to_install_it(shelf, tmp_path, monke
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(ScrapaiError, match="pip install"):
         export(shelf, tmp_path / "out.parquet", "parquet")
+
+
+@pytest.mark.parametrize("kind", ["jsonl", "xlsx"])
+def test_a_killed_exports_files_are_cleared_but_not_a_live_ones(shelf, tmp_path, monkeypatch, kind):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    hold = "with scratch_file(Path()), scratch_folder() as folder: print(flush=True); input()"
+    code = f"from pathlib import Path\nfrom scrapai.outputs.scratch import *\n{hold}"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, **pipes) as process:
+        process.stdout.readline()
+        export(shelf, tmp_path / "out", kind)
+        assert len(list(tmp_path.glob(".scrapai-*"))) == 2
+        process.kill()
+    export(shelf, tmp_path / "out", kind)
+    assert list(tmp_path.glob(".scrapai-*")) == []

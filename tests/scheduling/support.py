@@ -1,12 +1,16 @@
 import subprocess
 import time
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import update
 
 from scrapai.addresses import AddressGuard
 from scrapai.config.loading import load_data
 from scrapai.store.database import Database
 from scrapai.store.runs import list_runs
 from scrapai.store.spiders import save_spider
+from scrapai.store.tables import spiders
 from tests.command import Cli
 from tests.servers import eventually
 from tests.sites.site import links
@@ -17,6 +21,16 @@ def store(cli, *configs, project="default"):
     with cli.database() as db:
         guard = AddressGuard("127.0.0.1")
         return [save_spider(db, load_data(c, guard).config, project)[0] for c in configs]
+
+
+def overdue(cli, config):
+    """Store a spider that has missed three times on its schedule."""
+    [spider] = store(cli, {**config, "schedule": "@yearly"})
+    past = datetime.now(UTC) - timedelta(days=1100)
+    change = update(spiders).where(spiders.c.id == spider.id).values(updated_at=past)
+    with cli.database() as db:
+        db.write(lambda connection: connection.execute(change))
+    return spider
 
 
 def catalogue(site, size, name="site", seconds=0.0, **settings):

@@ -4,10 +4,13 @@ import base64
 import json
 import os
 import signal
+import subprocess
+
+import pytest
 
 from scrapai.store.runs import get_run
 from tests.scheduling.support import all_end, catalogue, children, pids, store, under_way
-from tests.servers import PASSWORD, eventually, free_port
+from tests.servers import PASSWORD, Redis, eventually, free_port
 from tests.sites.running_shop import by_url
 
 
@@ -143,3 +146,24 @@ def test_what_is_missing_is_named_before_any_run_begins(fleet, site, tmp_path):
         assert PASSWORD not in result.text
     assert "needs PostgreSQL" in fleet.cli("worker", "--db", tmp_path / "x.db", status=1).err
     assert fleet.drained() == []
+
+
+def test_the_certificate_of_a_tls_broker_is_verified(tmp_path, own):
+    from scrapai.scheduling.broker import Broker, BrokerError
+
+    key, certificate, port = tmp_path / "key.pem", tmp_path / "cert.pem", free_port()
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext"
+    names = ["subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run([*request.split(), *names], check=True, capture_output=True)
+    server = own(Redis())
+    with server.client() as client:
+        client.execute_command(
+            *("CONFIG", "SET", "tls-cert-file", str(certificate), "tls-key-file", str(key)),
+            *("tls-auth-clients", "no", "tls-port", port),
+        )
+    url = f"rediss://:{PASSWORD}@127.0.0.1:{port}/0"
+    trusted = f"{url}?ssl_ca_certs={certificate}"
+    Broker(trusted).send(1, 1)
+    for refused in (url, trusted.replace("127.0.0.1", "localhost")):
+        with pytest.raises(BrokerError, match="certificate verify failed"):
+            Broker(refused)

@@ -2,13 +2,11 @@ import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from sqlalchemy import update
 
 from scrapai.config.schedule import check_cron, next_time
 from scrapai.store.runs import list_runs
 from scrapai.store.space import delete_spider
-from scrapai.store.tables import spiders
-from tests.scheduling.support import all_end, catalogue, children, store
+from tests.scheduling.support import all_end, catalogue, children, overdue, store
 from tests.servers import eventually
 
 
@@ -83,23 +81,16 @@ def test_the_next_time_is_the_one_that_cron_would_choose():
 
 
 def test_beats_follow_imports_and_deletions_and_fire_once(fleet, site):
-    def overdue(name):
-        [spider] = store(fleet.cli, {**catalogue(site, 2, name), "schedule": "@yearly"})
-        past = datetime.now(UTC) - timedelta(days=400)
-        change = update(spiders).where(spiders.c.id == spider.id).values(updated_at=past)
-        fleet.db.write(lambda connection: connection.execute(change))
-        return spider
-
     def finished(spider):
         return [run for run in list_runs(fleet.db, spider_id=spider.id) if run.finished_at]
 
     store(fleet.cli, {**catalogue(site, 2, "not-due"), "schedule": "@yearly"})
-    first = overdue("first")
+    first = overdue(fleet.cli, catalogue(site, 2, "first"))
     workers = [fleet.worker("--beat") for _ in range(2)]
     eventually(lambda: finished(first))
     fleet.drained()
     delete_spider(fleet.db, first)
-    second = overdue("second")
+    second = overdue(fleet.cli, catalogue(site, 2, "second"))
     eventually(lambda: finished(second))
     assert [run.spider_id for run in fleet.drained()] == [second.id]
     assert sorted(path for path in site.paths if path.count("/") == 1) == ["/first", "/second"]
@@ -109,3 +100,21 @@ def test_beats_follow_imports_and_deletions_and_fire_once(fleet, site):
     workers[1].terminate()
     assert workers[1].wait(20) == 0
     assert all_end(started)
+
+
+@pytest.mark.parametrize(
+    ("cron", "after", "expected"),
+    [
+        ("0 4 * * *", "2030-01-01 00:00", "2030-01-01 03:00"),
+        ("0 4 * * *", "2030-07-01 00:00", "2030-07-01 02:00"),
+        # 02:30 does not exist on 31 March, and comes twice on 27 October.
+        ("30 2 * * *", "2030-03-30 12:00", "2030-03-31 01:00"),
+        ("30 2 * * *", "2030-10-26 12:00", "2030-10-27 00:30"),
+        ("30 2 * * *", "2030-10-27 00:31", "2030-10-28 01:30"),
+        ("30 2 * * *", "2030-10-27 01:10", "2030-10-28 01:30"),
+        ("30 * * * *", "2030-10-27 00:31", "2030-10-27 01:30"),
+    ],
+)
+def test_a_time_zone_and_its_clock_changes(cron, after, expected):
+    after, expected = (datetime.fromisoformat(f"{text}Z") for text in (after, expected))
+    assert next_time(cron, after, "Europe/Berlin") == expected

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from datetime import datetime
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from scrapai.client.base import BaseClient, check_range, moment
-from scrapai.errors import UsageError
+from scrapai.errors import ScrapaiError, UsageError
 from scrapai.formats import FORMATS, implied_format
 
 if TYPE_CHECKING:
+    from scrapai.outputs.alerts import TestResult
     from scrapai.outputs.export import Exported
     from scrapai.store.items.reader import StoredItem
+    from scrapai.store.outbox import Entry
+    from scrapai.store.spiders import Spider
 
 log = logging.getLogger(__name__)
 
@@ -103,3 +106,48 @@ class OutputJobs(BaseClient):
         found = self._select_some(spider, project)
         source = found if spider is None else found[0].id
         return export_items(self._db, source, target, kind, current=current, since=start, bom=bom)
+
+    def notify(self, channel: str | None = None) -> list[TestResult]:
+        """Send a test alert to each service of a channel, by default the one in SCRAPAI_NOTIFY."""
+        from scrapai.outputs.alerts import send_test
+        from scrapai.outputs.targets import channel_variable, is_set
+
+        if not is_set(variable := channel_variable(channel)):
+            raise ScrapaiError(
+                f"{variable} is not set. Set it to one or more Apprise URLs, "
+                "such as mailtos://user:password@example.com"
+            )
+        return send_test(variable)
+
+    def outbox(self, spider: str | None = None, project: str | None = None) -> list[Entry]:
+        """The alerts and deliveries that have not been sent yet, oldest first."""
+        from scrapai.store.outbox import MESSAGES, waiting
+
+        return waiting(self._db, MESSAGES, self._ids(spider, project))
+
+    def send_outbox(self, spider: str | None = None, project: str | None = None) -> list[Entry]:
+        """Try now to send the waiting alerts and deliveries, and return those that are left."""
+        from scrapai.outputs.sender import Sender
+
+        Sender(self._db, self._ids(spider, project), force=True).flush()
+        return self.outbox(spider, project)
+
+    def discard_outbox(self, spider: str | None = None, project: str | None = None) -> int:
+        """Delete the waiting alerts and deliveries without sending them, and count them."""
+        from scrapai.store.outbox import discard
+
+        return discard(self._db, self._ids(spider, project))
+
+    def _ids(self, spider: str | None, project: str | None) -> list[int] | None:
+        if spider is None and project is None:
+            return None
+        return [one.id for one in self._select_some(spider, project)]
+
+    def _send_outbox(self, spiders: Iterable[Spider]) -> None:
+        """Send what these spiders' runs call for. It never raises: the outbox keeps the rest."""
+        from scrapai.outputs.sender import Sender
+
+        try:
+            Sender(self._db, [one.id for one in spiders], force=True).flush()
+        except Exception as error:
+            log.warning("Alerts and deliveries wait in the outbox: %s", error)
