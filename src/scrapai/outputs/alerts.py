@@ -74,10 +74,10 @@ def _services(variable: str) -> list[Any]:
 def _notify(service: Any, title: str, body: str, level: str) -> None:
     from apprise import Apprise
 
-    result = Apprise(service).notify(body, title, level, body_format="text", log_level=30)
+    result = Apprise(service).notify(body, title, level, body_format="text")
     if not result:
         # Apprise's own words may hold a part of the URL.
-        said = " ".join(str(line) for line in result.logs())
+        said = " ".join(line.message for line in result.logs())
         status = re.search(r"error=(\d{3})\b", said)
         raise SendError(
             f"the {service.service_name} service "

@@ -35,6 +35,7 @@ def read_url(variable: str) -> str:
     for name in _TALKATIVE:
         logger = logging.getLogger(name)
         logger.propagate = False
+        logger.setLevel(logging.WARNING)
         logger.handlers = logger.handlers or [logging.NullHandler()]
     return os.environ[variable].strip()
 
