@@ -20,6 +20,7 @@ from scrapai.store.tables import outbox, reported, spiders
 Kind = Literal["run", "check", "health", "watch", "delivery"]
 ALERTS: tuple[Kind, ...] = ("health", "watch")
 MESSAGES: tuple[Kind, ...] = (*ALERTS, "delivery")
+KINDS: tuple[Kind, ...] = ("run", "check", *MESSAGES)
 
 _FIRST_RETRY_SECONDS = 5
 _LONGEST_RETRY_SECONDS = 300
