@@ -1,13 +1,17 @@
 import random
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
 
 from scrapai.monitoring.changes import read_changes
-from scrapai.records import Item, digest
+from scrapai.records import Item, Lease, Task, digest
+from scrapai.store.items.updates import mark_gone
 from scrapai.store.items.writer import ItemWriter
+from scrapai.store.runs import Run
 from scrapai.store.stats import Stats
+from scrapai.store.tables import items
 from tests.monitoring.catalogue import Catalogue, changes, crawl, price, reparse, save
 from tests.sites.site import Reply
 
@@ -109,13 +113,14 @@ def test_any_period_is_the_difference_of_its_ends(seed, cli, shelf):
             state = {str(n): rng.randrange(3) for n in range(12) if rng.random() < 0.7}
 
             def write(connection, run=run, state=state):
-                writer, now = ItemWriter(spider.id, run, ["product"]), datetime.now(UTC)
+                now, lease = datetime.now(UTC), Lease(Task("", "link"), "", b"", b"", 0, 0, "")
                 found = [
-                    (b"", Item(digest(url), b"", url, "product", {"v": v}, digest(v), now))
+                    (lease, Item(digest(url), b"", url, "product", {"v": v}, digest(v), now))
                     for url, v in state.items()
                 ]
-                writer.write(connection, found, Stats())
-                writer.mark_gone(connection)
+                this = replace(Run.unsaved(spider.id, "crawl", b"", Stats()), id=run)
+                ItemWriter(connection, this).write(found)
+                mark_gone(connection, run, items.c.run_id < run)
 
             db.write(write)
             states.append((datetime.now(UTC), state))

@@ -84,4 +84,4 @@ class Crawl:
             return [json.loads(i.data) for i in read_items(connection, self.spider.id, current)]
 
     def close(self):
-        self.frontier.abandon()
+        self.frontier.close()

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from scrapai.cli.flags import with_flags
 from scrapai.cli.options import (
     NEEDS_ATTENTION,
     client,
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 @json_option
 @common_options
 def command(spider: str | None, project: str | None, as_json: bool) -> int:
-    """Judge SPIDER, or all spiders, from past runs. Exits with 3 if one is broken."""
+    """Judge SPIDER, or all spiders, from past runs. Exits with 3 if one needs attention."""
     reports = client().health(spider, project)
     if as_json:
         print_json([_as_json(health) for health in reports])
@@ -35,7 +36,7 @@ def command(spider: str | None, project: str | None, as_json: bool) -> int:
     else:
         for health in reports:
             _print(health, trends=spider is not None or health.broken)
-    return NEEDS_ATTENTION if any(health.broken for health in reports) else 0
+    return NEEDS_ATTENTION if any(health.needs_attention for health in reports) else 0
 
 
 def _as_json(health: "Health") -> dict[str, Any]:
@@ -47,6 +48,7 @@ def _as_json(health: "Health") -> dict[str, Any]:
         "last_run": run and run.id,
         "last_run_at": run and run.updated_at,
         "findings": [asdict(finding) for finding in health.findings],
+        "holds": [asdict(hold) for hold in health.holds],
         "fields": [asdict(trend) for trend in health.trends],
     }
 
@@ -57,7 +59,9 @@ def _print(health: "Health", trends: bool) -> None:
     when = f" (run {run.id}, {run.updated_at.astimezone():%Y-%m-%d %H:%M})" if run else ""
     out(f"{name}: {health.status}{when}")
     for finding in health.findings:
-        out(f"  {'❌' if finding.broken else '⚠️ '} {' '.join(finding.message.split())}")
+        out(f"  {'❌' if finding.broken else '⚠️ '} {with_flags(' '.join(finding.message.split()))}")
+    for advice in dict.fromkeys(one.advice for one in health.findings if one.advice):
+        out(f"  {advice}")
     for callback in dict.fromkeys(trend.callback for trend in health.trends if trends):
         rows = [_row(trend) for trend in health.trends if trend.callback == callback]
         out()

@@ -23,4 +23,6 @@ def command(spider: str, project: str | None) -> int:
     out(run_summary(api.spider(spider, project).name, run))
     if removed := run.stats.counts.removed:
         out(f"\nRemoved {removed:,} that the config no longer gives; the history has their values.")
-    return NEEDS_ATTENTION if run.stats.lost_pages else 0
+    if run.stats.holds:
+        warn(f"⚠️  The last good values stay current. See `scrapai show {spider} --held`.")
+    return NEEDS_ATTENTION if run.stats.lost_pages or run.stats.holds else 0

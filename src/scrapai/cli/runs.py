@@ -7,6 +7,7 @@ import click
 from scrapai.cli.options import client, common_options, json_option, project_option
 from scrapai.cli.output import out, print_json, remark, table
 from scrapai.cli.reports import label
+from scrapai.cli.show import print_held
 from scrapai.cli.summary import duration, percent, run_as_json, run_summary
 
 if TYPE_CHECKING:
@@ -21,18 +22,35 @@ _HEADER = ("Run", "Spider", "State", "Started", "Took", "Pages", "Items", "Faile
 @click.argument("spider", required=False)
 @project_option
 @click.option("--failed", is_flag=True, help="List the URLs last given up on, with reasons.")
+@click.option("--held", is_flag=True, help="Show the held values beside the good ones.")
+@click.option("--accept", is_flag=True, help="Take what is held as the truth.")
 @click.option("--limit", type=click.IntRange(1, 10**9), default=20, metavar="N", show_default=True)
 @json_option
 @common_options
 def command(
-    spider: str | None, project: str | None, failed: bool, limit: int, as_json: bool
+    spider: str | None,
+    project: str | None,
+    failed: bool,
+    held: bool,
+    accept: bool,
+    limit: int,
+    as_json: bool,
 ) -> None:
     """List the latest runs, of SPIDER or of all spiders."""
     api = client()
-    if failed:
+    if failed + held + accept > 1:
+        raise click.UsageError("Give only one of --failed, --held and --accept.")
+    if failed or held or accept:
         if spider is None:
-            raise click.UsageError("--failed needs a SPIDER.")
-        _print_failed(api.failed_urls(spider, project), as_json)
+            raise click.UsageError(
+                f"--{'failed' if failed else 'held' if held else 'accept'} needs a SPIDER."
+            )
+        if failed:
+            _print_failed(api.failed_urls(spider, project), as_json)
+        elif held:
+            print_held(api.held(spider, project), limit, as_json)
+        else:
+            _print_accepted(api.accept(spider, project), as_json)
         return
     found = api.runs(spider, project, limit=limit)
     owners = {owner.id: owner for owner in api.spiders()}
@@ -54,7 +72,7 @@ def _row(spider: "Spider", run: "Run") -> list[object]:
     return [
         run.id,
         label(spider),
-        run.state if run.kind == "crawl" else f"{run.state} ({run.kind})",
+        run.state + ", held" * bool(stats.holds) + f" ({run.kind})" * (run.kind != "crawl"),
         f"{run.started_at.astimezone():%Y-%m-%d %H:%M}",
         duration(run.seconds),
         f"{stats.counts.done:,}",
@@ -63,6 +81,15 @@ def _row(spider: "Spider", run: "Run") -> list[object]:
         ", ".join(gaps[:3] + ["…"] * (len(gaps) > 3)) or ("all filled" if rates else ""),
         ", ".join(run.workers),
     ]
+
+
+def _print_accepted(run: "Run", as_json: bool) -> None:
+    counts = run.stats.counts
+    if as_json:
+        print_json(run_as_json(run))
+    else:
+        out(f"Accepted: {counts.added:,} new, {counts.changed:,} changed, {counts.gone:,} gone.")
+        remark("The last crawl is now the baseline.")
 
 
 def _print_failed(pages: list["FailedUrl"], as_json: bool) -> None:

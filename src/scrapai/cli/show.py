@@ -1,19 +1,28 @@
 """`scrapai show`"""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
+from textwrap import indent
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from scrapai.cli.options import client, common_options, json_option, project_option
-from scrapai.cli.output import out, remark
+from scrapai.cli.output import out, print_json, remark, table
 from scrapai.terminal import printable, shorten
 
 if TYPE_CHECKING:
+    from scrapai.monitoring.holds import HeldItem
     from scrapai.store.items.reader import StoredItem
 
+_HELD = {
+    "new": "new",
+    "copy": "new",
+    "changed": "changed",
+    "absent": "not found again",
+    "suspect": "suspect page",
+}
 LONGEST_NAME = 30
 LONGEST_VALUE = 240
 
@@ -32,14 +41,19 @@ LONGEST_VALUE = 240
 )
 @click.option("--url", default="", metavar="TEXT", help="Only items whose URL contains this.")
 @click.option("--text", default="", metavar="TEXT", help="Only items with this in some value.")
+@click.option("--held", is_flag=True, help="Show the held values beside the good ones.")
 @json_option
 @common_options
 def command(
-    spider: str, project: str | None, limit: int, url: str, text: str, as_json: bool
+    spider: str, project: str | None, limit: int, url: str, text: str, held: bool, as_json: bool
 ) -> None:
     """Read a spider's items, the newest first. Searches ignore case."""
     from scrapai.outputs.text import json_text
 
+    if held:
+        found = (one for one in client().held(spider, project) if url.lower() in one.url.lower())
+        print_held((one for one in found if text.lower() in str(one[3:]).lower()), limit, as_json)
+        return
     # One more than is shown, to tell whether there are more.
     items = client().show(spider, project, limit=limit + 1, url=url, text=text)
     if as_json:
@@ -57,6 +71,26 @@ def print_items(items: Iterable["StoredItem"]) -> int:
     for shown, item in enumerate(items, 1):
         out(("\n" if shown > 1 else "") + _describe(item))
     return shown
+
+
+def print_held(found: Iterator["HeldItem"], limit: int, as_json: bool) -> None:
+    shown = list(islice(found, limit))
+    if as_json:
+        print_json([one._asdict() for one in shown])
+        return
+    for one in shown:
+        good, held = one.good or {}, one.held or {}
+        names = [name for name in good | held if good.get(name) != held.get(name)]
+        rows = [
+            (name, *(_line(side[name]) if name in side else "" for side in (good, held)))
+            for name in names
+        ]
+        out(" ".join(f"{one.url} ({one.callback}, {_HELD[one.kind]})".split()))
+        out(indent(table(("", "good", "held"), rows), "  ") + "\n")
+    if not shown:
+        remark("Nothing is held.")
+    elif next(found, None):
+        remark("Raise --limit to see more.")
 
 
 def _describe(item: "StoredItem") -> str:

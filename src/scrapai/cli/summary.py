@@ -56,7 +56,8 @@ def percent(share: float) -> str:
 
 def run_summary(name: str, run: "Run") -> str:
     note = f" ({run.note})" if run.note else ""
-    heading = f"{name}: run {run.id} {run.state}{note}, {duration(run.seconds)}"
+    state = run.state + ", held" * bool(run.stats.holds)
+    heading = f"{name}: run {run.id} {state}{note}, {duration(run.seconds)}"
     return "\n".join([heading, *(f"  {line}".rstrip() for line in _details(run.stats))])
 
 
@@ -69,6 +70,7 @@ def _details(stats: "Stats") -> Iterator[str]:
     for verdict, reasons in stats.reasons.items():
         for reason, count in reasons.items() if verdict != "retry" else ():
             yield f"{_PAGES[verdict].capitalize()}: {count:,} × {with_flags(reason)}"
+    yield from (f"Held: {' '.join(message.split())}" for message in stats.holds)
     if stats.actions:
         counted = (f"{count:,} {name}" for name, count in stats.actions.most_common())
         yield f"Not followed, because they act: {', '.join(counted)}"
@@ -106,6 +108,7 @@ def run_as_json(run: "Run") -> dict[str, Any]:
         **{name: getattr(run, name) for name in plain},
         "counts": {key: getattr(stats.counts, key) for key in ("queued", *_PAGES, *_ITEMS)},
         "reasons": stats.reasons,
+        "held": stats.holds,
         "actions": stats.actions,
         "traps": [trap for trap in stats.traps.values() if trap["links"]],
         "fill_rates": stats.fill_rates(),

@@ -4,14 +4,10 @@ from scrapai.client.crawls import CrawlJobs
 from scrapai.client.database import DatabaseJobs
 from scrapai.client.inference import InferenceJobs
 from scrapai.client.monitoring import MonitoringJobs
-from scrapai.client.outputs import OutputJobs
 from scrapai.client.scheduling import SchedulingJobs
-from scrapai.client.spiders import SpiderJobs
 
 
-class Client(
-    CrawlJobs, SchedulingJobs, OutputJobs, MonitoringJobs, InferenceJobs, DatabaseJobs, SpiderJobs
-):
+class Client(SchedulingJobs, CrawlJobs, MonitoringJobs, InferenceJobs, DatabaseJobs):
     """Everything that the command line does, for Python programs.
 
     One client can be shared by several threads. A spider is named by its name or its id, and by

@@ -7,7 +7,8 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from scrapai.client.base import BaseClient, check_range
+from scrapai.client.base import check_range
+from scrapai.client.outputs import OutputJobs
 from scrapai.errors import UsageError
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def run_options(options: CrawlOptions, timeout: float | None = None) -> RunOptio
     return chosen
 
 
-class CrawlJobs(BaseClient):
+class CrawlJobs(OutputJobs):
     def crawl(
         self,
         spider: str,
@@ -65,13 +66,17 @@ class CrawlJobs(BaseClient):
         """
         from scrapai.crawling.context import CrawlContext
         from scrapai.crawling.local_workers import crawl
+        from scrapai.monitoring.results import judged
         from scrapai.store.frontier.client import FrontierClient
         from scrapai.store.spiders import load_config
 
         chosen, found = run_options(options, timeout), self._find(spider, project)
         frontier = FrontierClient(self._db, found, load_config(self._db, found.id))
         context = CrawlContext(frontier, self._guard, timeout, on_progress, should_stop)
-        return crawl(context, chosen, on_remark)
+        try:
+            return judged(self._db, crawl(context, chosen, on_remark))
+        finally:
+            self._send_outbox([found])
 
     async def acrawl(
         self,
@@ -123,12 +128,16 @@ class CrawlJobs(BaseClient):
         One that fails stops no other: its result has the status `error`. `on_result` is called as
         each ends.
         """
+        from scrapai.monitoring.results import judged
         from scrapai.scheduling.batch import crawl_all
 
         check_range("jobs", jobs, 1, 256)
         chosen, found = run_options(options, timeout), self._select_some(None, project)
         results = crawl_all(self._db, found, self._guard, chosen, timeout, jobs, should_stop)
-        return collect(results, on_result)
+        try:
+            return collect((judged(self._db, one) for one in results), on_result)
+        finally:
+            self._send_outbox(found)
 
 
 def collect(

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from scrapai.client.base import check_range, moment
+from scrapai.client.outputs import OutputJobs
 from scrapai.client.spiders import ConfigSource, SpiderJobs
 from scrapai.errors import NotFoundError
 
 if TYPE_CHECKING:
     from scrapai.monitoring.changes import Change
     from scrapai.monitoring.health import Health
+    from scrapai.monitoring.holds import HeldItem
     from scrapai.monitoring.preview import Preview
     from scrapai.store.frontier.queue import FailedUrl
     from scrapai.store.runs import Run
@@ -26,7 +28,7 @@ class Changes(NamedTuple):
     changes: Iterator[Change]
 
 
-class MonitoringJobs(SpiderJobs):
+class MonitoringJobs(OutputJobs, SpiderJobs):
     def runs(
         self, spider: str | None = None, project: str | None = None, *, limit: int = 20
     ) -> list[Run]:
@@ -46,6 +48,20 @@ class MonitoringJobs(SpiderJobs):
         with self._db.read() as connection:
             run = last_with_failures(resumable_runs(connection, found.id))
             return list(given_up(connection, run.id)) if run else []
+
+    def held(self, spider: str, project: str | None = None) -> Iterator[HeldItem]:
+        """The items whose new values are held back, each with its last good values."""
+        from scrapai.monitoring.holds import held_items
+
+        return held_items(self._db, self._find(spider, project))
+
+    def accept(self, spider: str, project: str | None = None) -> Run:
+        """Take what is held as the truth, and as the new baseline. This is recorded as a run."""
+        from scrapai.monitoring.holds import accept_held
+
+        run = accept_held(self._db, found := self._find(spider, project))
+        self._send_outbox([found])
+        return run
 
     def health(self, spider: str | None = None, project: str | None = None) -> list[Health]:
         """Judge one spider, or all, from past runs. Nothing is fetched."""
@@ -82,7 +98,9 @@ class MonitoringJobs(SpiderJobs):
         """Rebuild a spider's items from its stored pages with its present config."""
         from scrapai.monitoring.reparse import reparse
 
-        return reparse(self._db, self._find(spider, project))
+        run = reparse(self._db, found := self._find(spider, project))
+        self._send_outbox([found])
+        return run
 
     def preview(
         self,

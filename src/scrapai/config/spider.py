@@ -72,6 +72,10 @@ def _check_locale(name: str) -> str:
     return name
 
 
+class Expect(Model):
+    min_items: int = Field(ge=1, description="A full run with fewer items needs attention.")
+
+
 class SpiderConfig(Model):
     """A site, and what to take from it."""
 
@@ -91,6 +95,7 @@ class SpiderConfig(Model):
     watch: list[Watch] = Field([], max_length=100)
     notify: TargetName | None = None
     deliver: list[Delivery] = Field([], max_length=20)
+    expect: Expect | None = None
     login: Login | None = None
     browser: BrowserChoice = None
     rules: list[Rule] = Field([], max_length=1000)

@@ -23,25 +23,7 @@ class CrawlResult:
     def of(
         cls, spider: Spider, config: SpiderConfig, run: Run, stopped: Stop | None = None
     ) -> "CrawlResult":
+        """`monitoring.results.judged` then adds what needs attention."""
         if stopped == "signal" and not run.finished_at:
             return cls(spider, "interrupted", run)
-        trouble = f"{run.note}." if stopped == "wait" else _trouble(config, run)
-        return cls(spider, "attention" if trouble else "done", run, trouble)
-
-
-def _trouble(config: SpiderConfig, run: Run) -> str | None:
-    name, counts = config.name, run.stats.counts
-    if lost := run.stats.lost_pages:
-        return (
-            f"Gave up on {lost:,} page{'s' * (lost > 1)}. "
-            f"See `scrapai runs {name} --failed`, and `scrapai crawl {name} --retry-failed`."
-        )
-    if counts.incomplete:
-        return f"The browser could not load all of {counts.incomplete:,} of the pages."
-    if (
-        run.finished_at
-        and config.callback_names()
-        and not (counts.known or counts.items or counts.dropped_items)
-    ):
-        return f"No items were found. `scrapai preview {name}` shows what the selectors see."
-    return None
+        return cls(spider, "done", run)

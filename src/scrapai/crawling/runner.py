@@ -1,7 +1,9 @@
 """Running Scrapy on a run, in this process, until the run ends or something stops it."""
 
 import asyncio
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 
 import uvloop
 
@@ -14,7 +16,7 @@ from scrapai.crawling.settings import check_operator_settings
 from scrapai.errors import ScrapaiError, StoreError
 from scrapai.fetching.settings import needs_session
 from scrapai.routing.router import Router
-from scrapai.store.frontier.client import FrontierClient
+from scrapai.store.frontier.client import FrontierClient, NoSlotError
 from scrapai.store.run_start import RunOptions
 
 _POLL_SECONDS = 0.02
@@ -22,9 +24,10 @@ _POLL_SECONDS = 0.02
 
 def begin(frontier: FrontierClient, guard: AddressGuard, options: RunOptions) -> str | None:
     """Start or resume the spider's run. Returns what the user should be told about that."""
-    check_addresses(frontier.config, guard)
-    _check_ready(frontier.config, guard)
-    check_operator_settings(frontier.config, shared=options.workers > 1 or options.queue)
+    with _noting_failure(frontier):
+        check_addresses(frontier.config, guard)
+        _check_ready(frontier.config, guard)
+        check_operator_settings(frontier.config, shared=options.workers > 1 or options.queue)
     return frontier.begin(options, Router(frontier.config).starts)
 
 
@@ -33,9 +36,11 @@ def run(context: CrawlContext) -> None:
 
     Scrapy gets a thread and an event loop of its own, so the caller's are left as they were.
     """
-    try:
+    frontier = context.frontier
+    frontier.site = Router(frontier.config)
+    with closing(frontier), _noting_failure(frontier):
         # A worker that joins a run may be on another machine than the one that began it.
-        _check_ready(context.frontier.config, context.guard)
+        _check_ready(frontier.config, context.guard)
         with ThreadPoolExecutor(1, "scrapai-crawl") as thread:
             try:
                 thread.submit(uvloop.run, crawl_async(context)).result()
@@ -43,14 +48,26 @@ def run(context: CrawlContext) -> None:
                 context.stop("signal", "interrupted")
                 raise
         if isinstance(context.error, StoreError):
-            raise ScrapaiError(
+            raise StoreError(
                 f"{context.error}\nNothing is lost: once that is mended, the same command resumes."
             )
         if context.error:
             raise context.error
-        context.frontier.leave(context.note)
-    finally:
-        context.frontier.abandon()
+        frontier.leave(context.note)
+
+
+@contextmanager
+def _noting_failure(frontier: FrontierClient) -> Iterator[None]:
+    try:
+        yield
+    except (StoreError, NoSlotError):
+        raise
+    except Exception as error:
+        # Only our own messages are known to hold no secret.
+        frontier.note_failure(
+            str(error) if isinstance(error, ScrapaiError) else type(error).__name__
+        )
+        raise
 
 
 def _check_ready(config: SpiderConfig, guard: AddressGuard) -> None:

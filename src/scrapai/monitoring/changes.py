@@ -31,13 +31,19 @@ class Change(NamedTuple):
 
 def complete_crawls(db: Database, spider: Spider) -> list[Run]:
     """In the order of their ends. One that came to nothing, as when the site is down, is none."""
+    runs = list_runs(db, spider_id=spider.id)
     found = [
         run
-        for run in list_runs(db, spider_id=spider.id)
+        for run in runs
         if (run.kind, run.state) == ("crawl", "complete")
-        and (run.stats.counts.items or run.stats.counts.known)
+        and (run.stats.counts.items or run.stats.counts.known or run.stats.holds)
     ]
-    return sorted(found, key=lambda run: run.updated_at)
+    ends = sorted(found, key=lambda run: run.updated_at)
+    # What is accepted after a crawl is that crawl's news.
+    for run in reversed(runs):
+        if run.kind == "accept" and (earlier := [e for e in ends if e.updated_at < run.updated_at]):
+            earlier[-1].updated_at = run.updated_at
+    return ends
 
 
 def read_changes(
@@ -76,7 +82,7 @@ class _Period:
         item = orjson.loads(last.data)
         if last.gone or not was_there:
             return Change("gone" if last.gone else "added", life.url, life.callback, item)
-        if first.digest == last.digest:
+        if first.data == last.data:
             return None
         old = self._as_read_now(versions)
         fields = [

@@ -22,6 +22,7 @@ from scrapai.store.pages import find_pages
 from scrapai.store.run_start import RunOptions
 from scrapai.store.runs import list_runs
 from scrapai.store.spiders import Spider
+from scrapai.store.tables import pages
 
 # Listings and menus to get through, beyond one page for each row.
 _SPARE_PAGES = 40
@@ -122,7 +123,7 @@ def _preview_fetched(config: SpiderConfig, guard: AddressGuard, rows: int) -> Pr
     with scratch_crawl(trial, guard, RunOptions(limit=rows)) as frontier:
         stats = frontier.run.stats
         reasons = [reason for by in stats.reasons.values() for reason in by]
-        if not stats.counts.done:
+        if not (stats.counts.done or stats.counts.items):
             raise ScrapaiError(
                 f"Cannot fetch a page: {reasons[-1] if reasons else frontier.run.note}"
             )
@@ -148,7 +149,7 @@ class _Walk:
     def run(self, rows: int) -> Preview:
         self._rows = rows
         entries = Rerouter(self._reader.router).entries(
-            self._connection, self._spider_id, self._since_run
+            self._connection, self._spider_id, pages.c.run_id >= self._since_run
         )
         records = self._preview.records = list(islice(self._walk(entries), rows))
         records += self._unfinished[: rows - len(records)]
@@ -182,7 +183,7 @@ class _Walk:
         reader = self._reader
         page = reader.page(stored.body, stored.url, stored.headers, stored.fetched_at)
         try:
-            result = reader.read(task, page, stored.headers.get("link", ""), links=False)
+            result = reader.read(task, page, links=False)
         except ScrapaiError as error:
             result = PageResult(problems=[("page", "failure", str(error), None)])
         leads = [entry for entry in result.entries if is_page(entry.task)]

@@ -29,7 +29,7 @@ def read(reader: Reader, visit: Visit) -> Result:
     task, stored = visit.task, visit.page
     try:
         page = reader.page(stored.body, stored.url, stored.headers, stored.fetched_at)
-        return reader.read(task, page, stored.headers.get("link", ""), links=False)
+        return reader.read(task, page, links=False)
     except Exception as error:
         return f"unreadable page: {error}"
 

@@ -1,9 +1,10 @@
 """Rebuilding a spider's items from its stored pages."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import UTC, datetime
+from functools import partial
 
 import orjson
 
@@ -12,12 +13,15 @@ from scrapai.errors import NoItemsError, ScrapaiError
 from scrapai.monitoring.changes import BEGINNING, END
 from scrapai.monitoring.readers import Readers, Result
 from scrapai.monitoring.rerouting import Rerouter, is_page, last_sweep
-from scrapai.records import FrontierEntry, PageResult, Task, digest
+from scrapai.records import FrontierEntry, Item, PageResult, Task, digest
 from scrapai.routing.reader import Reader
 from scrapai.store.database import Database
+from scrapai.store.files import has_downloads, with_known_files
 from scrapai.store.frontier.workers import lock_idle_spider
 from scrapai.store.items import rebuild
 from scrapai.store.items.replay import Read, Replay, Staged, Visit
+from scrapai.store.review.reparses import ReparseReview
+from scrapai.store.review.scope import Scope
 from scrapai.store.runs import Run, get_run, list_runs
 from scrapai.store.spiders import Spider, load_config
 from scrapai.store.stats import Stats
@@ -34,13 +38,14 @@ def reparse(db: Database, spider: Spider) -> Run:
         reader, runs = Reader(load_config(db, spider.id)), list_runs(db, spider_id=spider.id)
         _refuse_pipelines(reader.config)
         with db.read() as connection:
-            replay = Replay(connection, spider.id, since_run := last_sweep(runs))
-            job = _Reparser(reader, replay, runs)
+            replay = Replay(connection, spider.id, last_sweep(runs))
+            known = partial(with_known_files, connection, spider.id)
+            job = _Reparser(reader, replay, runs, known if has_downloads(reader.config) else list)
             if not job.pages:
                 raise ScrapaiError(
                     f"Spider '{spider.name}' has no stored pages. Crawl it with STORE_PAGES on."
                 )
-            stats = job.run(job.rerouter.entries(connection, spider.id, since_run))
+            stats = job.run(job.rerouter.entries(connection, spider.id, replay.in_scope))
             if not stats.counts.items:
                 raise NoItemsError(
                     f"The config finds no items in {job.pages:,} stored pages, so nothing was "
@@ -49,9 +54,17 @@ def reparse(db: Database, spider: Spider) -> Run:
             distinct = rebuild.match(connection, spider.id)
             stats.counts.duplicates = stats.counts.items - distinct
             stats.counts.items = distinct
+            run = Run.unsaved(spider.id, "reparse", reader.config.digest(), stats)
+            review = ReparseReview(
+                Scope(connection, run, reader.config), job.latest_run, job.latest
+            )
+            review.screen()
             connection.commit()
         return get_run(
-            db, rebuild.commit(db, spider, state, reader.config.digest(), stats, started_at)
+            db,
+            rebuild.commit(
+                db, spider, state, reader.config.digest(), stats, started_at, review.commit
+            ),
         )
 
 
@@ -70,14 +83,22 @@ def _refuse_pipelines(config: SpiderConfig) -> None:
 class _Reparser:
     """A crawl over the stored pages, which stages what they give."""
 
-    def __init__(self, reader: Reader, replay: Replay, runs: list[Run]) -> None:
-        self._reader, self._replay = reader, replay
+    def __init__(
+        self,
+        reader: Reader,
+        replay: Replay,
+        runs: list[Run],
+        with_files: Callable[[list[Item]], list[Item]],
+    ) -> None:
+        self._reader, self._replay, self._with_files = reader, replay, with_files
         self.rerouter = Rerouter(reader.router)
-        self.pages, self._latest = replay.extent()
+        self.pages, self.latest_run = replay.extent()
         self._began = {run.id: run.started_at for run in runs}
         callbacks = reader.config.callbacks.items()
         self._with_id = {name for name, one in callbacks if one.id and one.lists_rows}
         self._stats = Stats()
+        self.latest = Stats()
+        """Counts only the items from the latest copies."""
 
     def run(self, entries: Iterator[FrontierEntry]) -> Stats:
         self._replay.queue((entry, None) for entry in entries)
@@ -97,7 +118,7 @@ class _Reparser:
         for heads in self._replay.unvisited():
             for head in heads:
                 task = Task.from_json(head.task)
-                if entry := self.rerouter.stray(task, head.run_id == self._latest):
+                if entry := self.rerouter.stray(task, head.run_id == self.latest_run):
                     yield entry
 
     def _record(self, batch: list[tuple[Visit, Result]]) -> None:
@@ -108,6 +129,7 @@ class _Reparser:
                 self._stats.count_page("failed", result)
                 reads.append(Read(digest(page.url), page.url, page.run_id, END))
                 continue
+            result.items = self._with_files(result.items)
             self._count(visit, result)
             reads.append(Read(digest(page.url), page.url, page.run_id, self._since(visit, result)))
             # An item was last seen whole when the older of its two pages was.
@@ -117,7 +139,12 @@ class _Reparser:
                 identity = (one.key, one.variant, visit.key, one.digest, run_id, one.scraped_at)
                 content = (one.url, one.callback, orjson.dumps(one.data).decode())
                 hints = (one.callback in self._with_id, page.run_id if plain else None)
-                items.append(Staged(*identity, *content, *hints))
+                traits = (
+                    orjson.dumps(one.traits).decode(),
+                    one.traits.canonical,
+                    one.traits.listing,
+                )
+                items.append(Staged(*identity, *content, page.key, *traits, *hints))
             onward += [(entry, page.run_id) for entry in result.entries if is_page(entry.task)]
             if visit.listed_in:
                 self.rerouter.note(Task.from_json(page.task), visit.task)
@@ -129,6 +156,8 @@ class _Reparser:
         self._stats.count_page("done", None)
         for item in reading.items:
             self._stats.count_item(item.callback, item.data)
+            if visit.page.run_id == self.latest_run:
+                self.latest.count_item(item.callback, item.data)
         if reading.problems and reading.callback:
             self._stats.count_problems(reading.callback, visit.page.url, reading.problems)
 
@@ -139,6 +168,9 @@ class _Reparser:
         """
         if reading.callback is None and visit.task.callback is None:
             return BEGINNING
+        # The site may have changed its layout since this copy, and the config with it.
+        if visit.page.run_id < self.latest_run and not (reading.items or reading.entries):
+            return END
         # Other rows, which the stored listings no longer show, may have led here too.
         if visit.listed_in not in (None, visit.page.run_id):
             return END

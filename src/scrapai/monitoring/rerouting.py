@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection
 
 from scrapai.records import FrontierEntry, Task
 from scrapai.routing.router import Route, Router
@@ -34,13 +34,13 @@ class Rerouter:
         self._renamed: dict[str | None, str] = {}
 
     def entries(
-        self, connection: Connection, spider_id: int, since_run: int
+        self, connection: Connection, spider_id: int, in_scope: ColumnElement[bool]
     ) -> Iterator[FrontierEntry]:
         """The start URLs, stored or not, and then the stored pages that rules led to."""
         yield from (entry for entry in self._router.starts() if is_page(entry.task))
         callbacks = item_callbacks(connection, spider_id)
         several = self._targets or len(callbacks) > 1
-        for heads in read_heads(connection, spider_id, since_run):
+        for heads in read_heads(connection, spider_id, 0, in_scope):
             tasks = [(head, Task.from_json(head.task)) for head in heads]
             found = [(head, task) for head, task in tasks if task.kind == "link"]
             if several:
@@ -48,7 +48,12 @@ class Rerouter:
             for head, task in found:
                 now = self._by_rules(task)
                 # A redirect may give the page a callback; one that has lost its own must be told.
-                if now.callback or task.callback or head.url != task.url:
+                if (
+                    now.callback
+                    or task.callback
+                    or head.url != task.url
+                    or self._router.listing_routes
+                ):
                     yield self._router.entry(now)
 
     def _overwritten(

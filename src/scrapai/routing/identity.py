@@ -49,7 +49,7 @@ class Identity:
     def items(self, rows: list[Values], task: Task, page: Page) -> list[Item]:
         url = page.url or task.url
         address = self._canonical(url)
-        place = (address, task.body)
+        place = (_FIRST_PAGE.sub("", address) if self._traits.is_row else address, task.body)
         without_id = self._page_traits(task, page, address)
         with_id = without_id
         if self._ids:

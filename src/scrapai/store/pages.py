@@ -8,11 +8,13 @@ from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from scrapai.records import StoredPage
 from scrapai.store.batches import insert_rows, stamp, update_rows
-from scrapai.store.tables import pages
+from scrapai.store.database import upsert
+from scrapai.store.tables import good_pages, pages
 
-_OF_SPIDER = select(
-    *(pages.c[name] for name in ("key", "url", "task", "headers", "body", "fetched_at", "run_id"))
-).where(pages.c.spider_id == bindparam("spider"))
+_CONTENT = ("key", "url", "task", "headers", "body", "fetched_at")
+_OF_SPIDER = select(*(pages.c[name] for name in (*_CONTENT, "run_id"))).where(
+    pages.c.spider_id == bindparam("spider")
+)
 _BY_KEY = _OF_SPIDER.where(pages.c.key.in_(bindparam("keys")))
 _KEY, _VISIT = ("spider_id", "key"), ("run_id", "fetched_at", "task")
 
@@ -27,6 +29,29 @@ def find_pages(
 ) -> dict[bytes, StoredPage]:
     found = connection.execute(_BY_KEY, {"spider": spider_id, "keys": list(keys)})
     return {row[0]: _page(row) for row in found}
+
+
+def find_good_pages(
+    connection: Connection, spider_id: int, keys: Collection[bytes]
+) -> dict[bytes, StoredPage]:
+    """The earlier copies that are kept beside doubtful ones. They belong to no run."""
+    query = select(*(good_pages.c[name] for name in _CONTENT))
+    query = query.where(good_pages.c.spider_id == spider_id, good_pages.c.key.in_(keys))
+    return {row[0]: _page(row) for row in connection.execute(query)}
+
+
+def keep_good_pages(
+    connection: Connection, spider_id: int, run_id: int, keys: Collection[bytes]
+) -> None:
+    """Set the present copies aside, before doubtful ones replace them. An earlier one stands."""
+    names = ("spider_id", *_CONTENT)
+    present = select(*(pages.c[name] for name in names))
+    present = present.where(
+        pages.c.spider_id == spider_id, pages.c.key.in_(keys), pages.c.run_id != run_id
+    )
+    connection.execute(
+        upsert(connection, good_pages).from_select(names, present).on_conflict_do_nothing()
+    )
 
 
 class PageHead(NamedTuple):

@@ -1,7 +1,7 @@
 """Reading the history of runs."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, select
@@ -18,7 +18,7 @@ class Run:
     id: int
     spider_id: int
     kind: str
-    """`crawl` or `reparse`."""
+    """`crawl`, `reparse` or `accept`."""
     state: str
     """`queued`, `running` or `interrupted`; in the end `complete`, `limited` or `abandoned`."""
     config_digest: bytes
@@ -38,10 +38,32 @@ class Run:
 
     @property
     def saw_everything(self) -> bool:
-        """Only after such a run does an item's absence mean that the site dropped it."""
+        """Whether it read every page that the site links to."""
         counts = self.stats.counts
         partial = self.item_limit or self.only_new or self.stats.lost_pages or self.stats.partial
         return not partial and counts.items > 0
+
+    @classmethod
+    def unsaved(cls, spider_id: int, kind: str, config_digest: bytes, stats: Stats) -> "Run":
+        """One that is recorded only when it ends. Its id is later than any other's."""
+        now = datetime.now(UTC)
+        return cls(
+            2**31 - 1,
+            spider_id,
+            kind,
+            "running",
+            config_digest,
+            None,
+            False,
+            1,
+            False,
+            stats,
+            None,
+            0,
+            now,
+            now,
+            None,
+        )
 
     @classmethod
     def from_row(cls, row: Any) -> "Run":
@@ -65,6 +87,10 @@ def list_runs(
     query = select(runs).join(spiders).where(*which).order_by(runs.c.id.desc()).limit(limit)
     with db.read() as connection:
         return [_observed(db, connection, row) for row in connection.execute(query).all()]
+
+
+def read_run(connection: Connection, run_id: int) -> Run:
+    return Run.from_row(connection.execute(select(runs).where(runs.c.id == run_id)).one())
 
 
 def get_run(db: Database, run_id: int) -> Run:

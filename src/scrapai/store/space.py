@@ -11,7 +11,7 @@ from sqlalchemy import Column, ColumnElement, Connection, LargeBinary, Table, de
 from scrapai.store.database import Database
 from scrapai.store.frontier.workers import lock_idle_spider
 from scrapai.store.spiders import Spider
-from scrapai.store.tables import item_history, items, pages, spiders
+from scrapai.store.tables import good_pages, item_history, items, pages, spiders
 
 # A little at a time, so that crawls go on meanwhile and a full disk needs little room.
 _ROWS_AT_ONCE = 1000
@@ -67,6 +67,7 @@ def delete_spider(db: Database, spider: Spider) -> None:
 
 
 def prune_pages(db: Database, spider_id: int, before: datetime | None) -> int:
+    _prune(db, good_pages, good_pages.c.key, spider_id, good_pages.c.fetched_at, before)
     return _prune(db, pages, pages.c.key, spider_id, pages.c.fetched_at, before)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from scrapai.records import PageResult, Verdict
 
-GIVEN_UP: tuple[Verdict, ...] = ("failed", "blocked", "missing")
+GIVEN_UP: tuple[Verdict, ...] = ("failed", "blocked", "missing", "suspect")
 _MOST_REASONS = 20
 # Whole JSON objects may be stored as items, and those can have any number of keys.
 _MOST_FIELDS = 500
@@ -76,6 +76,22 @@ class Stats:
     """By spent budget: its `shape`, a `deny` for it, an `example`, and the `links` left."""
     budgets: dict[str, list[int]] = field(default_factory=dict)
     """The running counts of `TrapBudgets`."""
+    holds: list[str] = field(default_factory=list)
+    """What the last review held, in words."""
+    unlinked: Counter[str] = field(default_factory=Counter)
+    """By callback: how many of the items were asked for although nothing linked to them."""
+    endings: list[str] = field(default_factory=list)
+    """The shapes of the pages with which its listings have ended."""
+    starts: list[int] = field(default_factory=list)
+    """How many pages were waiting each time that it was started or resumed."""
+    fresh: bool = False
+    compares: bool = False
+    """The spider has items from earlier runs, so what differs from them waits for a review."""
+    pending: int = 0
+    waiting: int = 0
+    """How many items are pending now, and how many were after the last review."""
+    asked_again: bool = False
+    """The pages of the unseen items have been queued."""
     partial: bool = False
     """Some page hid a part of the site, so an item's absence from this run says nothing."""
     deaths: int = 0
@@ -86,7 +102,7 @@ class Stats:
         counts = dict(data["counts"])
         state = {"partial": bool(counts.pop("partial", 0)), "deaths": counts.pop("deaths", 0)}
         counters: dict[str, Counter[str]] = {
-            name: Counter(data.get(name)) for name in ("rules", "items", "actions")
+            name: Counter(data.get(name)) for name in ("rules", "items", "actions", "unlinked")
         }
         return cls(**{**data, **state, **counters, "counts": Counts(**counts)})
 
@@ -115,9 +131,10 @@ class Stats:
                 reason = "other reasons"
             reasons[reason] = reasons.get(reason, 0) + 1
 
-    def count_item(self, callback: str, data: dict[str, Any]) -> None:
-        self.counts.items += 1
-        self.items[callback] += 1
+    def count_item(self, callback: str, data: dict[str, Any], step: int = 1) -> None:
+        """A `step` of -1 takes back an item that has turned out to be none."""
+        self.counts.items += step
+        self.items[callback] += step
         fields = self.fields.setdefault(callback, {})
         for name, value in data.items():
             if name not in fields and len(fields) >= _MOST_FIELDS:
@@ -126,7 +143,9 @@ class Stats:
             # Zero and false are values.
             if value or isinstance(value, int | float):
                 kind = _TYPES.get(type(value), "text")
-                types[kind] = types.get(kind, 0) + 1
+                types[kind] = types.get(kind, 0) + step
+        if not self.items[callback]:
+            del self.items[callback], self.fields[callback]
 
     def count_problems(
         self, callback: str, url: str, problems: Iterable[tuple[str, Any, str, str | None]]
@@ -156,4 +175,4 @@ class Stats:
 
     @property
     def settled(self) -> int:
-        return self.counts.done + self.counts.skipped + self.counts.missing + self.lost_pages
+        return self.counts.done + self.counts.skipped + sum(map(self.counts.of, GIVEN_UP))

@@ -1,15 +1,24 @@
-"""Whether a spider works, judged from its runs alone."""
+"""Whether a spider works, judged from its runs alone. Crawls and alerts use the same verdict."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
+from scrapai.errors import ConfigError
 from scrapai.monitoring.health.fields import FieldWatch, Trend
 from scrapai.monitoring.health.findings import Finding
+from scrapai.monitoring.health.progress import overdue, unfinished
 from scrapai.monitoring.health.site import site_findings
+from scrapai.store import outbox
+from scrapai.store.baseline import Hold, load_baseline
 from scrapai.store.database import Database
+from scrapai.store.queued import scheduled_spiders
 from scrapai.store.runs import Run, list_runs
 from scrapai.store.spiders import Spider, load_config
 
 __all__ = ["Finding", "Health", "Trend", "assess"]
+
+# A hold does not lapse, so forgetting older runs cannot make a held spider look healthy.
+_MOST_RUNS = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,30 +27,94 @@ class Health:
     last_run: Run | None
     findings: list[Finding]
     trends: list[Trend]
+    holds: list[Hold]
 
     @property
     def broken(self) -> bool:
         return any(finding.broken for finding in self.findings)
 
     @property
+    def needs_attention(self) -> bool:
+        """It is broken, or its last crawl has left some pages unread."""
+        return any(finding.needs_attention for finding in self.findings)
+
+    @property
     def status(self) -> str:
-        return "broken" if self.broken else "ok" if self.last_run else "never run"
+        if self.needs_attention:
+            return "broken" if self.broken else "needs attention"
+        return "ok" if self.last_run else "never run"
 
 
 def assess(db: Database, spider: Spider) -> Health:
-    config = load_config(db, spider.id)
     # Not by id: a run that is resumed or retried has news later than those after it.
-    history = sorted(list_runs(db, spider_id=spider.id), key=lambda run: run.updated_at)
-    telling: list[Run] = []
-    for run in history:
-        # With the same config, a reparse knows nothing new, and may read older, better pages.
-        if run.kind == "crawl" or not telling or run.config_digest != telling[-1].config_digest:
-            telling.append(run)
-    watch = FieldWatch(config)
+    history = sorted(
+        list_runs(db, spider_id=spider.id, limit=_MOST_RUNS), key=lambda run: run.updated_at
+    )
+    last = history[-1] if history else None
+    last_id = last.id if last else None
+    try:
+        config = load_config(db, spider.id)
+    except ConfigError as error:
+        return Health(spider, last, [Finding("failed", str(error), last_id)], [], [])
+    with db.read() as connection:
+        baseline = load_baseline(connection, spider.id)
+    telling = _telling(history)
+    watch = FieldWatch(config, baseline.optional)
     for run in telling:
         watch.observe(run)
     of_fields = list(watch.findings())
     lacking = any(finding.broken for finding in of_fields)
-    findings = [*site_findings(config, telling, lacking), *of_fields]
-    findings.sort(key=lambda finding: not finding.broken)
-    return Health(spider, history[-1] if history else None, findings, watch.trends())
+    findings = [*site_findings(config, telling, lacking), *of_fields, *unfinished(history)]
+    findings = list(_with_holds(findings, baseline.holds, spider))
+    if baseline.error:
+        findings.insert(0, Finding("failed", f"the last crawl failed: {baseline.error}", last_id))
+    for schedule in scheduled_spiders(db, spider.id):
+        findings += overdue(schedule, last)
+    for stuck in outbox.stuck(db, spider.id):
+        findings.append(Finding("outbox", stuck.message, last_id, stuck.serious))
+    findings.sort(key=lambda finding: (not finding.broken, not finding.needs_attention))
+    return Health(spider, last, findings, watch.trends(), baseline.holds)
+
+
+def _telling(history: list[Run]) -> list[Run]:
+    """The runs that say something about the spider as it is now."""
+    telling: list[Run] = []
+    for run in history:
+        if run.kind == "accept":
+            # What was accepted is the new baseline.
+            crawls = [at for at, one in enumerate(telling) if one.kind == "crawl"]
+            telling = telling[crawls[-1] :] if crawls else telling
+        # With the same config, a reparse knows nothing new, and may read older, better pages.
+        elif run.kind == "crawl" or not telling or run.config_digest != telling[-1].config_digest:
+            telling.append(run)
+    return telling
+
+
+def _with_holds(findings: list[Finding], holds: list[Hold], spider: Spider) -> Iterator[Finding]:
+    name = (
+        spider.name if spider.project == "default" else f"{spider.name} --project {spider.project}"
+    )
+    advice = (
+        f"The last good values stay current. Compare them with `scrapai show {name} --held`. "
+        f"If the site has changed its layout, run `scrapai repair {name}`. "
+        f"If the new values are right, run `scrapai runs {name} --accept`."
+    )
+    left = {hold.subject if hold.field else f"{hold.kind} {hold.subject}": hold for hold in holds}
+    for finding in findings:
+        if (
+            finding.broken
+            and finding.field
+            and left.pop(f"{finding.callback}.{finding.field}", None)
+        ):
+            finding = replace(finding, message=f"held: {finding.message}", advice=advice)
+        yield finding
+    for hold in left.values():
+        yield Finding(
+            "held",
+            f"held: {hold.message}",
+            hold.run,
+            True,
+            hold.callback,
+            hold.field,
+            advice=advice,
+        )

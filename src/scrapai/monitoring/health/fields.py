@@ -1,13 +1,14 @@
 """Each field's fill rate and type, from run to run."""
 
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 from scrapai.config.spider import SpiderConfig
 from scrapai.monitoring.health.collapse import Gauge
 from scrapai.monitoring.health.findings import Finding, Kind
 from scrapai.monitoring.health.samples import ROWS, Fields, Sample, is_whole, rejections
+from scrapai.store.baseline import is_optional
 from scrapai.store.runs import Run
 
 _TREND_RUNS = 8
@@ -55,8 +56,9 @@ class _Series:
 class FieldWatch:
     """Is shown a spider's runs, oldest first."""
 
-    def __init__(self, config: SpiderConfig) -> None:
-        self._fields = Fields(config)
+    def __init__(self, config: SpiderConfig, optional: Collection[str]) -> None:
+        """`optional` names the fields, as `callback.field`, that the site fills only at times."""
+        self._fields, self._optional = Fields(config), optional
         self._series: dict[tuple[str, str], _Series] = {}
         self._rejected: dict[str, int] = {}
         self._last: Run | None = None
@@ -116,7 +118,7 @@ class FieldWatch:
 
     def _judge(self, callback: str, name: str, series: _Series) -> Iterator[Finding]:
         fill, last = series.fill, series.points[-1]
-        if fill.collapse:
+        if fill.collapse and not is_optional(self._optional, callback, name):
             run, sample = fill.collapse
             fall = f"{sample.rate:.0%} of {sample.rows:,} rows, down from {fill.baseline.rate:.0%}"
             if name == ROWS:
@@ -127,7 +129,12 @@ class FieldWatch:
         elif series.typing.collapse and not self._is_cast(callback, name):
             message = f"was {series.usual_type}, and is now {last.type}"
             yield self._finding("type", series.typing.collapse[0], callback, name, message)
-        elif not series.usual_type and self._is_shown(callback, name) and last.rows >= 10:
+        elif (
+            not fill.baseline.filled
+            and not last.fill_rate
+            and last.rows >= 10
+            and self._is_defined(callback, name)
+        ):
             message = f"{callback}.{name} has never had a value"
             yield Finding("fill_rate", message, last.run, False, callback, name)
 
@@ -143,6 +150,12 @@ class FieldWatch:
         """Then the type is the config's choice, and a value that does not fit it is a fault."""
         field = self._fields.definition(callback, name)
         return bool(field and any(step["type"] == "cast" for step in field.processors))
+
+    def _is_defined(self, callback: str, name: str) -> bool:
+        """By the config, as against a built-in reader, which offers fields that few sites have."""
+        return (
+            self._is_shown(callback, name) and self._fields.definition(callback, name) is not None
+        )
 
     def _is_shown(self, callback: str, name: str) -> bool:
         field = self._fields.definition(callback, name)

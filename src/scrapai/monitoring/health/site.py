@@ -10,6 +10,7 @@ from scrapai.store.runs import Run
 
 # Fewer pages than this come and go on any site.
 _SEVERAL = 3
+_RECENT = 10
 _LOSSES: tuple[tuple[Verdict, Kind, str], ...] = (
     ("failed", "unreachable", "the site is unreachable"),
     ("blocked", "blocked", "the site is blocking"),
@@ -21,7 +22,7 @@ def site_findings(config: SpiderConfig, runs: Sequence[Run], lacking: bool) -> I
     crawls = [run for run in runs if run.kind == "crawl" and _met_the_site(run)]
     if not crawls:
         return
-    of_access = list(_access(crawls, lacking))
+    of_access = list(_access(config.name, crawls, lacking))
     yield from of_access
     # Pages that were not read say nothing about the config.
     if not any(finding.broken for finding in of_access):
@@ -41,7 +42,7 @@ def _commonest(run: Run, verdict: str) -> str:
     return max(reasons, key=reasons.__getitem__, default=verdict)
 
 
-def _access(crawls: Sequence[Run], lacking: bool) -> Iterator[Finding]:
+def _access(name: str, crawls: Sequence[Run], lacking: bool) -> Iterator[Finding]:
     run = crawls[-1]
     counts, lost = run.stats.counts, run.stats.lost_pages
     read, items, missing = counts.done, counts.items, counts.missing
@@ -57,13 +58,24 @@ def _access(crawls: Sequence[Run], lacking: bool) -> Iterator[Finding]:
         if counts.of(verdict):
             broken = severe and 2 * counts.of(verdict) >= lost
             what = meaning if broken else "some pages were given up on"
-            yield Finding(kind, f"{what}: {share(verdict)}", run.id, broken)
+            advice = (
+                f"Gave up on {lost:,} page{'s' * (lost > 1)}. "
+                f"See `scrapai runs {name} --failed`, and `scrapai crawl {name} --retry-failed`."
+            )
+            yield Finding(kind, f"{what}: {share(verdict)}", run.id, broken, advice=advice)
+    if counts.incomplete:
+        message = f"The browser could not load all of {counts.incomplete:,} of the pages."
+        yield Finding("incomplete", message, run.id, False)
+    if counts.suspect:
+        yield Finding(
+            "suspect", f"suspect pages replaced nothing: {share('suspect')}", run.id, False
+        )
     if empty and counts.skipped >= max(read, 1):
         yield Finding("blocked", f"the site is blocking: {share('skipped')}", run.id)
     # A range of URLs may be mostly holes, so it takes a loss of items or values as well.
-    most = max(crawl.stats.counts.items for crawl in crawls)
+    most = max(crawl.stats.counts.items for crawl in crawls[-_RECENT:])
     shrunk = is_whole(run) and 2 * items <= most <= 2 * missing
-    if missing >= max(read, 1) and (empty or shrunk or lacking):
+    if missing >= max(read + counts.suspect, 1) and (empty or shrunk or lacking):
         yield Finding("not_found", f"pages are not found: {share('missing')}", run.id)
 
 
@@ -75,12 +87,22 @@ def _yield(config: SpiderConfig, crawls: Sequence[Run], runs: Sequence[Run]) -> 
         return
     last = judged[-1]
     later = [run for run in runs if run.updated_at > last.updated_at]
-    if not any(run.stats.counts.items for run in (last, *later)) and config.callback_names():
-        yield Finding("no_items", f"no items from {last.stats.counts.done:,} pages", last.id)
+    found = any(run.stats.counts.items or run.stats.counts.dropped_items for run in (last, *later))
+    if not found and config.callback_names():
+        advice = (
+            f"No items were found. `scrapai preview {config.name}` shows what the selectors see."
+        )
+        pages = last.stats.counts.done + last.stats.counts.suspect
+        yield Finding("no_items", f"no items from {pages:,} pages", last.id, advice=advice)
         yield from _idle_rules(config, last, crawls, empty=True)
     elif whole := [run for run in judged if is_whole(run)]:
         yield from _idle_callbacks(config, whole[-1], runs)
         yield from _idle_rules(config, whole[-1], crawls, empty=False)
+        latest = [whole[-1], *(run for run in later if run.kind == "reparse")][-1]
+        count = latest.stats.counts.items - latest.stats.unlinked.total()
+        if config.expect and not latest.item_limit and count < config.expect.min_items:
+            message = f"{count:,} items, where at least {config.expect.min_items:,} are expected"
+            yield Finding("volume", message, latest.id)
 
 
 def _idle_callbacks(config: SpiderConfig, last: Run, runs: Sequence[Run]) -> Iterator[Finding]:

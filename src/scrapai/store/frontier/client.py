@@ -6,20 +6,28 @@ run's row. Exact resumption, an exact limit and several workers all follow from 
 
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from datetime import UTC, datetime
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, bindparam, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, exists, select, update
 
-from scrapai.errors import ScrapaiError
+from scrapai.errors import ScrapaiError, StoreError
 from scrapai.records import FrontierEntry, Lease, Outcome
-from scrapai.store import pages, pg_analyze, tables
+from scrapai.store import outbox, pg_analyze, tables
+from scrapai.store.baseline import note_error
 from scrapai.store.database import Database
 from scrapai.store.frontier import hosts, queue, workers
+from scrapai.store.frontier.copies import drop_copies
+from scrapai.store.frontier.recording import attach_stored_pages, record_outcomes
+from scrapai.store.frontier.traps import TrapBudgets
 from scrapai.store.frontier.worker_locks import worker_lock
-from scrapai.store.items.writer import ItemWriter
+from scrapai.store.review.crawls import CrawlReview
+from scrapai.store.review.departures import Profile
+from scrapai.store.review.scope import NoRules, Scope, Site
+from scrapai.store.review.suspects import SuspectPages
 from scrapai.store.run_start import RunOptions, start_run
 from scrapai.store.runs import Run
 from scrapai.store.spiders import Spider
@@ -33,6 +41,8 @@ if TYPE_CHECKING:
 _WORKER_CHECK_SECONDS = 1.0
 # With no page finished in between. The queue would otherwise bring a fatal page back for ever.
 _MOST_DEATHS = 3
+# A long crawl's changes are reviewed, and so become visible, after this many items or seconds.
+_REVIEW_ITEMS, _REVIEW_SECONDS = 5000, 60.0
 _LOCK_RUN = select(runs).where(runs.c.id == bindparam("run")).with_for_update(key_share=True)
 _SAVE_RUN = update(runs).where(runs.c.id == bindparam("run"))
 
@@ -49,7 +59,10 @@ class FrontierClient:
 
     def __init__(self, db: Database, spider: Spider, config: "SpiderConfig") -> None:
         self.db, self.spider, self.config = db, spider, config
-        self._callbacks = config.callback_names()
+        self.site: Site = NoRules()
+        self._budgets = TrapBudgets(config.settings.TRAP_BUDGET)
+        self._profiles: dict[str, Profile] = {}
+        self._review_at = time.monotonic() + _REVIEW_SECONDS
         self._worker_lock = worker_lock(db)
         self._worker_id = 0
         self._check_workers_at = 0.0
@@ -79,6 +92,14 @@ class FrontierClient:
                 self._queue(connection, self.run, chunk)
                 if outgrown := self._growth(before, self.run):
                     pg_analyze.analyze(connection, outgrown)
+            stats = self.run.stats
+            earlier = (items.c.spider_id == self.spider.id) & (
+                items.c.created_at < self.run.started_at
+            )
+            stats.compares = bool(connection.scalar(select(exists().where(earlier))))
+            stats.starts = [*stats.starts[-99:], stats.counts.queued - stats.settled]
+            stats.fresh |= options.fresh
+            self._profiles.clear()
             self._save(connection, self.run)
             return start.remark
 
@@ -98,7 +119,7 @@ class FrontierClient:
         try:
             self.db.write(join)
         except BaseException:
-            self.abandon()
+            self.close()
             raise
 
     def commit_and_lease(
@@ -137,9 +158,13 @@ class FrontierClient:
                 run.state = "limited"
             elif most:
                 leases = self._lease(connection, run, room, most)
-            if run.state == "running" and not leases and queue.is_settled(connection, run.id):
-                self._complete(connection, run)
+            if run.state == "running" and not leases and self._has_ended(connection, run):
+                run.state = "complete"
+            if run.state != "running":
+                self._review(connection, run)
             self._save(connection, run)
+            if run.state != "running":
+                outbox.note_run(connection, self.spider.id, run.id, ended=True)
             return run, leases
 
         self.run, leases = self.db.write(transaction)
@@ -167,14 +192,29 @@ class FrontierClient:
             # The first to stop knows why; the others are stopped because it did.
             if note and self.run.state == "running" and not (self.run.note or self.run.in_queue):
                 self.run.note = printable(note)
+            if self.run.state == "running":
+                if self.run.stats.pending > self.run.stats.waiting:
+                    self._review(connection, self.run)
                 self._save(connection, self.run)
+                outbox.note_run(connection, self.spider.id, self.run.id, ended=False)
+            note_error(connection, self.spider.id, None)
 
         try:
             self.db.write(leave)
         finally:
-            self.abandon()
+            self.close()
 
-    def abandon(self) -> None:
+    def note_failure(self, message: str) -> None:
+        """Keep the reason why a crawl could not start or go on, for `health` to report."""
+
+        def write(connection: Connection) -> None:
+            note_error(connection, self.spider.id, printable(" ".join(message.split())))
+            outbox.note_run(connection, self.spider.id, None, ended=False)
+
+        with suppress(StoreError):
+            self.db.write(write)
+
+    def close(self) -> None:
         """Let go without writing, as a killed process would."""
         self._worker_lock.release()
 
@@ -198,20 +238,37 @@ class FrontierClient:
 
     def _commit(self, connection: Connection, run: Run, outcomes: Sequence[Outcome]) -> None:
         before = copy(run.stats.counts)
-        accepted = queue.settle(connection, run.id, self._worker_id, outcomes)
+        suspects = SuspectPages(self._scope(connection, run))
+        accepted = queue.settle(connection, run.id, self._worker_id, suspects.screen(outcomes))
+        drop_copies(connection, run, accepted)
         # The links of lost leases too: this worker remembers them as queued.
-        self._queue(connection, run, [e for outcome in outcomes for e in outcome.result.entries])
-        _record(connection, run, self._writer(run), accepted)
+        new = self._queue(connection, run, [e for one in outcomes for e in one.result.entries])
+        fruitful = record_outcomes(connection, run, accepted, suspects.record(accepted))
+        self._budgets.charge(connection, run, accepted, new, fruitful)
         self._outgrown = self._growth(before, run)
         run.stats.deaths = 0
+        stats = run.stats
+        # Twice as many each time, so that a large hold is not gone through again and again.
+        overdue = time.monotonic() > self._review_at and stats.waiting < _REVIEW_ITEMS
+        if stats.pending - stats.waiting >= (1 if overdue else max(_REVIEW_ITEMS, stats.waiting)):
+            self._review(connection, run)
 
-    def _complete(self, connection: Connection, run: Run) -> None:
-        run.state = "complete"
-        if run.saw_everything:
-            run.stats.counts.gone += self._writer(run).mark_gone(connection)
+    def _has_ended(self, connection: Connection, run: Run) -> bool:
+        """Whether nothing is left to read, not even to learn what became of unseen items."""
+        if not queue.is_settled(connection, run.id):
+            return False
+        if run.stats.compares and not run.stats.asked_again:
+            run.stats.asked_again = True
+            run.stats.counts.queued += CrawlReview(self._scope(connection, run)).ask_again()
+            return queue.is_settled(connection, run.id)
+        return True
 
-    def _writer(self, run: Run) -> ItemWriter:
-        return ItemWriter(self.spider.id, run.id, self._callbacks, run.item_limit)
+    def _review(self, connection: Connection, run: Run) -> None:
+        CrawlReview(self._scope(connection, run)).run()
+        self._review_at = time.monotonic() + _REVIEW_SECONDS
+
+    def _scope(self, connection: Connection, run: Run) -> Scope:
+        return Scope(connection, run, self.config, self.site, self._profiles)
 
     def _check_workers(self, connection: Connection, run: Run) -> None:
         if time.monotonic() < self._check_workers_at:
@@ -234,10 +291,13 @@ class FrontierClient:
     def _growth(self, before: Counts, run: Run) -> list[str]:
         return [] if self.db.path else pg_analyze.outgrown(before, run.stats.counts)
 
-    def _queue(self, connection: Connection, run: Run, entries: Sequence[FrontierEntry]) -> None:
+    def _queue(
+        self, connection: Connection, run: Run, entries: Sequence[FrontierEntry]
+    ) -> set[bytes]:
         by_depth = bool(self.config.settings.DEPTH_LIMIT)
         added = queue.add_entries(connection, run.id, entries, by_depth=by_depth)
         run.stats.counts.queued += len(added)
+        return added
 
     def _lease(
         self, connection: Connection, run: Run, room: Callable[[str], int], most: int
@@ -248,15 +308,7 @@ class FrontierClient:
         if not leases:
             return leases
         self._last_host = leases[-1].host
-        stored = pages.find_pages(connection, self.spider.id, [t.page_key for t in leases])
-        fruitful: set[bytes] = set()
-        if run.only_new:
-            theirs = items.c.source.in_([taken.key for taken in leases])
-            query = select(items.c.source).where(items.c.spider_id == self.spider.id, theirs)
-            fruitful.update(connection.scalars(query))
-        for taken in leases:
-            taken.stored = stored.get(taken.page_key)
-            taken.gave_items = taken.key in fruitful
+        attach_stored_pages(connection, run, leases)
         return leases
 
     def _return_own_leases(self, connection: Connection) -> None:
@@ -279,29 +331,3 @@ class FrontierClient:
         changing = ("state", "note", "seconds", "updated_at", "finished_at")
         row = {name: getattr(run, name) for name in changing}
         connection.execute(_SAVE_RUN, {**row, "stats": run.stats.dump(), "run": run.id})
-
-
-def _record(
-    connection: Connection, run: Run, writer: ItemWriter, outcomes: Sequence[Outcome]
-) -> None:
-    """Count acknowledged outcomes, and store their items and pages."""
-    found, empty = [], []
-    for outcome in outcomes:
-        entry, result = outcome.lease, outcome.result
-        run.stats.count_page(outcome.verdict, outcome.reason)
-        if entry.task.rule is not None and outcome.verdict != "retry":
-            run.stats.rules[str(entry.task.rule)] += 1
-        run.stats.count_result(result)
-        found += [(entry.key, item) for item in result.items]
-        if result.problems and result.callback:
-            run.stats.count_problems(result.callback, entry.task.url, result.problems)
-            if not result.items and any(problem[1] == "rejected" for problem in result.problems):
-                empty.append(entry.key)
-    taken = writer.write(connection, found, run.stats)
-    if empty:
-        writer.keep(connection, empty)
-
-    # A page wholly past the limit is dropped too, or its copy would be newer than its items.
-    cut = {source for source, _ in found[taken:]} - {source for source, _ in found[:taken]}
-    kept = [one.page for one in outcomes if one.page and one.lease.key not in cut]
-    pages.save_pages(connection, run.spider_id, run.id, kept)

@@ -6,11 +6,11 @@ link on it. Only the values tell that from a real page of reviews.
 
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, union_all
 
 from scrapai.records import Outcome
 from scrapai.store.runs import Run
-from scrapai.store.tables import items
+from scrapai.store.tables import items, pending_items
 
 
 def drop_copies(connection: Connection, run: Run, outcomes: Sequence[Outcome]) -> None:
@@ -19,8 +19,13 @@ def drop_copies(connection: Connection, run: Run, outcomes: Sequence[Outcome]) -
     if not nesting:
         return
     digests = list({item.digest for one in nesting for item in one.result.items})
-    query = select(items.c.digest, items.c.url).where(
-        items.c.spider_id == run.spider_id, items.c.run_id == run.id, items.c.digest.in_(digests)
+    query = union_all(
+        *(
+            select(c.digest, c.url).where(
+                c.spider_id == run.spider_id, c.run_id == run.id, c.digest.in_(digests)
+            )
+            for c in (items.c, pending_items.c)
+        )
     )
     depths: dict[bytes, int] = {}
     batch = [(item.digest, item.url) for one in outcomes for item in one.result.items]

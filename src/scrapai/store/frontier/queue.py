@@ -13,6 +13,8 @@ from scrapai.store.stats import GIVEN_UP
 from scrapai.store.tables import LEASED, PENDING, frontier
 from scrapai.terminal import printable, shorten
 
+PARTIAL = "partly read"
+"""The reason on a page that is done, but may not have shown all that it has."""
 _CHUNK = 1000
 _WRITTEN = (
     *("run_id", "key", "page_key", "host"),
@@ -126,6 +128,10 @@ def settle(
             accepted.append(outcome)
     if done := [outcome.lease.id for outcome in accepted if outcome.verdict == "done"]:
         connection.execute(_UPDATE_LISTED, {"ids": done, "state": "done"})
+    if partial := [
+        one.lease.id for one in accepted if one.verdict == "done" and one.result.partial
+    ]:
+        connection.execute(_UPDATE_LISTED, {"ids": partial, "reason": PARTIAL})
     if others := [
         {
             "entry": outcome.lease.id,
@@ -139,6 +145,16 @@ def settle(
     ]:
         connection.execute(_UPDATE_ONE, others)
     return accepted
+
+
+def read_again(connection: Connection, run_id: int, keys: Sequence[bytes]) -> int:
+    """Put pages that are done back in the queue, and count them."""
+    again = update(frontier).where(frontier.c.run_id == run_id, frontier.c.state == "done")
+    chunks = (keys[start : start + _CHUNK] for start in range(0, len(keys), _CHUNK))
+    return sum(
+        connection.execute(again.where(frontier.c.key.in_(chunk)).values(state="pending")).rowcount
+        for chunk in chunks
+    )
 
 
 def count_leased(connection: Connection, run_id: int) -> int:

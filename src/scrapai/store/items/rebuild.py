@@ -1,6 +1,6 @@
 """Putting a reparse's items in place of the stored ones."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -21,16 +21,28 @@ from sqlalchemy import (
 )
 
 from scrapai.errors import ScrapaiError
+from scrapai.store import outbox
 from scrapai.store.database import Database
 from scrapai.store.frontier.workers import lock_idle_spider
 from scrapai.store.items.replay import reads, staged, unclaimed
-from scrapai.store.items.writer import remember
+from scrapai.store.items.updates import remember
 from scrapai.store.run_start import RunOptions, add_run
 from scrapai.store.spiders import Spider
 from scrapai.store.stats import Stats
 from scrapai.store.tables import UtcDateTime, item_history, items, runs, spiders
 
-_COPIED = ("key", "variant", "source", "digest", "scraped_at", "url", "callback", "data")
+_COPIED = (
+    "key",
+    "variant",
+    "source",
+    "digest",
+    "scraped_at",
+    "url",
+    "callback",
+    "data",
+    "canonical",
+    "listing",
+)
 
 
 def spider_state(connection: Connection, spider_id: int) -> tuple[Any, ...]:
@@ -60,6 +72,14 @@ def match(connection: Connection, spider_id: int) -> int:
     same = ours & (items.c.key == staged.c.key) & (items.c.variant == staged.c.variant)
     connection.execute(
         update(staged).values(item_id=select(items.c.id).where(same).scalar_subquery())
+    )
+    # A copy from before its item went must not bring the item back.
+    earlier = items.c.gone & (items.c.run_id >= staged.c.run_id)
+    alive = select(items.c.url).where(ours, ~items.c.gone)
+    withdrawn = select(reads.c.url).where(on_page, items.c.gone, items.c.run_id >= reads.c.run_id)
+    connection.execute(delete(staged).where(staged.c.url.in_(withdrawn.except_(alive))))
+    connection.execute(
+        delete(staged).where(exists().where(items.c.id == staged.c.item_id, earlier))
     )
     claimed = exists().where(staged.c.key == items.c.key, staged.c.variant == items.c.variant)
     own = (items.c.id, items.c.key, items.c.digest, items.c.url)
@@ -110,8 +130,12 @@ def commit(
     config_digest: bytes,
     stats: Stats,
     started_at: datetime,
+    settle: Callable[[Connection, int], None],
 ) -> int:
-    """One transaction, run and all, so that a reparse which is killed leaves no trace."""
+    """One transaction, run and all, so that a reparse which is killed leaves no trace.
+
+    `settle` is called first, with the new run's id, to take out what is held.
+    """
 
     def write(connection: Connection) -> int:
         lock_idle_spider(db, connection, spider)
@@ -121,6 +145,7 @@ def commit(
                 "Reparse it again."
             )
         run_id = add_run(connection, spider.id, "reparse", config_digest, RunOptions())
+        settle(connection, run_id)
         now = datetime.now(UTC)
         stats.counts.changed = _replace(connection, run_id, now)
         stats.counts.added = _add(connection, spider.id, now)
@@ -131,6 +156,7 @@ def commit(
             .values(state="complete", stats=stats.dump(), started_at=started_at)
             .values(seconds=(now - started_at).total_seconds(), updated_at=now, finished_at=now)
         )
+        outbox.note_run(connection, spider.id, run_id, ended=True)
         return run_id
 
     return db.write(write)

@@ -20,14 +20,16 @@ from sqlalchemy import (
     bindparam,
     case,
     exists,
+    false,
     func,
+    insert,
     select,
 )
 
 from scrapai.records import FrontierEntry, StoredPage, Task
 from scrapai.store.database import upsert
 from scrapai.store.pages import PageHead, read_heads
-from scrapai.store.tables import BigId, UtcDateTime, pages
+from scrapai.store.tables import BigId, UtcDateTime, items, pages
 
 _scratch = MetaData()
 
@@ -44,6 +46,7 @@ visits = _temporary(
     Column("task", Text),
     Column("listed_in", Integer),
 )
+unlinked = _temporary("unlinked", Column("key", LargeBinary, primary_key=True))
 # PostgreSQL can index a long URL only by its hash, and such an index cannot be unique.
 reads = _temporary(
     "reads",
@@ -56,10 +59,11 @@ reads = _temporary(
 staged = _temporary(
     "items",
     Column("id", BigId, primary_key=True),
-    *(Column(name, LargeBinary) for name in ("key", "variant", "source", "digest")),
+    *(Column(name, LargeBinary) for name in ("key", "variant", "source", "digest", "page_key")),
     Column("run_id", Integer),
     Column("scraped_at", UtcDateTime),
-    *(Column(name, Text) for name in ("url", "callback", "data")),
+    *(Column(name, Text) for name in ("url", "callback", "data", "traits", "canonical", "listing")),
+    Column("held", Boolean, server_default=false()),
     Column("has_id", Boolean),
     Column("copied_in", Integer),
     Column("item_id", BigInteger),
@@ -101,6 +105,10 @@ class Staged(NamedTuple):
     url: str
     callback: str
     data: str
+    page_key: bytes
+    traits: str
+    canonical: str | None
+    listing: str | None
     has_id: bool
     """It is one of its page's rows, and its `id` tells it from the others."""
     copied_in: int | None
@@ -111,10 +119,17 @@ class Replay:
     """A frontier over the pages stored since some run, and the items that they give."""
 
     def __init__(self, connection: Connection, spider_id: int, since_run: int) -> None:
-        self._connection, self._spider_id, self._since_run = connection, spider_id, since_run
-        self._ours = (pages.c.spider_id == spider_id) & (pages.c.run_id >= since_run)
+        self._connection, self._spider_id = connection, spider_id
+        self.in_scope = (pages.c.run_id >= since_run) | pages.c.key.in_(select(unlinked.c.key))
+        """The pages of the last full crawl, and those of the items that it did not meet."""
+        self._ours = (pages.c.spider_id == spider_id) & self.in_scope
         self._taken = 0
         _scratch.create_all(connection, checkfirst=False)
+        unmet = select(items.c.url).where(
+            items.c.spider_id == spider_id, ~items.c.gone, items.c.run_id < since_run
+        )
+        theirs = select(pages.c.key).where(pages.c.spider_id == spider_id, pages.c.url.in_(unmet))
+        connection.execute(insert(unlinked).from_select(["key"], theirs))
         columns = (pages.c[name] for name in ("url", "task", "headers", "body", "fetched_at"))
         following = select(visits).where(visits.c.id > bindparam("after")).order_by(visits.c.id)
         batch = following.limit(bindparam("most")).subquery()
@@ -171,10 +186,10 @@ class Replay:
 
     def unvisited(self) -> Iterator[list[PageHead]]:
         visited = exists().where(visits.c.page_key == pages.c.key)
-        return read_heads(self._connection, self._spider_id, self._since_run, ~visited)
+        return read_heads(self._connection, self._spider_id, 0, self.in_scope, ~visited)
 
-    def record(self, pages_read: Sequence[Read], items: Sequence[Staged]) -> None:
-        for statement, rows in ((self._read, pages_read), (self._stage, items)):
+    def record(self, pages_read: Sequence[Read], found: Sequence[Staged]) -> None:
+        for statement, rows in ((self._read, pages_read), (self._stage, found)):
             if rows:
                 self._connection.execute(statement, [row._asdict() for row in rows])
 

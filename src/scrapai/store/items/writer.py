@@ -1,152 +1,269 @@
-"""Writing items in place, keeping what they replace."""
+"""Takes in the items that a crawl finds: it stores them, or leaves them pending for a review."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, bindparam, exists, insert, literal, select, update
+from sqlalchemy import Connection, bindparam, select, update
 
-from scrapai.records import Item
-from scrapai.store.batches import insert_rows, stamp, update_rows
-from scrapai.store.stats import Stats
-from scrapai.store.tables import UtcDateTime, frontier, item_history, items
+from scrapai.records import Item, Lease, digest
+from scrapai.store.items import updates
+from scrapai.store.items.pending import (
+    CHUNK,
+    Kind,
+    Pending,
+    drop_pending,
+    find_pending,
+    save_pending,
+)
+from scrapai.store.items.sameness import is_another_thing, listing_of, path_of, with_stored_dates
+from scrapai.store.runs import Run
+from scrapai.store.tables import items, pending_items
 
-_CHUNK = 1000
-_KNOWN = select(
-    *(items.c[name] for name in ("key", "id", "variant", "callback", "digest", "run_id", "gone")),
-    items.c.source,
-).where(items.c.spider_id == bindparam("spider"), items.c.key.in_(bindparam("keys")))
-_QUEUED = select(
-    exists().where(frontier.c.run_id == bindparam("run"), frontier.c.key == bindparam("key"))
+Identity = tuple[bytes, bytes]
+_COLUMNS = (
+    "id",
+    "key",
+    "variant",
+    "digest",
+    "run_id",
+    "gone",
+    "probes",
+    "url",
+    "callback",
+    "canonical",
+    "data",
 )
-_WRITTEN = (
-    *("key", "variant", "source", "digest", "run_id", "gone", "gone_at"),
-    *("scraped_at", "url", "callback", "data"),
+_STORED = select(*(items.c[name] for name in _COLUMNS)).where(
+    items.c.spider_id == bindparam("spider")
 )
+# Thousands of rows may share a key, when they lead to one page.
+_BY_KEY = _STORED.where(
+    items.c.key.in_(bindparam("keys")), items.c.variant.in_(bindparam("variants"))
+)
+_BY_DIGEST = _STORED.where(items.c.digest.in_(bindparam("digests"))).limit(bindparam("most"))
+# Values that more items than this have in common are no sign that they are one item.
+_TWINS = 8
 
 
 @dataclass(slots=True, eq=False)
-class _ItemRow:
-    """A row of the items table; one with no id is yet to be inserted."""
+class _Stored:
+    """A row of the items table. One with no id is about to be inserted."""
 
-    id: int | None
+    id: int
+    key: bytes
     variant: bytes
-    callback: str
     digest: bytes
     run_id: int
     gone: bool
-    source: bytes
+    probes: int
+    url: str
+    callback: str
+    canonical: str | None
+    content: str | dict[str, Any]
+
+    @classmethod
+    def of(cls, item: Item) -> "_Stored":
+        place = item.url, item.callback, item.traits.canonical
+        return cls(0, item.key, item.variant, item.digest, 0, False, 0, *place, item.data)
+
+    @property
+    def data(self) -> dict[str, Any]:
+        data: dict[str, Any] = (
+            orjson.loads(self.content) if isinstance(self.content, str) else self.content
+        )
+        return data
 
 
-@dataclass(frozen=True)
 class ItemWriter:
     """The caller holds the run's lock, which makes the limit exact across workers."""
 
-    spider_id: int
-    run_id: int
-    callbacks: Collection[str]
-    limit: int | None = None
+    def __init__(self, connection: Connection, run: Run) -> None:
+        self._connection, self._run, self._stats = connection, run, run.stats
+        self.fruitful: set[bytes] = set()
+        """The sources that have given an item that is new to the run."""
+        self.doubted: set[bytes] = set()
+        """The keys of the pages that have given something pending."""
 
-    def write(
-        self, connection: Connection, batch: Sequence[tuple[bytes, Item]], stats: Stats
-    ) -> int:
-        """Store items, each given with the key of its entry. Tells how many the limit let in."""
-        starts = range(0, len(batch), _CHUNK)
-        return sum(self._write(connection, batch[at : at + _CHUNK], stats) for at in starts)
-
-    def _write(
-        self, connection: Connection, batch: Sequence[tuple[bytes, Item]], stats: Stats
-    ) -> int:
-        known: dict[bytes, list[_ItemRow]] = defaultdict(list)
-        wanted = {"spider": self.spider_id, "keys": [item.key for _, item in batch]}
-        for key, *columns in connection.execute(_KNOWN, wanted):
-            known[key].append(_ItemRow(*columns))
-
-        rows: dict[_ItemRow, tuple[Any, ...]] = {}
-        replaced = set()
-        taken = 0
-        for source, item in batch:
-            if self.limit is not None and stats.counts.items >= self.limit:
-                break
-            taken += 1
-            family = known[item.key]
-            place = self._place(connection, family, source, item) if family else None
-            changed = place is not None and (place.digest != item.digest or place.gone)
-            if place is None:
-                place = _ItemRow(None, item.variant, item.callback, item.digest, 0, False, source)
-                family.append(place)
-                stats.counts.added += 1
-            if place.run_id == self.run_id:
-                stats.counts.duplicates += 1
-            else:
-                stats.count_item(item.callback, item.data)
-                stats.counts.changed += changed
-            if changed and place.id:
-                replaced.add(place.id)
-            place.variant, place.callback, place.run_id = item.variant, item.callback, self.run_id
-            rows[place] = self._row(source, item)
-
-        if replaced:
-            self._remember(connection, items.c.id.in_(replaced))
-        old = [(*row, place.id) for place, row in rows.items() if place.id]
-        update_rows(connection, items, _WRITTEN, ["id"], old)
-        owner = (self.spider_id, stamp(datetime.now(UTC)))
-        new = [row + owner for place, row in rows.items() if not place.id]
-        insert_rows(connection, items, [*_WRITTEN, "spider_id", "created_at"], new)
+    def write(self, found: Sequence[tuple[Lease, Item]]) -> int:
+        """Returns how many of the items the run's limit let in."""
+        taken, limit = 0, self._run.item_limit
+        for start in range(0, len(found), CHUNK):
+            chunk = found[start : start + CHUNK]
+            self._load([item for _, item in chunk])
+            for lease, item in chunk:
+                if limit is None or self._stats.counts.items < limit:
+                    self._take(lease, item)
+                    taken += 1
+            self._flush()
         return taken
 
-    def _place(
-        self, connection: Connection, family: list[_ItemRow], source: bytes, item: Item
-    ) -> _ItemRow | None:
-        """Its own row; or else one whose listing row has changed, or whose callback was renamed."""
-        for place in family:
-            if place.variant == item.variant:
-                return place
-        for place in sorted(family, key=lambda place: place.gone):
-            akin = place.callback == item.callback or place.callback not in self.callbacks
-            if not akin or place.run_id >= self.run_id:
+    def _load(self, found: list[Item]) -> None:
+        spider_id, execute = self._run.spider_id, self._connection.execute
+        keys = list({item.key for item in found})
+        variants = list({item.variant for item in found})
+        rows = execute(_BY_KEY, {"spider": spider_id, "keys": keys, "variants": variants})
+        self._stored = {(row[1], row[2]): _Stored(*row) for row in rows}
+        others: list[Any] = []
+        if digests := list({item.digest for item in found if self._may_have_twin(item)}):
+            wanted = {"spider": spider_id, "digests": digests, "most": _TWINS * len(found)}
+            others += execute(_BY_DIGEST, wanted)
+        # A thing that shares its id with another is filed under its content.
+        if apart := [_own_variant(item) for item in found if self._may_share_id(item)]:
+            others += execute(_BY_KEY, {"spider": spider_id, "keys": keys, "variants": apart})
+        for row in others:
+            self._stored.setdefault((row[1], row[2]), _Stored(*row))
+        self._by_digest: dict[bytes, list[_Stored]] = defaultdict(list)
+        for stored in self._stored.values():
+            self._by_digest[stored.digest].append(stored)
+        self._pending: dict[Identity, Pending] = {}
+        if self._stats.compares or self._stats.pending:
+            which = pending_items.c.key.in_(keys), pending_items.c.variant.in_(variants + apart)
+            for one in find_pending(self._connection, spider_id, *which):
+                self._pending[one.item.key, one.item.variant] = one
+        self._written: dict[_Stored, tuple[Any, ...]] = {}
+        self._changed: set[int] = set()
+        self._seen: dict[int, bytes] = {}
+        self._linked: list[int] = []
+        self._staged: dict[Identity, Pending] = {}
+        self._settled: list[int] = []
+
+    def _may_have_twin(self, item: Item) -> bool:
+        """Whether an item with the same values, filed elsewhere, could be this very one."""
+        stored, traits = self._stored.get((item.key, item.variant)), item.traits
+        if stored or traits.has_id:
+            return False
+        return self._stats.compares if traits.is_row else not traits.carried
+
+    def _may_share_id(self, item: Item) -> bool:
+        stored = self._stored.get((item.key, item.variant)) if item.traits.has_id else None
+        return stored is not None and stored.digest != item.digest
+
+    def _take(self, lease: Lease, item: Item) -> None:
+        stats, identity = self._stats, (item.key, item.variant)
+        stored, twin = self._stored.get(identity), None
+        if item.traits.has_id:
+            item = self._apart_from_namesakes(lease, item)
+            stored = self._stored.get(identity := (item.key, item.variant))
+        elif stored is None and item.digest in self._by_digest:
+            twin = self._twin(lease, item)
+            if twin and item.traits.is_row:
+                del self._stored[twin.key, twin.variant]
+                self._stored[identity], stored, twin = twin, twin, None
+                stored.key, stored.variant = identity
+
+        if self._is_seen(identity) or (twin and twin.run_id == self._run.id):
+            stats.counts.duplicates += 1
+        else:
+            stats.count_item(item.callback, item.data)
+            if lease.task.unlinked:
+                stats.unlinked[item.callback] += 1
+            self.fruitful.add(lease.key)
+        if stored and stored.probes and not lease.task.unlinked:
+            self._linked.append(stored.id)
+
+        same = stored is not None and stored.digest == item.digest and not stored.gone
+        if stored and item.traits.precision:
+            item, agree = with_stored_dates(item, stored.data)
+            same &= agree
+        # What this very run has added has no baseline to be compared with.
+        if same or not (stats.compares or twin):
+            self._store(lease, item, stored, changed=not same)
+        else:
+            self._stage(lease, item, stored, uncounted=bool(twin and twin.run_id == self._run.id))
+
+    def _is_seen(self, identity: Identity) -> bool:
+        stored, pending = self._stored.get(identity), self._pending.get(identity)
+        if pending:
+            return pending.run_id == self._run.id and pending.kind in ("new", "changed")
+        return stored is not None and stored.run_id == self._run.id
+
+    def _twin(self, lease: Lease, item: Item) -> _Stored | None:
+        """The stored row that has moved here, or the page that this may be another address of."""
+        for stored in self._by_digest[item.digest]:
+            if stored.gone or stored.callback != item.callback:
                 continue
-            # Where this run has queued a row's source, that row is still listed as it was.
-            queued = {"run": self.run_id, "key": place.source}
-            if place.source == source or not connection.scalar(_QUEUED, queued):
-                return place
+            if item.traits.is_row:
+                near = lease.task.paging or listing_of(stored.url) == listing_of(item.url)
+                if near and stored.run_id < self._run.id:
+                    return stored
+            elif not item.traits.carried and (
+                path_of(stored.url) == path_of(item.url)
+                or (stored.canonical or stored.url) == (item.traits.canonical or item.url)
+            ):
+                return stored
         return None
 
-    def _row(self, source: bytes, item: Item) -> tuple[Any, ...]:
-        found = (item.key, item.variant, source, item.digest, self.run_id, False, None)
-        data = orjson.dumps(item.data).decode()
-        return (*found, stamp(item.scraped_at), item.url, item.callback, data)
+    def _apart_from_namesakes(self, lease: Lease, item: Item) -> Item:
+        """Of different things with one `id`, all but the first are filed under their content."""
+        identity = (item.key, item.variant)
+        stored, pending = self._stored.get(identity), self._pending.get(identity)
+        if pending is None and (stored is None or stored.digest == item.digest):
+            return item
+        apart = replace(item, variant=_own_variant(item))
+        if (apart.key, apart.variant) not in self._stored:
+            # A page that is read a second time may have changed in between.
+            again = lease.stored and lease.stored.run_id == self._run.id
+            if again or not self._is_seen(identity):
+                return item
+            first = pending.item if pending else stored
+            if first is None or not is_another_thing(item, first.url, first.data):
+                return item
+            if pending and stored and stored.digest == item.digest:
+                # This is the stored one after all, and the one that came first is the other.
+                self._settled.append(pending.id)
+                self._staged.pop(identity, None)
+                pending.kind, pending.item_id, pending.id = "new", None, 0
+                pending.item = replace(pending.item, variant=_own_variant(pending.item))
+                moved = (item.key, pending.item.variant)
+                self._pending[moved] = self._staged[moved] = self._pending.pop(identity)
+                stored.run_id, apart = 0, item
+        self._stats.counts.shared_ids += not self._is_seen((apart.key, apart.variant))
+        return apart
 
-    def keep(self, connection: Connection, sources: Sequence[bytes]) -> None:
-        """Count the items of these entries as seen: their pages are there, but gave nothing."""
-        theirs = (items.c.spider_id == self.spider_id) & items.c.source.in_(sources)
-        connection.execute(update(items).where(theirs).values(run_id=self.run_id))
+    def _store(self, lease: Lease, item: Item, stored: _Stored | None, *, changed: bool) -> None:
+        identity = (item.key, item.variant)
+        if stored is None:
+            stored = self._stored[identity] = _Stored.of(item)
+            self._by_digest[item.digest].append(stored)
+            self._stats.counts.added += 1
+        elif changed and stored.id:
+            self._changed.add(stored.id)
+        stored.run_id, stored.digest, stored.content = self._run.id, item.digest, item.data
+        self._written[stored] = updates.row_of(item, lease.key, self._run.id)
+        if self._pending and (pending := self._pending.pop(identity, None)):
+            self._staged.pop(identity, None)
+            self._settled.append(pending.id)
 
-    def mark_gone(self, connection: Connection) -> int:
-        """Flag the items that neither this run nor a later one has seen."""
-        unseen = (items.c.spider_id == self.spider_id) & (items.c.run_id < self.run_id)
-        self._remember(connection, unseen & ~items.c.gone)
-        flag = (
-            update(items).where(unseen, ~items.c.gone).values(gone=True, gone_at=datetime.now(UTC))
-        )
-        return connection.execute(flag).rowcount
+    def _stage(self, lease: Lease, item: Item, stored: _Stored | None, *, uncounted: bool) -> None:
+        identity = (item.key, item.variant)
+        kind: Kind = "changed" if stored else "copy" if uncounted else "new"
+        pending = Pending(kind, item, lease.key, lease.page_key, self._run.id)
+        if earlier := self._pending.get(identity):
+            pending.id, pending.strikes = earlier.id, earlier.strikes
+        if stored:
+            stored.run_id, pending.item_id, self._seen[stored.id] = (
+                self._run.id,
+                stored.id,
+                lease.key,
+            )
+            self.doubted.add(lease.page_key)
+        self._pending[identity] = self._staged[identity] = pending
+        self._stats.pending += 1
 
-    def _remember(self, connection: Connection, which: ColumnElement[bool]) -> None:
-        remember(connection, which, literal(self.run_id), datetime.now(UTC))
+    def _flush(self) -> None:
+        connection, run, written = self._connection, self._run, self._written.items()
+        old = {stored.id: row for stored, row in written if stored.id}
+        updates.update_items(connection, run.id, old, self._changed)
+        updates.insert_items(connection, run.spider_id, [row for one, row in written if not one.id])
+        updates.mark_seen(connection, run.id, self._seen)
+        drop_pending(connection, self._settled)
+        save_pending(connection, run.spider_id, self._staged.values())
+        if self._linked:
+            connection.execute(update(items).where(items.c.id.in_(self._linked)).values(probes=0))
 
 
-def remember(
-    connection: Connection, which: ColumnElement[bool], run_id: ColumnElement[int], at: datetime
-) -> None:
-    """Copy items into the history, before a run replaces them."""
-    columns = {
-        "item_id": items.c.id,
-        "run_id": run_id,
-        "replaced_at": literal(at, UtcDateTime),
-        **{name: items.c[name] for name in ("spider_id", "digest", "gone", "data")},
-    }
-    earlier = select(*columns.values()).where(which)
-    connection.execute(insert(item_history).from_select(list(columns), earlier))
+def _own_variant(item: Item) -> bytes:
+    return digest(item.callback, item.digest.hex())

@@ -1,0 +1,256 @@
+"""Whether so many of a callback's items depart alike that something must be wrong."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from statistics import median, quantiles
+from typing import Any, NamedTuple
+
+from scrapai.store.baseline import Hold, HoldKind
+from scrapai.store.review.departures import (
+    FieldProfile,
+    Profile,
+    Values,
+    departure,
+    is_empty,
+    kind_of,
+    profile_of,
+    ratio,
+    spelled,
+)
+
+_SAMPLE = 5000
+# Fewer items than these change alike by chance.
+_FEW, _SEVERAL = 3, 5
+
+
+class Change(NamedTuple):
+    url: str
+    old: Any
+    new: Any
+
+
+@dataclass(slots=True)
+class _FieldTally:
+    changed: int = 0
+    filled: int = 0
+    """How many had no value before."""
+    counts: Counter[str] = field(default_factory=Counter)
+    first: dict[str, Change] = field(default_factory=dict)
+    sample: list[Change] = field(default_factory=list)
+    shifted: list[Change] = field(default_factory=list)
+    """Where the new number is what another field had, as after a column is inserted."""
+
+
+@dataclass(frozen=True, slots=True)
+class Population:
+    """What the changed items are a part of."""
+
+    compared: int
+    """The stored items that were seen again, changed or not."""
+    whole: bool
+    """Whether those are all the stored items."""
+    filled: dict[str, float]
+    """By field: the share of the run's items that have a value."""
+    missed: Collection[str]
+    """The fields whose selectors or processors failed nearly everywhere."""
+    profile: Profile
+
+
+class Tally:
+    """Is shown the changed and the new items of one callback."""
+
+    def __init__(self) -> None:
+        self.fields: defaultdict[str, _FieldTally] = defaultdict(_FieldTally)
+        self.added = 0
+        self.added_sample: list[tuple[str, Values]] = []
+
+    def see_change(self, url: str, old: Values, new: Values, ignored: Collection[str]) -> None:
+        for name, value in new.items():
+            if name not in old or name in ignored or old[name] == value:
+                continue
+            tally, change = self.fields[name], Change(url, old[name], value)
+            tally.changed += 1
+            tally.filled += is_empty(change.old) and not is_empty(value)
+            if kind := departure(change.old, value):
+                tally.counts[kind] += 1
+                tally.first.setdefault(kind, change)
+            if len(tally.sample) < _SAMPLE and not is_empty(change.old):
+                tally.sample.append(change)
+                if kind_of(value) is float and value and value in old.values():
+                    tally.shifted.append(change)
+
+    def see_new(self, url: str, new: Values, ignored: Collection[str]) -> None:
+        self.added += 1
+        if len(self.added_sample) < _SAMPLE:
+            self.added_sample.append((url, {k: v for k, v in new.items() if k not in ignored}))
+
+    def pair_by_content(self, unseen: Sequence[Values]) -> int:
+        """Compare new rows with the vanished rows that they resemble. Tells how many there are.
+
+        Without an `id`, a row with one wrong value looks like a new row. Some other field that
+        identifies rows shows which one it was.
+        """
+        best: list[tuple[str, Values, Values]] = []
+        for name, usual in profile_of(unseen).items():
+            index = {spelled(row.get(name)): row for row in unseen}
+            keyed = ((url, spelled(new.get(name)), new) for url, new in self.added_sample)
+            pairs = [(url, index[key], new) for url, key, new in keyed if usual.counts[key] == 1]
+            best = max(best, pairs, key=len)
+        if 2 * len(best) < min(len(unseen), len(self.added_sample)):
+            return 0
+        for url, old, new in best:
+            self.see_change(url, old, new, ())
+        return len(best)
+
+    def holds(self, callback: str, population: Population) -> Iterator[Hold]:
+        found = set()
+        for name, tally in self.fields.items():
+            if verdict := _judge_changes(name, tally, population):
+                found.add(name)
+                kind, count, sample = verdict
+                yield Hold(kind, callback, name, count, max(count, population.compared), *sample)
+        # New items have no past of their own. They count only where they are most of the run.
+        if self.added < max(_SEVERAL, population.compared):
+            return
+        url = self.added_sample[0][0]
+        for name, now in profile_of([values for _, values in self.added_sample]).items():
+            usual = population.profile.get(name)
+            if name in found or not usual or len(usual.values) < _SEVERAL:
+                continue
+            if kind_found := _judge_new(usual, now):
+                new = None if kind_found == "empty" else now.values[0]
+                yield Hold(
+                    kind_found, callback, name, self.added, self.added, url, usual.values[0], new
+                )
+
+    def newly_filled(self, population: Population) -> list[str]:
+        """The fields that many items have gained at once."""
+        many = max(_FEW, 0.4 * population.compared)
+        return [name for name, tally in self.fields.items() if tally.filled >= many]
+
+
+def _judge_changes(
+    name: str, tally: _FieldTally, population: Population
+) -> tuple[HoldKind, int, Change] | None:
+    counts, compared = tally.counts, max(population.compared, tally.changed)
+
+    def many(count: int, share: float, least: int = _FEW) -> bool:
+        return count >= max(least, share * compared)
+
+    def all_of_them(count: int) -> bool:
+        return count == compared and (count >= _FEW or population.whole)
+
+    if _has_emptied(counts["empty"] - tally.filled, compared, population.filled.get(name, 0)) or (
+        all_of_them(counts["empty"])
+    ):
+        return "empty", counts["empty"], tally.first["empty"]
+    if many(counts["type"], 0.4) or all_of_them(counts["type"]):
+        return "type", counts["type"], tally.first["type"]
+    if not (sample := tally.sample):
+        return None
+    weight = max(1, (tally.changed - tally.filled) / len(sample))
+
+    commonest = Counter(spelled(change.new) for change in sample).most_common(1)[0][0]
+    same = [change for change in sample if spelled(change.new) == commonest]
+    count, varied = round(len(same) * weight), len({spelled(change.old) for change in same})
+    # A default, or `contains`, fills the field although its selector finds nothing.
+    covered = name in population.missed and many(count, 0.5)
+    if (covered or (many(count, 0.6, _SEVERAL) and 2 * varied > len(same))) and not is_empty(
+        same[0].new
+    ):
+        return "constant", count, same[0]
+
+    scaled = [change for change in sample if departure(change.old, change.new) == "scale"]
+    factors = _factors(scaled)
+    if scaled and _agree(factors):
+        alone = all_of_them(counts["scale"]) and not 1 / 50 < factors[0] < 50
+        if many(counts["scale"], 0.25) or alone:
+            return "scale", counts["scale"], scaled[0]
+    if many(counts["scale"], 0.5, _SEVERAL) and not _are_counters(scaled, factors):
+        return "replaced", counts["scale"], scaled[0]
+    if many(round(len(tally.shifted) * weight), 0.8, _SEVERAL) and not _agree(
+        _factors(tally.shifted)
+    ):
+        return "replaced", tally.changed, tally.shifted[0]
+    if many(counts["replaced"], 0.5, _SEVERAL) and _lost_identity(sample):
+        return "replaced", counts["replaced"], tally.first["replaced"]
+    return None
+
+
+def _has_emptied(lost: int, compared: int, filled_now: float) -> bool:
+    """`lost` is net, since discounts and badges move from item to item."""
+    if lost < _SEVERAL:
+        return False
+    fall = lost / compared
+    before = min(1.0, filled_now + fall)
+    if before >= 0.9:
+        return fall >= 0.4
+    if before >= 0.5:
+        return fall >= 0.8 * before and lost >= 2 * _SEVERAL
+    return not filled_now and before >= 0.25 and lost >= 4 * _SEVERAL
+
+
+def _factors(changes: Sequence[Change]) -> list[float]:
+    return [factor for change in changes if (factor := ratio(change.old, change.new))]
+
+
+def _agree(factors: list[float]) -> bool:
+    if len(factors) < 2:
+        return True
+    low, _, high = quantiles(factors, method="inclusive")
+    return high <= 1.5 * low
+
+
+def _are_counters(changes: Sequence[Change], factors: list[float]) -> bool:
+    """Views and likes grow by leaps, each at its own pace."""
+    whole = not any(isinstance(change.new, float) and change.new % 1 for change in changes)
+    return whole and min(factors) > 1 and median(factors) < 100
+
+
+def _lost_identity(changes: Sequence[Change]) -> bool:
+    """Not so where a few states take turns, or where the same values are in another order."""
+    before = {spelled(change.old) for change in changes}
+    known = sum(spelled(change.new) in before for change in changes)
+    return 2 * len(before) > len(changes) > 2 * known
+
+
+def _judge_new(usual: FieldProfile, now: FieldProfile) -> HoldKind | None:
+    if usual.fill_rate >= 0.9 and now.fill_rate <= 0.1:
+        return "empty"
+    if len(now.values) < _SEVERAL:
+        return None
+    if len({*map(kind_of, usual.values)}) == 1 and now.usual_kind is not usual.usual_kind:
+        return "type"
+    if usual.identifies and len(now.counts) == 1:
+        return "constant"
+    before, after = usual.magnitude, now.magnitude
+    if before and after and min(len(usual.values), len(now.values)) >= 2 * _SEVERAL:
+        low, high = sorted(
+            ([abs(v) for v in p.values if kind_of(v) is float] for p in (usual, now)), key=median
+        )
+        if not 1 / 40 < after / before < 40 and quantiles(low)[2] < quantiles(high)[0]:
+            return "scale"
+    return None
+
+
+def suspect_fields(holds: Sequence[Hold], old: Values | None, new: Values) -> set[str]:
+    """Which of an item's new values these holds keep back. `old` is None for a new item."""
+    held: set[str] = set()
+    for hold in holds:
+        if (name := hold.field) is None or name not in new:
+            continue
+        value = new[name]
+        if old is None:
+            applies = {
+                "empty": is_empty(value),
+                "type": kind_of(value) is kind_of(hold.new),
+                "constant": value == hold.new,
+            }.get(hold.kind, True)
+            held |= {*new} if applies else set()
+        elif hold.kind in ("empty", "scale"):
+            held |= {name} if departure(old.get(name), value) else set()
+        elif old.get(name) != value:
+            # The layout has moved, so this item's other changes cannot be trusted either.
+            held |= {*new}
+    return held

@@ -1,0 +1,125 @@
+"""The one judgement on new values, which crawls and reparses share."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from math import sqrt
+
+import orjson
+from sqlalchemy import func, select
+
+from scrapai.store.baseline import Hold, is_optional
+from scrapai.store.items.pending import Pending
+from scrapai.store.review.departures import departure, spelled
+from scrapai.store.review.scope import Scope
+from scrapai.store.review.tally import Population, Tally
+from scrapai.store.tables import items
+
+# Suspect pages are held from this share on. Fewer are usually products that were withdrawn.
+_MANY_SUSPECTS = 0.2
+_MOST_UNSEEN_COMPARED = 20_000
+
+
+class Verdict:
+    """Is shown everything that is pending, and then tells what to hold."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self._tallies: defaultdict[str, Tally] = defaultdict(Tally)
+        self._earlier: Counter[str] = Counter()
+        self._suspects: defaultdict[str, list[str]] = defaultdict(list)
+        self._notices: defaultdict[bytes, set[str]] = defaultdict(set)
+        self._keyless: set[str] = set()
+
+    def see(self, one: Pending) -> None:
+        item = one.item
+        if one.item_id and one.run_id != self._scope.run.id:
+            self._earlier[item.callback] += 1
+        if one.kind == "suspect":
+            self._suspects[item.callback].append(item.url)
+        elif one.kind == "changed" and one.old is not None:
+            self._tallies[item.callback].see_change(
+                item.url, one.old, item.data, item.traits.volatile
+            )
+        elif one.kind in ("new", "copy"):
+            self._tallies[item.callback].see_new(item.url, item.data, item.traits.volatile)
+            if item.traits.is_row and not item.traits.has_id:
+                self._keyless.add(item.callback)
+
+    def holds(self, compared: dict[str, int] | None = None) -> list[Hold]:
+        """`compared` has the stored items that were seen again, by callback."""
+        if not self._tallies and not self._suspects:
+            return []
+        scope, found = self._scope, []
+        counted = select(
+            items.c.callback, func.count(), func.count().filter(items.c.run_id >= scope.run.id)
+        )
+        counted = counted.where(scope.live, items.c.created_at < scope.run.started_at)
+        sizes = {
+            name: (stored, seen)
+            for name, stored, seen in scope.connection.execute(counted.group_by(items.c.callback))
+        }
+        for name in {**self._tallies, **self._suspects}:
+            stored, seen = sizes.get(name, (0, 0))
+            seen = seen + self._earlier[name] if compared is None else compared.get(name, 0)
+            urls = self._suspects[name]
+            if urls and (len(urls) >= max(3, _MANY_SUSPECTS * seen) or len(urls) >= stored):
+                found.append(Hold("pages", name, None, len(urls), max(seen, len(urls)), urls[0]))
+            found += self._field_holds(name, max(0, seen - len(urls)), stored)
+        return found
+
+    def _field_holds(self, name: str, compared: int, stored: int) -> Iterator[Hold]:
+        scope, tally, stats = self._scope, self._tallies[name], self._scope.run.stats
+        baseline, profile = scope.baseline, scope.profile(name)
+        if name in self._keyless:
+            query = select(items.c.data).where(scope.unseen, items.c.callback == name)
+            unseen = scope.connection.scalars(query.limit(_MOST_UNSEEN_COMPARED))
+            compared += tally.pair_by_content([orjson.loads(row) for row in unseen])
+        missed = {
+            field
+            for fields in stats.problems.values()
+            for field, kinds in fields.items()
+            if any(kind["count"] >= 0.9 * stats.items[name] for kind in kinds.values())
+        }
+        filled = {field: usual.fill_rate for field, usual in profile.items()}
+        population = Population(compared, compared >= stored, filled, missed, profile)
+        held = {hold.subject for hold in baseline.holds}
+        if not scope.config_changed:
+            gained = {f"{name}.{field}" for field in tally.newly_filled(population)} - held
+            baseline.optional = sorted({*baseline.optional, *gained})
+        for hold in tally.holds(name, population):
+            if hold.kind == "empty":
+                usual = is_optional(baseline.optional, name, hold.field)
+            elif scope.config_changed:
+                # A new config means new values, but a repair must bring the old ones back.
+                usual = held.isdisjoint((hold.subject, name))
+            elif usual := hold.kind in ("constant", "replaced") and baseline.turns_over(
+                hold.subject
+            ):
+                baseline.accepted[hold.subject] = 2
+            if not usual:
+                yield hold
+
+    def notice_of(self, one: Pending) -> bytes | None:
+        """What a page now says, if that has replaced the text that identified its item."""
+        item, traits = one.item, one.item.traits
+        if one.kind != "changed" or one.old is None or traits.is_row:
+            return None
+        own = {
+            k: v
+            for k, v in item.data.items()
+            if k not in (*traits.volatile, *traits.carried) and v != item.url
+        }
+        profile = self._scope.profile(item.callback)
+        for name, value in own.items():
+            if (
+                departure(one.old.get(name), value) == "replaced"
+                and name in profile
+                and profile[name].identifies
+            ):
+                return spelled([item.callback, own])
+        return None
+
+
+def has_shrunk(before: int, now: int) -> bool:
+    """Whether a site has lost more items than it does on an ordinary day."""
+    return before - now > max(4, before / 3, 2 * sqrt(before)) or (before > 0 and not now)
