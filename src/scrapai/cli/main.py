@@ -30,6 +30,8 @@ COMMANDS = {
     "health": "Tell which spiders are broken, and why.",
     "repair": "Find new selectors for the fields that broke.",
     "db": "See and reclaim space, or copy the database.",
+    "serve": "Run the spiders' schedules, and send alerts and deliveries.",
+    "notify": "Send a test alert, or see and retry what is waiting to be sent.",
     "worker": "Take crawls from the queue.",
 }
 
