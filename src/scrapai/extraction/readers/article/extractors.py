@@ -12,7 +12,7 @@ from scrapai.extraction.page import Page
 from scrapai.extraction.readers.article.pruning import pruned_body, unnamed
 from scrapai.extraction.readers.article.region import Prose, article_region, widest_story
 from scrapai.extraction.readers.meta import JSON_LD
-from scrapai.extraction.readers.text import letters
+from scrapai.extraction.readers.text import letters, unlinked_size
 
 logger = logging.getLogger(__name__)
 
@@ -57,9 +57,9 @@ def _load_trafilatura() -> Callable[..., str | None]:
 
 
 def _trafilatura(page: Page) -> str:
-    def text_of(markup: str) -> str:
+    def text_of(markup: str, fast: bool = True) -> str:
         document = f"<html><body>{markup}</body></html>"
-        return _load_trafilatura()(document, fast=True, include_comments=False) or ""
+        return _load_trafilatura()(document, fast=fast, include_comments=False) or ""
 
     def whole(region: Element) -> str:
         # The label makes trafilatura take the whole region, and not search for a part of it.
@@ -69,6 +69,11 @@ def _trafilatura(page: Page) -> str:
     prose = Prose(body)
     region = article_region(body, prose)
     found = (region and whole(region)) or text_of(body.inner_html)
+    if _length(found) < unlinked_size(body) - prose.total:
+        # The rest of the story may be lists and short lines, which do not count as prose.
+        wider = text_of(body.inner_html, fast=len(found) > 2 * _SHORT_TEXT)
+        if _length(wider) - prose.total > _length(found) and _holds(wider, found):
+            found = wider
     story = region or widest_story(body, prose)
     if _is_fragment(found, story, prose.size(story) if region else prose.running_size(story)):
         # Trafilatura takes the first of several <article>s, and drops boxes by their names.
@@ -82,11 +87,18 @@ def _trafilatura(page: Page) -> str:
 
 def _is_fragment(found: str, region: Element, prose: int) -> bool:
     """Whether the text is only a part of the story's region, or a scrap from beside it."""
-    if len("".join(found.split())) >= 0.75 * prose:
+    if _length(found) >= 0.75 * prose:
         return False
-    longest = max(found.splitlines(), key=len, default="")
     is_scrap = prose > max(_LONG_TEXT, 4 * len(found))
-    return is_scrap or letters(longest) in letters(region.text)
+    return is_scrap or _holds(region.text, found)
+
+
+def _length(text: str) -> int:
+    return len("".join(text.split()))
+
+
+def _holds(text: str, part: str) -> bool:
+    return letters(max(part.splitlines(), key=len, default="")) in letters(text)
 
 
 def _newspaper(page: Page) -> str:
