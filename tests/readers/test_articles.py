@@ -133,6 +133,7 @@ def test_a_story_in_several_boxes_is_whole(layout):
     "ending",
     [
         "<h2>About the author</h2><p>Ida Roos has written about the sea for thirty years.</p>",
+        "<p>Last updated: May 3, 2020</p><p>© 2020 Harbour Post. All rights reserved.</p>",
         f"<h2>Related articles</h2>{TEASER}",
         '<div class="author-bio"><p>Ida Roos has written about the sea for thirty years.</p></div>',
     ],
@@ -145,6 +146,14 @@ def test_what_follows_the_story_in_its_box_is_dropped(ending):
 def test_the_story_goes_on_after_a_pointer_to_another(pointer):
     story = f"{paragraphs(STORY[:5])}{pointer}<div>{paragraphs(STORY[5:])}</div>"
     assert read(page(story=story))["content"] == "\n".join(STORY)
+
+
+def test_a_story_that_is_mostly_a_list_keeps_it():
+    steps = [f"Stop {n}: the pier at island number {n}, for ten minutes" for n in range(30)]
+    rest = f"<h2>Stops</h2><ul>{paragraphs(steps, 'li')}</ul>"
+    markup = f"<main><h1>Route</h1><div class=lead>{paragraphs(STORY[:2])}</div><div>{rest}</div>"
+    found = read(raw(markup))["content"]
+    assert all(line in found for line in (*STORY[:2], *steps))
 
 
 def test_a_page_that_scripts_fill_in_gives_the_text_in_its_json_ld():

@@ -96,6 +96,12 @@ def test_microdata_and_open_graph():
         (f"<p>Free delivery</p>{PRICE}<p>Cushion <b>£9.00</b>", 44.9, None),
         (f"{FILLER * 5}<p>£44.90</p>{BUY}", 44.9, None),
         ("<p>44,90 Kn<p>Height <b>2.50 ft</b>", 44.9, None),
+        ("<div><b>£45.00</b></div><div><b>£60.00</b></div><i>-25%</i>", 45, 60),
+        ("<span class=a>£44.90</span><span class=b>€40.00</span>", 44.9, None),
+        ("<p class=price><i>10x</i> de <b>£4.49</b></p><p class=price>£44.90", 44.9, None),
+        ("<p class=price><b>£3.74</b><i>/month</i></p><p class=price>£44.90", 44.9, None),
+        ("<p class=unit-price>£44.90</p><p>Cushion <b>£9.00</b>", 44.9, None),
+        ("<aside><h2>Buy</h2><b>£44.90</b><a href=/terms>Terms</a></aside>", 44.9, None),
         ("<meta itemprop=price content=44.90>", 44.9, None),
         ("<p>Sold out<p>Weight <b>3 pounds</b><p>Delivery <b>£3.95</b>", None, None),
         ("<p>Sold out<p><del>£59.90</del>", None, None),
@@ -113,6 +119,9 @@ def test_the_sources_are_weighed_against_each_other():
     assert read(PRICE, ld(product(offers=offer(37.42))))["price"] == 44.9
     assert read("<p>Cushion <b>£9.00</b>", stale)["price"] == 59.9
     assert read(f"<b class=price>£9.00</b>{FILLER}<b>£59.90</b>", stale)["price"] == 59.9
+    assert read("<b>£49.90</b>", stale)["price"] == 49.9
+    assert read("<b class=regular-price>£59.90</b><p>Members <b>£50</b>", stale)["price"] == 59.9
+    assert read("<b class=a>£59.90</b><b class=sale>£50</b>", stale)["price"] == 50
     assert read("", ld(product(offers=offer(0))))["price"] is None
 
 

@@ -1,6 +1,7 @@
 """The libraries that turn a page into article text, and the order in which they are tried."""
 
 import logging
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -18,6 +19,11 @@ logger = logging.getLogger(__name__)
 
 _SHORT_TEXT = 250
 _LONG_TEXT = 1500
+_IMPRINT = re.compile(
+    r"\W*(?:(?:last )?updated|published|posted)(?: on)?:? (?:\w+\.? )?\d[^.]{0,60}"
+    r"|\W*(?:©|copyright ©? ?\d{4}).{0,200}",
+    re.I,
+)
 
 
 def read_content(page: Page, order: Sequence[str], title: str | None) -> str | None:
@@ -31,6 +37,8 @@ def read_content(page: Page, order: Sequence[str], title: str | None) -> str | N
         lines = [line.rstrip() for line in text.splitlines() if line.strip()]
         headline = letters(title or "")
         lines[:3] = [line for line in lines[:3] if not headline or letters(line) != headline]
+        for edge in (slice(3), slice(-3, None)):
+            lines[edge] = [line for line in lines[edge] if not _IMPRINT.fullmatch(line)]
         if lines:
             return "\n".join(lines)
     return None

@@ -3,21 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
-from scrapai.extraction.readers.product.shown import CURRENT_NAME, Shown
+from scrapai.extraction.readers.product.former import DEEPEST_CUT, is_beside, replaced_prices
+from scrapai.extraction.readers.product.shown import Shown
 from scrapai.extraction.readers.product.stated import Statement
 from scrapai.extraction.readers.product.view import View
-from scrapai.extraction.readers.text import lineage, names_of
-from scrapai.markup import Element
 
-_WORD = re.compile(r"[^\W\d]{4}")
 _CODE = re.compile("[A-Za-z]{3}")
-_NEARBY = 12
-"""How many pieces of text may lie between a price and the one that it replaced."""
-_DEEPEST_CUT = 20
-"""A price is never less than a twentieth of the one that it replaced."""
+_ABSENT, _MENTIONED = 0.8, 2
+"""What a stated price starts from, by whether its digits are on the visible page."""
 _CONVINCING = 2.2
 _CERTAIN = 3.2
 
@@ -34,10 +29,7 @@ def choose_price(
 ) -> Price | None:
     offers = [offer for statement in statements for offer in statement.offers]
     stated = {offer.price for offer in offers}
-    replaced = [one for one in shown if _is_replaced(one, shown)]
-    for old, new in pairwise(shown):
-        if old.amount not in stated and _looks_replaced(view, old, new):
-            replaced.append(old)
+    replaced = replaced_prices(view, shown, stated)
     places: defaultdict[float, list[Shown]] = defaultdict(list)
     for one in sorted(set(shown) - set(replaced), key=lambda one: (-one.score, one.line.position)):
         places[one.amount].append(one)
@@ -47,18 +39,29 @@ def choose_price(
         for amount, (first, *others) in places.items()
     }
     outdated = {one.amount for one in replaced if not one.line.is_hidden} - scores.keys()
+    visible = [(amount, found[0]) for amount, found in places.items()]
+    absent = []
     for statement in statements:
         amounts = dict.fromkeys(offer.price for offer in statement.offers if offer.price)
         for rank, amount in enumerate(one for one in amounts if one not in outdated):
-            if amount not in scores:
-                scores[amount] = 2 if rank < 3 and _is_mentioned(amount, view) else 0
-            scores[amount] = max(scores[amount], 0.8) + statement.weight - 0.01 * min(rank, 9)
+            if amount not in scores and not (rank < 3 and _is_mentioned(amount, view)):
+                scores[amount] = _ABSENT
+                absent.append(amount)
+            least = _ABSENT if amount in absent else _MENTIONED
+            scores[amount] = (
+                max(scores.get(amount, 0), least) + statement.weight - 0.01 * min(rank, 9)
+            )
+    # Where the page shows a like amount in place of the stated one, that is stale or without tax.
+    if absent and stated <= {*absent, None}:
+        for amount, place in visible:
+            if absent[0] / 2 <= amount <= 2 * absent[0] and not place.is_other_sum:
+                scores[amount] += 1.5
     best = max(scores, key=scores.__getitem__, default=None)
     if best is None or scores[best] < _CONVINCING:
         return None
     agreeing = [offer for offer in offers if offer.price == best]
     regular = [
-        *(old.amount for place in places[best][:2] for old in replaced if _is_beside(old, place)),
+        *(old.amount for place in places[best][:2] for old in replaced if is_beside(old, place)),
         *(offer.regular_price for offer in agreeing[:3]),
     ]
     currencies = [
@@ -68,45 +71,10 @@ def choose_price(
     ]
     return Price(
         best,
-        next((one for one in regular if one and best < one <= _DEEPEST_CUT * best), None),
+        next((one for one in regular if one and best < one <= DEEPEST_CUT * best), None),
         next((code.upper() for code in currencies if code and _CODE.fullmatch(code)), None),
         best in stated or scores[best] >= _CERTAIN,
     )
-
-
-def _is_beside(one: Shown, other: Shown) -> bool:
-    is_near = abs(one.line.position - other.line.position) <= _NEARBY
-    return is_near and one.line.is_hidden == other.line.is_hidden
-
-
-def _is_replaced(old: Shown, shown: Sequence[Shown]) -> bool:
-    """Whether it is struck out, or is called former and has a lower price beside it."""
-    lower = (
-        one
-        for one in shown
-        if old.amount / _DEEPEST_CUT <= one.amount < old.amount
-        and not one.is_former
-        and one.is_other_sum <= old.is_other_sum
-        and _is_beside(one, old)
-    )
-    return old.is_struck or (old.is_former and any(lower))
-
-
-def _looks_replaced(view: View, old: Shown, new: Shown) -> bool:
-    """A style sheet that we do not have may strike out the first of two amounts side by side."""
-    between = view.lines[old.line.position + 1 : new.line.position]
-    return (
-        old.amount / 4 <= new.amount < old.amount
-        and not (new.is_former or new.is_other_sum or new.line.is_hidden or old.line.is_hidden)
-        and len(between) <= 4
-        and not any(_WORD.search(line.text) for line in (*between, new.line))
-        and _style(old.line.element) != _style(new.line.element)
-        and not CURRENT_NAME.search(names_of(old.line.element))
-    )
-
-
-def _style(element: Element) -> list[tuple[str, str]]:
-    return [(one.tag, names_of(one)) for one in lineage(element, 3)]
 
 
 def _is_mentioned(amount: float, view: View) -> bool:

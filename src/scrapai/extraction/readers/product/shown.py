@@ -11,19 +11,21 @@ from scrapai.extraction.readers.product.view import Line, View
 from scrapai.extraction.readers.text import lineage, names_of
 from scrapai.markup import Element
 from scrapai.markup.text import squish
-from scrapai.processors.numbers.old_prices import FORMER_LABEL, is_struck, says_former
+from scrapai.processors.numbers.old_prices import FORMER_LABEL, SURE_LABEL, is_struck, says_former
 
-CURRENT_NAME = re.compile(
+_CURRENT_NAME = re.compile(
     r"sale|special|final|current|actual|offer|deal|main|(?<![a-z])(?:now|our)|new", re.I
 )
 _OTHER_NAME = re.compile(
-    r"shipping|delivery|saving|(?<![a-z])(?:save|unit)|month|instal|financ|credit|total|tier"
+    r"shipping|delivery|saving|(?<![a-z])save|per-?_?unit|month|instal|financ|credit|subtotal|tier"
     r"|warrant|swatch",
     re.I,
 )
 _NET_NAME = re.compile(r"exc?l?(?:uding)?[-_]?(?:tax|vat)|without[-_]?tax|netto", re.I)
 _FORMER_BEFORE = re.compile(rf"(?:{FORMER_LABEL})\W*$", re.I)
 _FORMER_INSIDE = re.compile(rf"(?:{FORMER_LABEL})(\D{{0,8}}\d[\d.,]*\s?[^\w\s]?)", re.I)
+_SURE = re.compile(SURE_LABEL, re.I)
+_INSTALMENTS = re.compile(r"\D{0,12}\d\d? ?(?:x|×|cuotas|parcelas|rate|payments)\D{0,25}$", re.I)
 _DIGIT = re.compile(r"\d")
 _CENTS = re.compile(r"\W{0,2}(?:\d\d)?\W{0,2}")
 # It may end in a currency that we do not know, or in one that is also a word.
@@ -47,6 +49,10 @@ class Shown(NamedTuple):
     is_struck: bool
     is_former: bool
     """Struck out, or named or labelled as a former price. The last two may be the only price."""
+    is_surely_former: bool
+    """False for a name such as "regular price", which shops also give to the only price."""
+    is_current: bool
+    """Whether it is named as the price to pay, as in `sale-price`."""
 
 
 def shown_amounts(view: View, locale: str | None) -> list[Shown]:
@@ -132,14 +138,20 @@ def _judge(view: View, line: Line, box: Element, text: str, locale: str | None) 
     around = squish(alone[-1].text) if alone else text
     lead = f"{label} {around[: max(around.find(line.text), 0)]} {text}"
     is_net = bool(words.WITHOUT_TAX.search(f"{label} {around}") or _NET_NAME.search(names))
+    following = view.beside(line, 1)[:20]
+    unit = following if following.lower().startswith(("/", "per ", "pro ", "a month")) else ""
     is_other = bool(
-        words.OTHER_SUM.search(lead) or words.PER_UNIT.search(around) or _OTHER_NAME.search(names)
+        words.OTHER_SUM.search(f"{lead} {unit}")
+        or words.PER_UNIT.search(f"{around} {unit}")
+        or _OTHER_NAME.search(names)
+        or any(_INSTALMENTS.match(squish(one.text).partition(line.text)[0]) for one in tight)
     )
+    is_current = bool(_CURRENT_NAME.search(names))
     score = (
         3 * view.closeness(line)
         + (0.7 if found.has_sign else -0.5)
         + 1.0 * is_named
-        + 0.3 * bool(CURRENT_NAME.search(names))
+        + 0.3 * is_current
         - 2.5 * is_other
         - 1.0 * is_net
         - 1.0 * (len(text) > _LONGEST_PRICE)
@@ -152,6 +164,17 @@ def _judge(view: View, line: Line, box: Element, text: str, locale: str | None) 
         if was.amount == found.amount:
             is_former = True
         else:
-            yield Shown(was.amount, was.currency, line, score, is_other, False, True)
+            yield Shown(was.amount, was.currency, line, score, is_other, False, True, True, False)
+    is_sure = struck or says_former(names, surely=True) or bool(_SURE.search(f"{label} {text}"))
     score -= 0.3 * is_former
-    yield Shown(found.amount, found.currency, line, score, is_other, struck, is_former)
+    yield Shown(
+        found.amount,
+        found.currency,
+        line,
+        score,
+        is_other,
+        struck,
+        is_former,
+        is_former and is_sure,
+        is_current,
+    )

@@ -24,9 +24,8 @@ _HEADINGS = (
 )
 _NEVER_READ = "script, style, template, noscript, svg, select, textarea, iframe, nav"
 _SURROUNDINGS = (
-    "header:not(main *, article *), footer:not(main *, article *), [role=navigation],"
-    "[role=banner], [role=contentinfo], #header, #footer, "
-    "aside:has(a[href]):has(h2, h3, h4, img):not(:has(form))"
+    "header:not(main *, article *), footer:has(li a):not(main *, article *), body > footer,"
+    "[role=navigation], [role=banner], [role=contentinfo], #header, #footer"
 )
 _OTHERS = re.compile(
     r"related|recommend|similar|up-?_?sell|cross-?_?sell|recently|also-?_?(?:bought|like|view)"
@@ -37,7 +36,8 @@ _OTHERS = re.compile(
 _CLOSED = (
     "dialog:not([open]), .modal, [role=dialog], [role=tooltip],"
     ":is(.hide, .ng-hide, [class*=-hidden], [class*=_hidden], [class*=popover])"
-    ":not([class*=visual], [class*=overflow])"
+    ":not([class*=visual], [class*=overflow], [class*=mobile], [class*=tablet], [class*=print],"
+    "[class*=xs-], [class*=sm-], [class*=small-], [class*=trigger])"
 )
 _BUTTONS = "button, a, [role=button]"
 _INPUT_BUTTONS = "input:is([type=submit], [type=button], [type=image])"
@@ -214,6 +214,7 @@ class View:
     def _others(self) -> Iterator[Element]:
         """The parts of the page that are named or headed as something other than the product."""
         yield from self.body.select(_SURROUNDINGS)
+        yield from filter(_opens_with_link, self.body.select("aside:not(:has(form))"))
         for box in self.body.iter_elements(("div", "section", "ul", "ol", "aside")):
             names = f"{box.attr('class')} {box.attr('id')}"
             if _OTHERS.search(names) and "price" not in names.lower():
@@ -236,6 +237,18 @@ class View:
         return found.is_certain or any(
             twin and twin.href != found.href and twin.shape == found.shape for twin in twins
         )
+
+
+def _opens_with_link(box: Element) -> bool:
+    """A sidebar of other products names one before any amount. A box for buying does not."""
+    for node in box.descendants:
+        if isinstance(node, Text) and node.data.strip() and isinstance(node.parent, Element):
+            link = node.parent.closest("a[href]")
+            if link and not _NOT_A_PAGE.search(link.attr("href") or ""):
+                return True
+            if re.search(r"\d", node.data):
+                return False
+    return False
 
 
 def _shape(link: Element, box: Element) -> list[str]:
