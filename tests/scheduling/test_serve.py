@@ -1,0 +1,90 @@
+"""`serve`, with and without a broker."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import scrapai
+from scrapai.scheduling import pool
+from scrapai.store.runs import list_runs
+from tests.outputs.receivers import Webhook
+from tests.scheduling.support import all_end, catalogue, overdue, pids, store, under_way
+from tests.servers import eventually
+from tests.sites.site import Reply
+from tests.test_docs import blocks
+
+
+def finished(db):
+    return [run for run in list_runs(db) if run.finished_at]
+
+
+def test_a_missed_time_is_made_up_once_through_kills_and_two_servers(either, site):
+    store(either, {**catalogue(site, 2, "not-due"), "schedule": "@yearly"})
+    overdue(either, catalogue(site, 400, seconds=0.1))
+    with either.database() as db:
+        server = either.start("serve")
+        [first] = pids(under_way(db))
+        os.kill(first, signal.SIGKILL)
+        [second] = eventually(lambda: set(pids(list_runs(db)[0])) - {first})
+        server.kill()
+        assert all_end([second])
+        assert [run.state for run in list_runs(db)] == ["queued"]
+
+        servers = [either.start("serve") for _ in range(2)]
+        eventually(lambda: finished(db), 120)
+        for server in servers:
+            assert "Schedules" in server.stderr.readline()
+            server.terminate()
+            assert "Traceback" not in server.communicate(timeout=30)[1]
+        assert [(run.state, run.stats.counts.items) for run in list_runs(db)] == [("complete", 400)]
+    assert site.paths.count("/site") == 1
+    assert "/not-due" not in site.paths
+
+
+def test_a_service_groups_its_alerts_and_replaces_its_processes(cli, site, own, monkeypatch):
+    alerts, lake = own(Webhook()), own(Webhook())
+    lake.status = 503
+    monkeypatch.setenv("SCRAPAI_NOTIFY", alerts.channel)
+    monkeypatch.setenv("SCRAPAI_DELIVER_LAKE", lake.address)
+    monkeypatch.setattr(pool, "CRAWLS_PER_PROCESS", 3)
+    overdue(cli, {**catalogue(site, 1, "fine"), "deliver": [{"to": "lake"}]})
+    for name in "abc":
+        overdue(cli, catalogue(site, 1, name, RETRY_TIMES=0))
+        site[f"/{name}"] = Reply("", 500)
+    overdue(
+        cli, catalogue(site, 1, "keyless", DEFAULT_REQUEST_HEADERS={"X": "${SCRAPAI_SECRET_X}"})
+    )
+    started, spawn = [], pool._CrawlProcess
+    monkeypatch.setattr(pool, "_CrawlProcess", lambda *a: started.append(spawn(*a)) or started[-1])
+    handler = signal.getsignal(signal.SIGTERM)
+    client = own(scrapai.Client(cli.env["SCRAPAI_DATABASE_URL"], "127.0.0.1"))
+    with client.serve(jobs=1):
+        assert signal.getsignal(signal.SIGTERM) is handler
+        eventually(lambda: lake.calls)
+        lake.status = 200
+        eventually(lambda: alerts.accepted and lake.accepted)
+    assert alerts.titles == ["scrapai: 4 spiders broke"]
+    assert len(client.runs()) == 5
+    assert [process.is_usable() for process in started] == [False, False]
+
+
+def test_with_a_broker_the_fleet_crawls_and_delivers(fleet, site, own):
+    lake = own(Webhook())
+    overdue(fleet.cli, {**catalogue(site, 2), "deliver": [{"to": "lake"}]})
+    server = fleet.cli.start("serve")
+    eventually(fleet.messages)
+    server.send_signal(signal.SIGINT)
+    assert server.wait(30) == 130
+    assert site.calls == []
+    fleet.cli.env["SCRAPAI_DELIVER_LAKE"] = lake.address
+    fleet.worker()
+    eventually(lambda: lake.accepted)
+    assert [len(items) for items in lake.deliveries] == [2]
+
+
+def test_the_schedules_page(cli, site):
+    cli.add(catalogue(site, 1) | json.loads(blocks("docs/schedules.md", "json")[0]))
+    [example] = blocks("docs/schedules.md", "python")
+    subprocess.run([sys.executable, "-c", example], env=cli.env, check=True, timeout=60)
