@@ -1,31 +1,25 @@
 """Each case is a page template. One page gives the examples, and all the others must be right."""
 
 import random
-from contextlib import suppress
 from datetime import date, timedelta
 from json import dumps
-from urllib.error import HTTPError
-from urllib.request import urlopen
 
 import pytest
 
 import scrapai
+from scrapai.addresses import AddressGuard
+from scrapai.crawling.fetch import FetchSession
 from scrapai.errors import ScrapaiError
-from scrapai.extraction.page import Page
-from scrapai.inference.learn.learner import learn
+from scrapai.inference.learn import learner
 
 COUNT = 30
 WOODS = ["Oak", "Ash", "Elm", "Yew", "Birch", "Teak", "Pine"]
 THINGS = ["stool", "bench", "tray - large", "ladder", "crate"]
 
 
-def fetch(urls):
-    """Without a crawler's start-up, which the tests of the command pay for."""
-    pages = []
-    for url in urls:
-        with suppress(HTTPError), urlopen(url) as reply:
-            pages.append(Page(reply.read(), reply.url, content_type=reply.headers["Content-Type"]))
-    return pages
+def learn(url, examples, kind=None):
+    with FetchSession(AddressGuard("127.0.0.1")) as session:
+        return learner.learn([url], examples, session, kind=kind)
 
 
 class Thing:
@@ -241,7 +235,7 @@ def test_a_field_is_right_on_every_page(site, name, typed, right, markup, uses):
         site[f"/p/{t.n}"] = f'<body><nav><a href="/">Home</a></nav><main>{markup(t)}</main>'
     texts = [typed.replace("SITE", site.url)] if isinstance(typed, str) else typed
 
-    config, draft = learn(f"{site.url}/p/0", {name: texts}, fetch, None, None)
+    config, draft = learn(f"{site.url}/p/0", {name: texts})
 
     assert draft.kind == "detail"
     rules = config["callbacks"]["parse_item"]["extract"]
@@ -256,7 +250,7 @@ def test_like_bars_above_and_below_are_no_listing(site):
     top, bottom = bar.format("top", "Oak stool", "Seats"), bar.format("end", "Back", "On")
     site["/"] = f'{top}<p class="about">Three legs</p>{bottom}'
     examples = {"name": ["Oak stool"], "part": ["Seats"], "about": ["Three legs"]}
-    assert learn(f"{site.url}/", examples, fetch, None, None)[1].kind == "detail"
+    assert learn(f"{site.url}/", examples)[1].kind == "detail"
 
 
 def test_another_example_is_no_label_and_rare_siblings_are_found(site):
@@ -268,7 +262,7 @@ def test_another_example_is_no_label_and_rare_siblings_are_found(site):
         site[path] = part if "part" in path else "<h1>Guide</h1>"
     first, other = Thing(80), Thing(83)
     examples = {"name": [first.name], "maker": [first.maker]}
-    config, draft = learn(f"{site.url}/part0", examples, fetch, None, None)
+    config, draft = learn(f"{site.url}/part0", examples)
     assert draft.pages >= 2
     rules = config["callbacks"]["parse_item"]["extract"]
     assert scrapai.extract(site.pages["/part3"], rules) == {
@@ -280,7 +274,7 @@ def test_another_example_is_no_label_and_rare_siblings_are_found(site):
 def test_a_cell_of_its_own_beats_a_number_in_a_name(site):
     row = '<tr><td><a href="/{0}">Crate {0}</a><td>{1}'
     site["/"] = "<table>" + "".join(row.format(n, n % 7) for n in range(20))
-    _, draft = learn(f"{site.url}/", {"item": ["Crate 5"], "left": ["5"]}, fetch, None, None)
+    _, draft = learn(f"{site.url}/", {"item": ["Crate 5"], "left": ["5"]})
     assert draft.choices["left"].values == [5, *(n % 7 for n in range(20))]
 
 
@@ -288,7 +282,7 @@ def test_two_places_that_cannot_be_told_apart_are_reported(site):
     site["/"] = each('<a href="/p/{}">thing</a>', range(9))
     for n in range(9):
         site[f"/p/{n}"] = f'<p class="a">{40 + n}</p><p class="b">{40 + 2 * n}</p>'
-    _, draft = learn(f"{site.url}/p/0", {"size": ["40"]}, fetch, None, None)
+    _, draft = learn(f"{site.url}/p/0", {"size": ["40"]})
     choice = draft.choices["size"]
     assert {choice.candidate.css, choice.rival.css} == {"p.a", "p.b"}
 
@@ -299,7 +293,7 @@ def test_two_places_that_cannot_be_told_apart_are_reported(site):
 def test_a_missing_example_names_the_nearest_text(site, value, nearest):
     site["/"] = "<h1>Oak stool</h1><p>Price: $129.00</p><p>Sturdy, and made to last.</p>"
     with pytest.raises(ScrapaiError) as error:
-        learn(f"{site.url}/", {"x": [value]}, fetch, None, None)
+        learn(f"{site.url}/", {"x": [value]})
     assert str(error.value) == f'x: "{value}" is not on the page. The nearest text is "{nearest}".'
 
 
@@ -315,5 +309,5 @@ def test_any_value_in_any_markup_is_given_back(site, seed):
         decoy = rng.choice(["", f"<{tag}>other</{tag}>", '<b>"Odd" \\ label:</b>'])
         markup = f"{decoy}<{tag} {attribute}>{markup}</{tag}>"
     site["/"] = markup
-    config, _ = learn(f"{site.url}/", {"x": [value]}, fetch, None, "detail")
+    config, _ = learn(f"{site.url}/", {"x": [value]}, "detail")
     assert scrapai.extract(markup, config["callbacks"]["parse_item"]["extract"]) == {"x": value}

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from scrapai.cli.options import client, common_options
-from scrapai.cli.output import print_json, remark, start_logging, table
+from scrapai.cli.output import print_json, remark, start_logging, table, warn
 from scrapai.terminal import shorten
 
 MAX_EXAMPLES = 100
@@ -25,16 +25,15 @@ def _by_name(ctx: click.Context, parameter: click.Parameter, given: tuple[str, .
 
 
 @click.command("learn")
-@click.argument("url")
+@click.argument("urls", metavar="URL...", nargs=-1, required=True)
 @click.option(
     "-e",
     "--example",
     "examples",
     multiple=True,
-    required=True,
     metavar="NAME=VALUE",
     callback=_by_name,
-    help="A field, and its value on this page. Repeat a name for a list.",
+    help="A field and its value. Repeat a name for a list, or for each URL.",
 )
 @click.option("--name", metavar="NAME", help="The spider's name; by default from the domain.")
 @click.option(
@@ -43,18 +42,28 @@ def _by_name(ctx: click.Context, parameter: click.Parameter, given: tuple[str, .
     help="Whether the page gives many items or one, where that is misjudged.",
 )
 @common_options
-def command(url: str, examples: dict[str, list[str]], name: str | None, kind: Any) -> None:
-    """Print a config that gives the example values on URL, and their like on the whole site."""
+def command(
+    urls: tuple[str, ...], examples: dict[str, list[str]], name: str | None, kind: Any
+) -> None:
+    """Print a config that takes from the whole site what URL shows.
+
+    Without examples, it finds a product, an article or a listing's rows by itself.
+    """
     start_logging()
-    learned = client().learn(url, examples, name=name, kind=kind)
+    learned = client().learn(urls, examples, name=name, kind=kind)
     print_json(learned.config)
     kind = "a listing" if learned.kind == "listing" else "a detail page"
     remark(f"Read as {kind}, and checked on {learned.pages} more like it.")
     rows = []
     for field, values in learned.values.items():
-        filled = [value for value in values if value is not None]
-        sample = shorten(json.dumps(filled[-1], ensure_ascii=False), 60)
-        rows.append((field, f"{len(filled)} of {len(values)}", sample))
+        filled = [json.dumps(value, ensure_ascii=False) for value in values if value is not None]
+        samples = "  ".join(shorten(one, 32) for one in list(dict.fromkeys(filled))[:-4:-1])
+        mark = " ⚠️" * (field in learned.doubts)
+        rows.append((field + mark, f"{len(filled)} of {len(values)}", samples))
     remark(table(("Field", "Filled", "Such as"), rows))
+    for note in learned.notes:
+        remark(note)
+    for field, reasons in learned.doubts.items():
+        remark(f"⚠️  {field}: {'; '.join(reasons)}.")
     for warning in learned.warnings:
-        remark(f"⚠️  {warning}")
+        warn(f"⚠️  {warning}")

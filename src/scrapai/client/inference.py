@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple
 
 from scrapai.client.repair import RepairJobs
-from scrapai.errors import ScrapaiError
+from scrapai.errors import ScrapaiError, UsageError
 
 if TYPE_CHECKING:
     from scrapai.crawling.fetch import FetchSession
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from scrapai.inference.learn.report import Learned
 
     Source = str | Path | BinaryIO | Page
+
+MAX_PAGES = 20
 
 
 class Extracted(NamedTuple):
@@ -78,24 +80,33 @@ class InferenceJobs(RepairJobs):
 
     def learn(
         self,
-        url: str,
-        examples: Mapping[str, str | Sequence[str]],
+        urls: str | Sequence[str],
+        examples: Mapping[str, str | Sequence[str]] | None = None,
         *,
         name: str | None = None,
         kind: Literal["listing", "detail"] | None = None,
     ) -> Learned:
-        """Write a config that gives the example values on a page, and their like on its site.
+        """Write a config that takes from a whole site what one or more of its pages show.
 
-        `examples` has each field's value as the page shows it, or several values for a list.
-        `kind` says whether the page gives many items or one. Nothing is stored: pass the result's
+        `examples` has each field's value as the page shows it. Several values are a list, or with
+        as many URLs, one for each page. Without examples, it finds a product, an article or rows.
+        `kind` says whether a page gives many items or one. Nothing is stored: pass the result's
         `config` to `import_spider`.
         """
         from scrapai.inference.learn.learner import learn
         from scrapai.inference.learn.report import report
 
-        typed = {k: [v] if isinstance(v, str) else list(v) for k, v in examples.items()}
+        urls = [urls] if isinstance(urls, str) else list(urls)
+        given = (examples or {}).items()
+        typed = {k: [*map(str, v if isinstance(v, list | tuple) else [v])] for k, v in given}
+        if not 1 <= len(urls) <= MAX_PAGES:
+            raise UsageError(f"Give from 1 to {MAX_PAGES} pages to learn from.")
+        if empty := [
+            k for k, texts in typed.items() if not texts or not all(map(str.strip, texts))
+        ]:
+            raise UsageError(f"The example for '{empty[0]}' is empty.")
         with self._session() as session:
-            return report(*learn(url, typed, session.fetch, name, kind))
+            return report(*learn(urls, typed, session, name, kind))
 
     def _session(self) -> FetchSession:
         from scrapai.crawling.fetch import FetchSession

@@ -71,6 +71,8 @@ class Candidate:
     @property
     def is_positional(self) -> bool:
         """Whether it counts elements, other than the steps of a breadcrumb trail."""
+        if self.field.json_path:
+            return self.field.json_path.isdecimal()
         css = self.css or ""
         return bool(_POSITIONAL.search(css)) and not words_in(css) & TRAIL
 
@@ -181,7 +183,7 @@ def _located(place: Place, scope: Scope, name: str, many: bool) -> Iterator[tupl
     if not ending and not many:
         for spec in column_fields(element, root, scope.outer):
             if "xpath" in spec or get == "all_text":
-                yield spec | rest, 1.9 if "xpath" in spec else 1.7
+                yield spec | rest, 2.6 if "xpath" in spec else 1.7
     trail = () if many else trail_selectors(element, root, name)
     for css, cost in (*selectors(element, root, many, get[1:] * get.startswith("@")), *trail):
         yield {"css": css + ending, **rest}, cost

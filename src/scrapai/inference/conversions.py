@@ -55,7 +55,7 @@ def _proposals(raw: Any, example: Example, context: Context) -> Iterator[Convers
         yield Conversion([], 0)
         if example.is_date and is_number(raw):
             yield from _dates(str(raw), example, context)
-        elif isinstance(wanted, str):
+        elif isinstance(wanted, str) and type(raw) is not int:
             yield Conversion([step("cast", to="str")], 0.5)
     elif isinstance(wanted, list):
         for separator in (",", ";", "|", "/", "·", "\n"):

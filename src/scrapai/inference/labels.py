@@ -41,6 +41,10 @@ def _from_label(label: Any, node: Element | Text, down: str) -> Iterator[str]:
         or not (quoted := xpath_literal(text))
     ):
         return
+    # A menu is no label, and neither is a link that only happens to come before.
+    is_link = isinstance(label, Element) and (label.tag == "a" or label.select_one("a"))
+    if is_link and label.tag not in ("th", "dt") and not text.endswith(":"):
+        return
     # Counting all that follows, not only the value's kind, keeps a missing value from shifting.
     kind = "*" if isinstance(node, Element) else "node()"
     after = [one for one in label.next_siblings if kind != "*" or isinstance(one, Element)]
@@ -117,7 +121,9 @@ def trail_selectors(element: Element, root: Element, name: str) -> Iterator[tupl
         if step == root or not isinstance(trail, Element):
             return
         steps = [one for one in trail if isinstance(one, Element) and one.tag == step.tag]
-        if len(steps) < 2 and not (words_on(trail) & TRAIL and not words_on(step) & TRAIL):
+        if len(steps) < 2 and sum(bool(words_on(one) & TRAIL) for one in around[depth + 1 :]) != 1:
+            continue
+        if len(steps) < 2 and (trail.tag == "li" or not words_on(trail) & TRAIL):
             continue
         subject = fold(" ".join(one.text for one in root.select("h1, title")))
         later = steps[steps.index(step) + 1 :]

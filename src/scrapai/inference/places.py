@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from html import unescape
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
+from scrapai.extraction.amounts import amount_text
 from scrapai.extraction.embedded import embedded_values, page_values
 from scrapai.extraction.page import Page
 from scrapai.extraction.scope import Scope
 from scrapai.inference.conversions import MAX_SURROUNDING, Steps, step
 from scrapai.inference.examples import Example
 from scrapai.inference.old_prices import is_former
-from scrapai.inference.search import in_attributes, in_json, in_text, own_text
+from scrapai.inference.search import fold, in_attributes, in_json, in_text, own_text
 from scrapai.inference.selectors import LD_JSON, selectors_for
 from scrapai.inference.words import (
     is_aside,
@@ -28,7 +30,7 @@ from scrapai.markup.text import all_text, squish
 from scrapai.processors import Context
 from scrapai.processors.ldjson import Graph
 from scrapai.processors.numbers.old_prices import says_former
-from scrapai.processors.values import as_list
+from scrapai.processors.values import as_list, is_number
 
 Spec = dict[str, Any]
 """A field as a config writes it."""
@@ -98,6 +100,8 @@ def _in_text(root: Element, example: Example) -> Iterator[Place]:
             continue
         is_own = example.may_be_in(own := own_text(element))
         spare = MAX_SURROUNDING if is_own or not inner else 12
+        if is_number(example.value) and inner and len(squish(element.text)) <= 80:
+            yield from _in_price_box(element)
         fits = example.is_start or len(squish(element.text)) <= size + spare
         if not (fits or is_own):
             continue
@@ -113,6 +117,13 @@ def _in_text(root: Element, example: Example) -> Iterator[Place]:
             nodes = (one for one in element if isinstance(one, Text))
             for node in islice((one for one in nodes if example.may_be_in(one.data)), 2):
                 yield Place(squish(node.data), element, {}, [step("squish")], 0.3, node)
+
+
+def _in_price_box(element: Element) -> Iterator[Place]:
+    """A box with a former and a present price reads right on pages that have only one, too."""
+    with suppress(ValueError):
+        if fold(amount := amount_text(element)) != fold(element.text):
+            yield Place(squish(amount), element, {"get": "all_text"}, [], 0.2)
 
 
 def _is_far_wrapper(element: Element) -> bool:

@@ -8,10 +8,9 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from scrapai.extraction.page import Page
-from scrapai.urls import origin_of, resolve
+from scrapai.urls import PAGING_KEY, origin_of, resolve
 
 SITE = "^https?://[^/]+"
-PAGING_KEY = re.compile(r"page\w*|p|pg|pn|offset|start|skip|seite", re.IGNORECASE)
 
 _ANY = "[^/?]+"
 _NOWHERE = "http://page.invalid/"

@@ -231,8 +231,12 @@ def _settled(candidate: Candidate, scopes: Sequence[Scope]) -> Candidate:
     steps: Steps = candidate.spec.get("processors", [])
     if not candidate.reads_elements and "strip_html" not in str(steps):
         values = [one for scope in scopes for one in as_list(candidate.read(scope))]
-        if any(re.search(r"</\w+>", str(one)) for one in values):
-            plain = candidate.changed(processors=[*steps, step("strip_html"), step("squish")])
+        # Sites put markup into the texts of JSON-LD, though the few pages seen may have none.
+        is_prose = len(scopes) < 3 and "parse_ldjson" in str(steps) and len(str(values).split()) > 15
+        is_text = all(isinstance(one, str) for one in values)
+        if is_text and (is_prose or any(re.search(r"</\w+>", one) for one in values)):
+            kept = [one for one in steps if one["type"] != "squish"]
+            plain = candidate.changed(processors=[*kept, step("strip_html"), step("squish")])
             if key_of(plain.read(scopes[0])) == key_of(candidate.read(scopes[0])):
                 return plain
     for index, one in enumerate(steps):

@@ -1,139 +1,174 @@
-"""A spider for pages that list many things."""
+"""Drafts a spider for pages that list many things."""
 
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from scrapai.config.start_urls import StartRequest
 from scrapai.extraction.page import Page
 from scrapai.extraction.scope import Scope
-from scrapai.inference.candidates import Candidate
-from scrapai.inference.learn.choice import Choice, choose
-from scrapai.inference.learn.draft import Draft, item_rule, roaming_rule
-from scrapai.inference.learn.page_kind import Listing
-from scrapai.inference.learn.paging import pagings
+from scrapai.inference.examples import Example
+from scrapai.inference.learn.choice import Choice
+from scrapai.inference.learn.discovery import row_link, wanted_from
+from scrapai.inference.learn.draft import Draft, id_field, item_rule
+from scrapai.inference.learn.navigation import navigate
+from scrapai.inference.learn.pagination import find_pagination
 from scrapai.inference.learn.survey import Survey
+from scrapai.inference.learn.target import Target
+from scrapai.inference.paging import pagings
 from scrapai.inference.places import scope_of
-from scrapai.inference.rows import Rows, likeness, make_of
+from scrapai.inference.rows import Rows, likeness, make_of, sample_of
 from scrapai.inference.selectors import steps_for
 from scrapai.inference.url_patterns import (
     SITE,
     Address,
     literal,
     matches,
-    page_patterns,
     path_pattern,
     query_pattern,
     unpaged,
 )
 from scrapai.inference.words import is_aside, lineage
-from scrapai.urls import resolve
 
 _MOST_ROWS = 60
-_MOST_PAGINGS = 6
 
 
 def draft_listing(
-    page: Scope, listing: Listing, candidates: Mapping[str, list[Candidate]], survey: Survey
+    target: Target, rows: Rows, survey: Survey, request: str | StartRequest | None = None
 ) -> Draft:
-    paginate, following = _paginate(page, listing, survey)
+    """`request` is how the first page was asked for, if not by its URL alone."""
+    page = scope_of(survey.page)
+    paginate, following = find_pagination(page, rows, request or survey.url, survey.fetch_each)
+    chain = [page, *map(scope_of, following)]
     if page.page.kind == "html":
-        make, narrow = make_of(page), _narrowed(page, listing)
-        survey.explore(lambda one: _is_alike(one, make, narrow, survey))
-        if any(listing.rows.scopes(scope_of(one)) for one in survey.others):
-            listing = narrow
-    pages = [page, *map(scope_of, [*following, *survey.alike])]
+        rows = _explore(target, rows, survey, chain)
+    pages = [*chain, *map(scope_of, survey.alike)]
     if paginate is None and page.page.kind == "html":
         # The example may be a last page, or an only one.
-        ways = (way for one in pages for way, _ in pagings(one, listing.rows.scopes(one)))
-        paginate = next(ways, None)
+        for other in (one for one in pages[1:] if any(pagings(one, rows.scopes(one)))):
+            paginate = find_pagination(other, rows, str(other.page.url), survey.fetch_each)[0]
+            break
 
-    rows = [row for one in pages for row in listing.rows.scopes(one)]
-    rows = [listing.home, *rows[:: len(rows) // _MOST_ROWS + 1]]
-    inner = [example.name for example in listing.inner]
+    found = [row for one in pages for row in rows.scopes(one)]
+    sample = found if len(found) <= _MOST_ROWS else found[:: len(found) // _MOST_ROWS + 1]
     choices = {
-        name: choose(name, found, rows if name in inner else pages)
-        for name, found in candidates.items()
+        name: one.choose(name, sample if one.in_row else pages)
+        for name, one in target.fields.items()
     }
+    inner = {name: one for name, one in choices.items() if target.fields[name].in_row}
+    draft = Draft("listing", {}, choices, len(pages) - 1, [request or survey.url])
+    if page.page.kind == "html":
+        _drop_repeats(survey, rows, inner, chain)
+        _add_rules(draft, survey)
+    else:
+        draft.starts += [str(one.url) for one in survey.given[1:]]
+    name = _identify(draft, inner, rows, [*chain, *map(scope_of, survey.alike)])
     callback: dict[str, Any] = {
-        "iterate": {listing.rows.key: listing.rows.text},
-        "extract": {name: choices[name].spec for name in inner},
+        "iterate": {rows.key: rows.text},
+        "extract": {name: one.spec for name, one in inner.items()},
     }
     if outer := {name: one.spec for name, one in choices.items() if name not in inner}:
         callback = {"extract": outer, "branches": [callback]}
-    callback |= _identity({name: choices[name] for name in inner}, listing)
-    if paginate:
-        callback["paginate"] = paginate
-    draft = Draft("listing", callback, choices, len(pages) - 1, [survey.url])
-    if page.page.kind == "html":
-        _add_rules(draft, pages, listing, survey)
+    draft.callback = callback | ({"id": [name]} if name else {})
+    draft.callback |= {"paginate": paginate} if paginate else {}
     return draft
 
 
-def _paginate(page: Scope, listing: Listing, survey: Survey) -> tuple[Any, list[Page]]:
-    """The first way that leads to other rows, and the page that it led to."""
+def _explore(target: Target, rows: Rows, survey: Survey, chain: list[Scope]) -> Rows:
+    """Look for more listings. Return the rows, narrowed if other pages have such blocks too."""
+    make, narrow = make_of(chain[0]), _narrowed(chain[0], rows)
+    inner = [one.candidates[:10] for one in target.fields.values() if one.in_row]
+    row_pages = {row_link(row) for page in chain for row in rows.scopes(page)}
 
-    def content(scope: Scope) -> list[Any]:
-        return [row.element.text if row.element else row.data for row in listing.rows.scopes(scope)]
+    def is_alike(other: Page) -> bool:
+        # Lists under other headings, such as tags or offers, would give the same rows again.
+        own, its = (Address.of(unpaged(str(url))[0]).segments for url in (survey.url, other.url))
+        is_kin = own[:1] == its[:1] or len(own) == len(its) == 1
+        scope = scope_of(other)
+        found = narrow.scopes(scope) if is_kin and other.url not in row_pages else []
+        main = [
+            row for row in found[:20] if not is_aside(row.node(), "review comment", scope.node())
+        ]
+        filled = sum(
+            any(one.read(row) is not None for one in ways for row in main) for ways in inner
+        )
+        is_row_page = len(found) == 1 and survey.family(str(other.url)) in row_families
+        if 2 * filled <= len(inner) or is_row_page or likeness(make, make_of(scope)) < 0.5:
+            return False
+        row_pages.update(map(row_link, found))
+        return True
 
-    for way, url in islice(pagings(page, listing.scopes), _MOST_PAGINGS):
-        for following in survey.fetch([url]):
-            if content(scope_of(following)) not in ([], content(page)):
-                return way, [following]
-    return None, []
+    row_families = {survey.family(url) for url in row_pages if url}
+    for page in chain:
+        survey.add(page.page)
+    survey.open()
+    survey.explore(is_alike)
+    return narrow if any(rows.scopes(scope_of(one)) for one in survey.others) else rows
 
 
-def _narrowed(page: Scope, listing: Listing) -> Listing:
+def _narrowed(page: Scope, rows: Rows) -> Rows:
     """The same rows by way of what holds them, since other pages may show such cards too."""
-    elements = [row.element for row in listing.scopes]
-    holders = islice(lineage(listing.home.node()), 1, 4)
+    elements = [row.node() for row in rows.scopes(page)]
+    holders = (one for first in elements[:1] for one in islice(lineage(first), 1, 4))
     for name in (name for one in holders for name in steps_for(one)[:-1]):
-        rows = Rows("selector", f"{name} {listing.rows.text}")
-        if [row.element for row in rows.scopes(page)] == elements:
-            return replace(listing, rows=rows)
-    return listing
+        narrow = Rows("selector", f"{name} {rows.text}")
+        if [row.element for row in narrow.scopes(page)] == elements:
+            return narrow
+    return rows
 
 
-def _is_alike(other: Page, make: set[Any], listing: Listing, survey: Survey) -> bool:
-    """Lists under other headings, such as tags or offers, would give the same rows again."""
-    own, its = (Address.of(unpaged(str(url))[0]).segments for url in (survey.url, other.url))
-    is_kin = own[:1] == its[:1] or len(own) == len(its) == 1
-    scope = scope_of(other)
-    rows = listing.rows.scopes(scope) if is_kin else []
-    is_main = any(not is_aside(row.node(), "review comment", scope.node()) for row in rows[:50])
-    return is_main and likeness(make, make_of(scope)) >= 0.5
+def _contents(page: Scope, rows: Rows, inner: Mapping[str, Choice]) -> set[str]:
+    return {str([one.read(row) for one in inner.values()]) for row in rows.scopes(page)}
 
 
-def _row_links(pages: list[Scope], listing: Listing) -> list[str]:
-    """Each row's first link, which is nearly always to its own page."""
-    links = (
-        (row.node().closest("a[href]") or row.node().select_one("a[href]"), page)
-        for page in pages
-        for row in listing.rows.scopes(page)
-    )
-    urls = (resolve(link.attr("href") or "", page.context.url) for link, page in links if link)
-    return [url for url in urls if url]
+def _drop_repeats(
+    survey: Survey, rows: Rows, inner: Mapping[str, Choice], chain: list[Scope]
+) -> None:
+    """Leave out the listings that only have the example's rows again."""
+    known = {row for page in chain for row in _contents(page, rows, inner)}
+    own, stem = set(Address.of(survey.url).keys), unpaged(survey.url)[0]
+    families: dict[Any, list[bool]] = defaultdict(list)
+    for page in survey.alike:
+        its, found = unpaged(str(page.url))[0], _contents(scope_of(page), rows, inner)
+        # A query that the example does without sorts, filters or searches the same rows.
+        is_view = {*Address.of(its).keys} - own and (not own or found & known)
+        is_repeat = its != stem and page not in survey.given and (is_view or found <= known)
+        families[survey.family(str(page.url))].append(bool(is_repeat))
+    repeats = [page for page in survey.alike if all(families[survey.family(str(page.url))])]
+    survey.alike = [page for page in survey.alike if page not in repeats]
 
 
-def _identity(choices: Mapping[str, Choice], listing: Listing) -> dict[str, Any]:
-    """A link or an id of each row's own keeps a row that is listed twice, or changes, one item."""
-    for name, choice in choices.items():
-        values = [choice.candidate.read(row) for row in listing.scopes]
-        is_own = None not in values and len(set(map(str, values))) == len(values) > 2
-        if is_own and name in ("id", "sku", "url", "link", "href"):
-            return {"id": [name]}
-    return {}
+def _identify(draft: Draft, inner: dict[str, Choice], rows: Rows, pages: list[Scope]) -> str | None:
+    """Name the field that keeps a row one item when it changes, or is listed twice.
+
+    Where rows are seen twice and no field is an id, their link is added as one.
+    """
+    found = [row for page in pages for row in sample_of(rows.scopes(page), 200)]
+    records = [{name: one.read(row) for name, one in inner.items()} for row in found]
+    if name := id_field(records, f"{pages[0].page.url} {rows.text}"):
+        return name
+    by_listing: dict[str, set[str]] = defaultdict(set)
+    for page in pages:
+        by_listing[unpaged(str(page.page.url))[0]] |= _contents(page, rows, inner)
+    if sum(map(len, by_listing.values())) == len(set().union(*by_listing.values())):
+        return None
+    links = [row_link(row) for row in found]
+    is_own = len(set(links)) == len(set(zip(links, map(str, records), strict=True)))
+    shown = [(row, Example("url", link)) for row, link in zip(found, links, strict=True)]
+    if "url" not in draft.choices and all(links) and is_own and (url := wanted_from(shown, True)):
+        inner["url"] = draft.choices["url"] = url.choose("url", sample_of(found, _MOST_ROWS))
+        draft.notes.append("Some rows are on several listings, so their url was added as the id.")
+        return "url"
+    draft.warnings.append("Some rows are on several listings. Give the callback an `id`.")
+    return None
 
 
-def _add_rules(draft: Draft, pages: list[Scope], listing: Listing, survey: Survey) -> None:
+def _add_rules(draft: Draft, survey: Survey) -> None:
     urls = [survey.url, *(str(page.url) for page in survey.alike)]
     stems = {unpaged(url)[0] for url in urls}
-    # A sorted or filtered view of a listing has the same rows again.
-    own = set(Address.of(survey.url).keys)
-    stems -= {s for s in stems if s.partition("?")[0] in stems and {*Address.of(s).keys} - own}
-    linked = [part for stem, part in map(unpaged, survey.links) if stem in stems]
+    linked = [part for stem, part in map(unpaged, survey.referrers) if stem in stems]
     numbers = sorted({_numbered(part) for part in (unpaged(survey.url)[1], *linked) if part})
     endings = [r"/index\.\w+"] * any("/index." in url for url in urls) + ["/"]
     end = f"(?:{'|'.join(endings)})?" if len(endings) > 1 else "/?"
@@ -148,20 +183,13 @@ def _add_rules(draft: Draft, pages: list[Scope], listing: Listing, survey: Surve
     ]
     # Where the plain URL is linked to, page 1 would be its rows again.
     firsts = [one.replace(r"\d+", _first_page(one)) + "$" for one in numbers if "" in linked]
-    draft.rules = [item_rule(survey, allow, firsts)]
+    draft.rules = [item_rule(allow, firsts)]
+    first = [url for url in survey.pages if unpaged(url) == (unpaged(survey.url)[0], "")]
+    draft.starts = [*first[:1]] or [survey.url]
     if len(stems) > 1:
-        draft.rules.append(roaming_rule(survey, _item_patterns(pages, listing, survey)))
-        draft.starts = [*survey.starts, survey.url]
-
-
-def _item_patterns(pages: list[Scope], listing: Listing, survey: Survey) -> list[str]:
-    """For the rows' own pages, which need no visit; unless a way to a listing looks like one."""
-    items = {url for url in _row_links(pages, listing) if url in survey.links}
-    folders = {folder for url in items if len(folder := Address.of(url).folder) > 1}
-    ways = [str(page.url) for page in (survey.page, *survey.alike)]
-    ways += [url for url in survey.links if Address.of(url).folder not in folders]
-    patterns = page_patterns(sorted(items), ways)
-    return [one for one in patterns if not any(matches([one], url) for url in ways)]
+        way = navigate(survey, lambda url: matches(allow, url))
+        draft.rules += [rule | {"deny": rule["deny"] + firsts} for rule in way.rules]
+        draft.starts, draft.settings = way.starts, way.settings
 
 
 def _numbered(part: str) -> str:

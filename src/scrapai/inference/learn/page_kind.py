@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal
 
 from scrapai.extraction.scope import Scope
-from scrapai.inference.candidates import holders
-from scrapai.inference.examples import Example
-from scrapai.inference.rows import Rows, likeness, make_of, rows_around
+from scrapai.inference.candidates import find_candidates, holders
+from scrapai.inference.examples import Example, resembles
+from scrapai.inference.rows import Rows, likeness, make_of, rows_around, sample_of
+from scrapai.inference.search import fold
 from scrapai.inference.words import is_aside, lineage
 from scrapai.markup import Element
 
-Kind = Literal["listing", "detail"]
 Held = list[list[Element | None]]
 """For each example, the elements of the page that hold it."""
 
@@ -83,7 +82,29 @@ def _is_listing(listing: Listing, page: Scope, held: Held) -> bool:
     leads_on = row.tag != "p" and (row.tag == "a" or row.select_one("a[href]") is not None)
     if (inner == 1 or inner < len(held)) and not (leads_on and len(make) > 2):
         return False
-    return not _is_echo(listing, page, held)
+    return not _is_echo(listing, page, held) and _rows_agree(listing, page)
+
+
+def _rows_agree(listing: Listing, page: Scope) -> bool:
+    """Whether the other rows have such values too, unlike the boxes of a page about one thing."""
+    others = sample_of([one for one in listing.scopes if one is not listing.home], 20)
+    subject = fold(" ".join(one.text for one in page.node().select("title, h1")))
+    agreeing = 0
+    for example in listing.inner:
+        found = find_candidates(listing.home, example)[:15]
+        columns = [[one.read(row) for row in others] for one in found]
+        like = [
+            [v for v in one if v is not None and resembles(example.value, v)] for one in columns
+        ]
+        agreeing += any(2 * len(values) >= len(others) for values in like)
+        # A listing's title does not name just one of its rows.
+        text = fold(str(example.value))
+        if isinstance(example.value, str) and len(text) > 5 and text in subject and len(like):
+            own = [fold(str(value)) for value in like[0]]
+            is_named = any(one != text and one in subject for one in own) or text in own
+            if not is_named:
+                return False
+    return 2 * agreeing > len(listing.inner)
 
 
 def _is_aside(listing: Listing, page: Scope) -> bool:

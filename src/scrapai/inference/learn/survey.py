@@ -1,123 +1,181 @@
-"""A few dozen pages of a site, picked to find more like the example and some that are not."""
+"""Fetches a few dozen pages of a site: more like the example, and some of every other kind."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
-from scrapai.config.base import STORED, validate
-from scrapai.config.spider import SpiderConfig
+from scrapai.config.start_urls import StartRequest
+from scrapai.crawling.fetch import Fetched
 from scrapai.errors import ScrapaiError
 from scrapai.extraction.page import Page
-from scrapai.inference.pages import Fetch
 from scrapai.inference.rows import sample_of
-from scrapai.inference.url_patterns import PAGING_KEY, Address, matches
-from scrapai.routing.links import LinkFinder
-from scrapai.routing.router import Router
-from scrapai.urls import host_of, origin_of
+from scrapai.inference.selectors import meaningful_classes
+from scrapai.inference.url_patterns import Address, own_links, site_of
+from scrapai.inference.words import lineage, word_set, words_in
+from scrapai.routing.actions import action_of
+from scrapai.routing.downloads import file_extension
+from scrapai.routing.sitemaps import read_url_list, sitemaps_in_robots
+from scrapai.urls import host_of, origin_of, resolve
 
-ACTIONS = (
-    # Only at the top: further down, a basket may be something that the shop sells.
-    r"//[^/]+(?:/[a-z]{2})?/(?:cart|basket|checkout|(?:my-)?account|wishlist|wp-admin)(?:[/?.]|$)",
-    r"/(?:log|sign)[-_]?(?:in|out|up)(?:[/?.]|$)|[?&](?:add[-_]to[-_]\w+|replytocom)=",
+FetchEach = Callable[[Sequence[str | StartRequest]], list[Fetched]]
+Family = tuple[str, ...]
+"""The URLs of one kind of page: their path with `*` for what varies, then `?key` for each key."""
+
+_ROUNDS = 6
+_PER_ROUND = 14
+_ENOUGH_ALIKE = 20
+_PER_FAMILY = 4
+_MOST_SITEMAPS = 10
+_MOST_LISTED = 50_000
+_VIEWS = word_set(
+    "sort sortby order orderby dir direction view display layout limit size per filter filters"
+    " facet facets print printable lang currency utm ref share redirect return returnto"
 )
-"""Links that do something, as against showing something."""
-
-_ROUNDS = 4
-_ENOUGH = 10
-_PER_ROUND = 12
 
 
 class Survey:
-    def __init__(self, page: Page, fetch: Fetch) -> None:
-        self.page, self.url = page, str(page.url)
+    def __init__(self, given: Sequence[Page], fetch_each: FetchEach) -> None:
+        """`given` are the pages that the user named. The first is the example."""
+        self.given, self.page, self.url = given, given[0], str(given[0].url)
         self.domain = host_of(self.url).removeprefix("www.")
-        self.actions = [one for one in ACTIONS if not matches([one], self.url)]
-        self.alike: list[Page] = []
+        self.fetch_each = fetch_each
+        self.pages: dict[str, Page] = {}
+        """Every HTML page that was fetched, by its URL."""
+        self.links: dict[str, list[str]] = {}
+        """The links of each of those pages."""
+        self.referrers: dict[str, str] = {}
+        """For each link, the page on which it was first found."""
+        self.alike: list[Page] = list(given[1:])
         self.others: list[Page] = []
-        self.links: dict[str, None] = {}
-        self.starts: list[str] = []
-        """The highest page above the example, if there is one."""
-        self.has_sitemap = False
-        self._fetch = fetch
-        self._asked, self._read = {self.url}, {self.url}
-        config = {"name": "survey", "allowed_domains": [self.domain], "start_urls": [self.url]}
-        config["rules"] = [{"deny": self.actions}]  # type: ignore[list-item]
-        self._finder = LinkFinder(Router(validate(SpiderConfig, config, STORED)))
-        self._note_links(page)
-        self._own_links = set(self.links)
+        self.above: list[Page] = []
+        """The home page and the folders between it and the example, as far as they exist."""
+        self.listed: set[str] = set()
+        """The URLs in the site's sitemaps."""
+        self._asked = {str(page.url) for page in given}
+        for page in given:
+            self.add(page)
 
-    def fetch(self, urls: Sequence[str]) -> list[Page]:
-        """The pages not yet seen. One that cannot be had is only less to learn from."""
+    def add(self, page: Page) -> None:
+        """Note a page and its links."""
+        url = str(page.url)
+        self._asked.add(url)
+        if page.kind == "html" and site_of(url) == site_of(self.url):
+            found = (
+                one
+                for one in own_links(page)
+                if not file_extension(one) and not action_of(one, url)
+            )
+            self.pages[url], self.links[url] = page, list(found)
+            for link in self.links[url]:
+                self.referrers.setdefault(link, url)
+
+    def open(self) -> None:
+        """Fetch the pages above the example, and the sitemaps."""
+        origin, segments = origin_of(self.url), Address.of(self.url).segments
+        urls = ["/".join([origin, *segments[:depth], ""]) for depth in range(len(segments))][:4]
+        self.above = self._fetch(urls)
+        self._read_sitemaps(origin)
+
+    def explore(self, is_alike: Callable[[Page], bool]) -> None:
+        """Sort pages into `alike` and `others`."""
+        guessed = list(self.above)
+        for _ in range(_ROUNDS):
+            # A site may answer any URL with a page, so one that nothing links to proves nothing.
+            linked = [page for page in guessed if page.url in self.referrers]
+            guessed = [page for page in guessed if page not in linked]
+            for page in (*linked, *self._fetch(self._pick())):
+                (self.alike if is_alike(page) else self.others).append(page)
+
+    def listed_with(self, url: str) -> set[str]:
+        """The links that stand in one list with a URL, on the page where it was first found."""
+        page = self.pages.get(self.referrers.get(url, ""))
+        by_place = defaultdict(set)
+        for link in page.html.select("a[href]") if page else ():
+            place = [(one.tag, *meaningful_classes(one)[:1]) for one in islice(lineage(link), 4)]
+            by_place[str(place)].add(resolve(link.attr("href") or "", page and page.base_url) or "")
+        return {link for links in by_place.values() if url in links for link in links}
+
+    def family(self, url: str) -> Family:
+        address, own = Address.of(url), Address.of(self.url)
+        path = list(address.folder[: len(address.segments)])
+        if address.name > own.name and not own.query:
+            # A page below an item, such as its reviews, is of a kind with those below other items.
+            start = "/".join(url.partition("?")[0].split("/")[: own.name + 4])
+            items = (self.page, *self.alike)
+            if any(str(page.url).rstrip("/") == start for page in items):
+                path = [*own.folder[: own.name + 1], *path[own.name + 1 : address.name]]
+                last = address.segments[address.name :]
+                path += ["*" if re.search(r"\d", one) else one for one in last]
+        return (*path, *(f"?{key}" for key in address.keys))
+
+    def is_view(self, url: str) -> bool:
+        """Whether a URL's query only asks for a page sorted, filtered or shown in another way."""
+        keys = set(Address.of(url).keys) - set(Address.of(self.url).keys)
+        return any(words_in(key) & _VIEWS for key in keys)
+
+    def _fetch(self, urls: Sequence[str]) -> list[Page]:
+        """Return the pages not yet seen. One that cannot be had is only less to learn from."""
         urls = [url for url in dict.fromkeys(urls) if url not in self._asked]
         self._asked.update(urls)
-        try:
-            pages = {str(page.url): page for page in (self._fetch(urls) if urls else [])}
-        except ScrapaiError:
-            return []
-        new = [page for url, page in pages.items() if url not in self._read]
-        self._read.update(pages)
+        new = []
+        for page in (one.page for one in (self.fetch_each(urls) if urls else ())):
+            if page and page.url not in self.pages:
+                self.add(page)
+                new += [page] * (page.url in self.pages)
         return new
 
-    def explore(self, is_alike: Callable[[Page], bool], first: Sequence[str] = ()) -> None:
-        origin, segments = origin_of(self.url), Address.of(self.url).segments
-        above = ["/".join([origin, *segments[:depth], ""]) for depth in range(len(segments))][:4]
-        found = self.fetch([*above, f"{origin}/sitemap.xml"])
-        self.has_sitemap = any(page.kind == "xml" for page in found)
-        self.starts = [str(page.url) for page in found if page.kind == "html"][:1]
-        self._sort(found + self.fetch(first), is_alike)
-        for done in range(_ROUNDS):
-            if done >= 2 and len(self.alike) >= _ENOUGH:
-                break
-            self._sort(self.fetch(self._pick()), is_alike)
-
-    def views(self) -> list[str]:
-        """Query keys that only show a known page in another way, such as sorted or filtered."""
-        known = [Address.of(url) for url in (self.url, *self.links)]
-        bare = {one.segments for one in known if not one.query}
-        extra = {key for one in known if one.segments in bare for key in one.keys}
-        needed = {*known[0].keys, *(key for page in self.alike for key in _keys(page))}
-        for one in known:
-            if one.segments not in bare or any(map(PAGING_KEY.fullmatch, one.keys)):
-                needed.update(one.keys)
-        return sorted(extra - needed)
-
-    def _sort(self, pages: list[Page], is_alike: Callable[[Page], bool]) -> None:
-        for page in pages:
-            if page.kind == "html" and host_of(str(page.url)).endswith(self.domain):
-                (self.alike if is_alike(page) else self.others).append(page)
-                self._note_links(page)
-
-    def _note_links(self, page: Page) -> None:
-        if page.kind == "html":
-            found = (task.url for task in self._finder.find(page, 1)[0])
-            self.links.update({url: None for url in found if origin_of(url) == origin_of(self.url)})
+    def _read_sitemaps(self, origin: str) -> None:
+        robots = self.fetch_each([f"{origin}/robots.txt"])[0].page
+        named = (
+            resolve(one, self.url) for one in sitemaps_in_robots(robots.text if robots else "")
+        )
+        waiting = [url for url in named if url] or [f"{origin}/sitemap.xml"]
+        for url in islice(waiting, _MOST_SITEMAPS):
+            page = self.fetch_each([url])[0].page if site_of(url) == site_of(self.url) else None
+            try:
+                body = page.body if page and isinstance(page.body, bytes) else b""
+                found = read_url_list(body, 64 << 20, expected=True)
+                for entry in islice(found.entries if found else (), _MOST_LISTED):
+                    if (listed := resolve(entry.url)) and site_of(listed) == site_of(self.url):
+                        (waiting.append if entry.is_sitemap else self.listed.add)(listed)
+            except ScrapaiError:
+                continue
 
     def _pick(self) -> list[str]:
-        """Several from the example's folder, and one from each other; untried folders first."""
-        own = Address.of(self.url)
-        folders: dict[tuple[str, ...], list[str]] = defaultdict(list)
-        for url in self.links:
-            if url not in self._asked:
-                folders[Address.of(url).folder].append(url)
-        tried = Counter(Address.of(url).folder for url in self._asked)
-        near = self._near(folders.pop(own.folder, []))
-        ranked = sorted(folders, key=lambda one: (tried[one], -len(folders[one])))
-        level = [one for one in ranked if len(one) == len(own.folder)]
-        mixed = dict.fromkeys(one for pair in zip_longest(level, ranked) for one in pair if one)
-        # With few folders, a second page of each tells more.
-        each = 2 if len(mixed) <= 3 else 1
-        far = [url for one in mixed if tried[one] < 4 for url in sample_of(folders[one], each)]
-        return (near + far)[:_PER_ROUND]
+        """Several of the example's family, and a few of each other; untried families first."""
+        families: dict[Family, list[str]] = defaultdict(list)
+        listed = (url for url in sample_of(sorted(self.listed), 300) if not action_of(url))
+        for url in dict.fromkeys([*self.referrers, *listed]):
+            if url not in self._asked and not self.is_view(url):
+                families[self.family(url)].append(url)
+        tried, own = Counter(map(self.family, self._asked)), self.family(self.url)
+        near = self._near(families.pop(own, []), tried[own])
 
-    def _near(self, urls: list[str]) -> list[str]:
-        """In a mixed folder, its own links and names like its own are the best bets."""
-        if len(self.alike) >= _ENOUGH:
-            return list(sample_of(urls, 2))
-        linked = sample_of([url for url in urls if url in self._own_links], 2)
+        def rank(family: Family) -> tuple[int, bool, int]:
+            is_odd = family[-1].startswith("?") != own[-1].startswith("?")
+            return tried[family] + 2 * is_odd, len(family) != len(own), -len(families[family])
+
+        # The pages at the top of a site are each of a kind of their own.
+        open_ = [one for one in families if tried[one] < _PER_FAMILY * (1 + 2 * is_top(one))]
+        # The links found last lie deepest, as a category below a department does.
+        picks = [
+            [families[one][-1], *sample_of(families[one], 5 if is_top(one) else 1)]
+            for one in sorted(open_, key=rank)
+        ]
+        far = dict.fromkeys(url for turn in zip_longest(*picks) for url in turn if url)
+        return [*near, *islice(far, _PER_ROUND - min(len(near), 4))]
+
+    def _near(self, urls: list[str], tried: int) -> list[str]:
+        """In a mixed folder, the example's own links and names like its own are the best bets."""
+        if len(self.alike) >= _ENOUGH_ALIKE or tried > 2 * _ENOUGH_ALIKE:
+            return []
+        linked = sample_of([url for url in urls if url in self.links[self.url]], 2)
         named = get_close_matches(self.url, urls[:2000], 1, 0)
-        return list(dict.fromkeys([*linked, *named, *sample_of(urls, 4)]))
+        return list(dict.fromkeys([*linked, *named, *sample_of(urls, 6)]))
 
 
-def _keys(page: Page) -> tuple[str, ...]:
-    return Address.of(str(page.url)).keys
+def is_top(family: Family) -> bool:
+    """Whether a family is that of the pages right below the home page, such as `/about`."""
+    return family[0].startswith("*") and family[1:] in ((), ("",))

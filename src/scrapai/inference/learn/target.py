@@ -1,0 +1,71 @@
+"""What a spider is to take from a page: which fields, and whether from the page or its rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import permutations
+from typing import Literal
+
+from scrapai.extraction.scope import Scope
+from scrapai.inference.candidates import Candidate, find_candidates
+from scrapai.inference.examples import Example
+from scrapai.inference.learn.choice import Choice, choose
+from scrapai.inference.rows import Rows
+
+Kind = Literal["listing", "detail"]
+Shown = tuple[Scope, Example]
+"""A page or a row, and the value that a field should give there."""
+
+
+@dataclass
+class Wanted:
+    """One field, known by its examples."""
+
+    home: Scope
+    """The page or row where the candidates were found."""
+    candidates: list[Candidate]
+    more: list[Shown] = field(default_factory=list)
+    """Its examples on other pages or rows."""
+    in_row: bool = False
+
+    def choose(self, name: str, scopes: Sequence[Scope]) -> Choice:
+        """Choose the field that does best on `scopes`, of those that give every example."""
+        right = [one for one in self.candidates if all(_gives(one, *shown) for shown in self.more)]
+        choice = choose(name, right or self.candidates, _led_by(self.home, scopes))
+        for scope, example in self.more:
+            if not _gives(choice, scope, example):
+                self._add_layout(name, choice, (scope, example), scopes)
+        choice.misses = [one.value for scope, one in self.more if not _gives(choice, scope, one)]
+        choice.values = [choice.read(scope) for scope in _led_by(self.home, scopes)]
+        return choice
+
+    def _add_layout(self, name: str, choice: Choice, shown: Shown, scopes: Sequence[Scope]) -> None:
+        """Join a field for another layout to the choice, in an order that spoils no example."""
+        scope, example = shown
+        known = [(self.home, Example(name, choice.values[0])), shown]
+        known += [one for one in self.more if _gives(choice, *one)]
+        found = find_candidates(scope, example)
+        # One that finds nothing in the first layout can go first, whatever the others read here.
+        quiet = [one for one in found if one.read(self.home) is None] or found
+        others = [choose(name, quiet, _led_by(scope, scopes)).candidate] if quiet else []
+        for first, *rest in permutations([choice.candidate, *choice.fallbacks[:3], *others]):
+            if all(_gives(Choice(first, [], fallbacks=rest), *one) for one in known):
+                choice.candidate, choice.fallbacks = first, rest
+                return
+
+
+@dataclass
+class Target:
+    fields: dict[str, Wanted]
+    rows: Rows | None = None
+    reader: Literal["product", "article"] | None = None
+    probes: dict[str, Wanted] = field(default_factory=dict)
+    """Some of a reader's fields. They only serve to tell which other pages are alike."""
+
+
+def _gives(field: Candidate | Choice, scope: Scope, example: Example) -> bool:
+    return example.nearly(field.read(scope))
+
+
+def _led_by(home: Scope, scopes: Sequence[Scope]) -> list[Scope]:
+    is_page = home.element is None and home.page.kind != "json"
+    return [home, *(one for one in scopes if not (is_page and one.page is home.page))]
