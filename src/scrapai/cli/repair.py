@@ -9,7 +9,7 @@ from scrapai.cli.options import NEEDS_ATTENTION, client, common_options, json_op
 from scrapai.cli.output import out, print_json, remark
 
 if TYPE_CHECKING:
-    from scrapai.inference.repair.fields import Finding
+    from scrapai.inference.repair.findings import Finding
 
 
 @click.command("repair")

@@ -1,8 +1,8 @@
 """Stored pages beside the items that they gave at earlier times."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -33,10 +33,27 @@ class Group:
     """The records that it gave: now, and before each run that changed any, going back."""
 
 
+@dataclass(frozen=True)
+class Alarms:
+    """What the crawls themselves have found wrong with a callback's values."""
+
+    held: frozenset[str] = frozenset()
+    """The fields whose new values are held."""
+    comparable: int = 1
+    """How many eras had today's config, with no held values accepted since."""
+
+    def holds(self, name: str) -> bool:
+        return name in self.held
+
+    def within(self, name: str, inner: Iterable[str]) -> "Alarms":
+        """For the fields of the nested list `name`."""
+        return replace(self, held=frozenset(inner if self.holds(name) else ()))
+
+
 def load_groups(
-    connection: Connection, spider_id: int, config: SpiderConfig
-) -> Iterator[tuple[str, list[Group]]]:
-    """For each callback that has stored pages."""
+    connection: Connection, spider_id: int, config: SpiderConfig, settled: datetime
+) -> Iterator[tuple[str, list[Group], int]]:
+    """Yield each callback that has stored pages, with how many of its eras follow `settled`."""
     reader, starts = Reader(config), run_starts(connection, spider_id)
     sampled = sample_pages(connection, spider_id, MAX_PAGES)
     if not sampled:
@@ -56,7 +73,7 @@ def load_groups(
             own = [version for url in some for version in by_url[url]]
             eras = [[one.data for one in own if _holds(one, moment)] for moment in moments]
             groups.append(Group(_scope(config, name, page), eras))
-        yield name, groups
+        yield name, groups, sum(at > settled if at else starts[0] >= settled for at in moments)
 
 
 def _scope(config: SpiderConfig, name: str, page: Page) -> Scope:

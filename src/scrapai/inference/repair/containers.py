@@ -6,7 +6,9 @@ from typing import Any
 from scrapai.extraction.results import Values
 from scrapai.extraction.scope import Scope
 from scrapai.inference.examples import Example
-from scrapai.inference.repair.evidence import AGREEMENT, UnsureError
+from scrapai.inference.repair.absence import other_pages
+from scrapai.inference.repair.evidence import AGREEMENT
+from scrapai.inference.repair.findings import UnsureError
 from scrapai.inference.rows import Rows, rows_around
 from scrapai.processors.values import is_number
 
@@ -28,7 +30,12 @@ def find_rows(held: Sequence[Held], names: Sequence[str]) -> tuple[Rows, int]:
     tried = held[:_MOST_TRIED]
     best = max(options, key=lambda rows: _rank(rows, tried, names), default=None)
     if best is None:
-        raise UnsureError("the earlier rows are no longer on the pages")
+        for scope, records in tried:
+            if any(one.may_be_in(scope.page.text) for one in _examples(records[0], names)[:1]):
+                raise UnsureError("the earlier values are on the pages, but not in repeated rows")
+        if held[0][0].element is not None:
+            raise UnsureError("the earlier rows are no longer on the pages")
+        raise UnsureError(other_pages([scope for scope, _ in tried]))
     agreeing = sum(_fit(best, one, names) >= 0.5 for one in held)
     if agreeing < AGREEMENT * len(held):
         raise UnsureError(f"'{best.text}' comes closest, but fits only {agreeing} of {len(held)}")

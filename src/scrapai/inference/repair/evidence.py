@@ -1,4 +1,4 @@
-"""Whether a replacement is surely the field that broke. A wrong repair is worse than none."""
+"""How well one replacement gives the values that a field had earlier."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -7,32 +7,45 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from scrapai.extraction.scope import Scope
-from scrapai.inference.conversions import CURRENCY
+from scrapai.inference.candidates import Candidate
+from scrapai.inference.conversions import CURRENCY, Steps
 from scrapai.inference.examples import key_of
-from scrapai.inference.old_prices import is_undercut, says_former
+from scrapai.inference.old_prices import is_undercut
 from scrapai.inference.trial import Trial
-from scrapai.inference.words import is_named, lineage, words_around, words_in
+from scrapai.inference.words import is_named, words_around, words_in
+from scrapai.markup import Element
 from scrapai.processors.values import is_number
 
 AGREEMENT = 2 / 3
 AGREEMENT_IF_NAMED = 1 / 2
-"""Where the page calls the value what the config does."""
+"""This is enough where the page calls the value what the config does."""
 
-_COVERAGE = 0.8
-_SLACK = 0.02
-_TELLING_CHARACTERS, _TELLING_VALUES = 12, 5
+_TELLING_VALUES = 5
 
 
 class Sample(NamedTuple):
+    """A page or a row, with what a field gave there then and now."""
+
     scope: Scope
     earlier: list[Any]
     """The values that it may have had: one, unless rows cannot be told apart; none if empty."""
     others: Mapping[str, tuple[Any, Any]]
     """Each other field's value then and now."""
+    now: Any = None
+    """What the field gives today."""
+
+    @property
+    def is_kept(self) -> bool:
+        return key_of(self.now) in map(key_of, self.earlier)
 
 
-class UnsureError(Exception):
-    """Why no replacement is proposed."""
+def names(name: str, words: frozenset[str]) -> bool:
+    """Tell whether `words` name the field, in the singular or the plural."""
+    return is_named(f"{name} {name.removesuffix('s')} {name}s", words)
+
+
+def described(candidate: Candidate) -> str:
+    return f"'{candidate.field.column or candidate.css or candidate.source or 'the URL'}'"
 
 
 @dataclass(eq=False)
@@ -40,9 +53,16 @@ class Evidence:
     name: str
     trial: Trial
     samples: Sequence[Sample]
+    kept_steps: Steps
+    """The broken field's own processors."""
+
+    @property
+    def candidate(self) -> Candidate:
+        return self.trial.candidate
 
     @cached_property
     def due(self) -> list[int]:
+        """The indexes of the samples that had a value."""
         return [index for index, sample in enumerate(self.samples) if sample.earlier]
 
     @cached_property
@@ -51,15 +71,49 @@ class Evidence:
         return [i for i in self.due if keys[i] in map(key_of, self.samples[i].earlier)]
 
     @cached_property
+    def differing(self) -> list[int]:
+        """The indexes of the samples where it gives another value than before."""
+        rest = sorted(set(self.due) - set(self.agreeing))
+        return [index for index in rest if self.trial.values[index] is not None]
+
+    @cached_property
     def filled(self) -> int:
-        return sum(self.trial.values[index] is not None for index in self.due)
+        return len(self.agreeing) + len(self.differing)
+
+    @cached_property
+    def first(self) -> Sample:
+        """A sample where it agrees."""
+        return self.samples[self.agreeing[0]]
+
+    @cached_property
+    def value(self) -> Any:
+        """What it gives for the `first` sample."""
+        return self.trial.values[self.agreeing[0]]
+
+    @cached_property
+    def elements(self) -> list[Element]:
+        """What it reads in the `first` sample."""
+        found = self.candidate.elements(self.first.scope)
+        return found if isinstance(self.value, list) else found[:1]
+
+    @property
+    def is_visible(self) -> bool:
+        """Whether it reads text that a visitor sees. Data behind the page may be out of date."""
+        return bool(self.candidate.field.column or (self.elements and not self.candidate.source))
+
+    @property
+    def is_amount(self) -> bool:
+        text = str(self.value)
+        is_price = isinstance(self.value, dict) and "amount" in self.value
+        return is_number(self.value) or is_price or bool(len(text) < 80 and CURRENCY.search(text))
 
     @cached_property
     def is_named(self) -> bool:
-        candidate = self.trial.candidate
-        found = candidate.elements(self.samples[self.agreeing[0]].scope)[:1]
-        words = words_in(candidate.source)
-        return is_named(self.name, words.union(*map(words_around, found)))
+        candidate = self.candidate
+        written = f"{candidate.source} {candidate.field.column or ''}"
+        # A list is often named only by what holds it.
+        written += f" {candidate.css}" * isinstance(self.value, list)
+        return names(self.name, words_in(written).union(*map(words_around, self.elements[:1])))
 
     @cached_property
     def unusual(self) -> set[int]:
@@ -67,6 +121,11 @@ class Evidence:
         keys = {index: key_of(self.samples[index].earlier) for index in self.due}
         ((usual, count),) = Counter(keys.values()).most_common(1)
         return {index for index, key in keys.items() if key != usual or count == 1}
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether it agrees on enough different values to rule out chance."""
+        return len(self.unusual.intersection(self.agreeing)) >= _TELLING_VALUES
 
     @cached_property
     def former(self) -> list[int]:
@@ -84,87 +143,6 @@ class Evidence:
         unusual = len(self.unusual.intersection(self.agreeing))
         return len(self.agreeing) >= share * len(self.due) and unusual >= share * len(self.unusual)
 
-
-def judge(name: str, trials: Sequence[Trial], samples: Sequence[Sample]) -> Evidence:
-    """The best replacement. Raises UnsureError."""
-    found = [Evidence(name, trial, samples) for trial in trials]
-    found = sorted((one for one in found if one.agreeing), key=lambda one: -len(one.agreeing))
-    if not found:
-        raise UnsureError("its earlier values are no longer on the pages")
-    struck = {(index, one.trial.keys[index]) for one in found for index in one.former}
-    objections = {one: _objection(one, struck) for one in found}
-    sound = [one for one in found if not objections[one]]
-    if not sound:
-        raise UnsureError(f"{_named(found[0])} comes closest, but {objections[found[0]]}")
-    slack = _SLACK * len(found[0].due)
-    close = [one for one in sound if len(one.agreeing) >= len(sound[0].agreeing) - slack]
-    close = [one for one in close if one.filled >= max(o.filled for o in close) - slack]
-    best = min(close, key=lambda one: one.trial.candidate.cost + 3 * one.trial.crowded)
-    # A price that is only higher than its neighbour may yet be the right one.
-    marked = {(i, t.keys[i]) for t in trials for i, former in enumerate(t.former) if former}
-    for other in found:
-        if _is_rival(other, best, other in close) and not _echoes(other, marked):
-            raise UnsureError(f"{_named(best)} and {_named(other)} both fit, but they differ")
-    return best
-
-
-def _named(evidence: Evidence) -> str:
-    candidate = evidence.trial.candidate
-    return f"'{candidate.css or candidate.source or 'the URL'}'"
-
-
-def _objection(one: Evidence, struck: set[tuple[int, Any]]) -> str | None:
-    values, agreeing, due = one.trial.values, len(one.agreeing), len(one.due)
-    if not says_former(one.name) and (one.former or _echoes(one, struck)):
-        return "it reads a former value, such as a struck-out price"
-    if not one.reaches(AGREEMENT_IF_NAMED if one.is_named else AGREEMENT):
-        chance = ", mostly by chance" * (agreeing >= AGREEMENT * due)
-        return f"it agrees with only {agreeing} of {due} earlier values{chance}"
-    if one.filled < _COVERAGE * due:
-        return f"it finds a value for only {one.filled} of {due}"
-    characters = sum(map(len, {str(values[index]) for index in one.agreeing}))
-    is_telling = len(one.unusual.intersection(one.agreeing)) >= _TELLING_VALUES
-    if not (one.is_named or is_telling or characters >= _TELLING_CHARACTERS):
-        return "the earlier values are too few or too alike to rule out chance"
-    empty = [value for value, s in zip(values, one.samples, strict=True) if not s.earlier]
-    if len(empty) > due / 5 and 2 * empty.count(None) < len(empty):
-        return "it also gives values where there were none"
-    if twin := _twin(one):
-        return f"that is the field '{twin}'"
-    return None
-
-
-def _echoes(one: Evidence, struck: set[tuple[int, Any]]) -> bool:
-    """An attribute, or a script, may repeat what the page strikes out."""
-    count = sum((index, one.trial.keys[index]) in struck for index in one.agreeing)
-    return count > _SLACK * len(one.due)
-
-
-def _twin(one: Evidence) -> str | None:
-    """A field that it now always equals, though the two used to differ."""
-    rows = [(one.samples[index], one.trial.keys[index]) for index in one.due]
-    for name in rows[0][0].others:
-        same_now = all(key_of(sample.others[name][1]) == key for sample, key in rows)
-        if same_now and any(key_of(s.others[name][0]) != key_of(s.earlier[0]) for s, _ in rows):
-            return name
-    return None
-
-
-def _is_rival(other: Evidence, best: Evidence, is_close: bool) -> bool:
-    """Of two amounts, the one that agrees more may only be the one that is out of date."""
-    trial = other.trial
-    scope = best.samples[best.agreeing[0]].scope
-    own = best.trial.candidate.elements(scope)[:1]
-    for place in trial.candidate.elements(scope)[:1] if own else ():
-        # A worse reading of the same place, or of what is around it, is no second opinion.
-        is_same = place in lineage(own[0]) and trial.candidate.source == best.trial.candidate.source
-        if is_same and not is_close:
-            return False
-    sample = best.trial.values[best.agreeing[0]]
-    is_amount = is_number(sample) or bool(len(str(sample)) < 80 and CURRENCY.search(str(sample)))
-    if trial.crowded or trial.candidate.is_positional or any(trial.former):
-        return False
-    if not (is_close or (is_amount and other.reaches(0.3))):
-        return False
-    pairs = zip(trial.keys, best.trial.keys, strict=True)
-    return sum(a != b and None not in (a, b) for a, b in pairs) > _SLACK * len(best.due)
+    @property
+    def is_enough(self) -> bool:
+        return self.reaches(AGREEMENT_IF_NAMED if self.is_named else AGREEMENT)

@@ -1,7 +1,7 @@
 """The fields of one level of a callback: its page, its rows, or a nested list's records."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from scrapai.config.base import validate
@@ -9,44 +9,33 @@ from scrapai.config.fields import Field
 from scrapai.config.references import referent
 from scrapai.extraction.fields import CompiledField
 from scrapai.extraction.results import Values
-from scrapai.extraction.scope import Scope, is_empty
+from scrapai.extraction.scope import is_empty
 from scrapai.inference.candidates import Candidate
-from scrapai.inference.examples import Example, key_of
+from scrapai.inference.examples import key_of
 from scrapai.inference.places import Spec
-from scrapai.inference.repair.baseline import Group, last_good_era
-from scrapai.inference.repair.evidence import Sample, UnsureError, judge
+from scrapai.inference.repair.baseline import Alarms, Group, last_good_era
+from scrapai.inference.repair.evidence import Evidence, Sample
+from scrapai.inference.repair.findings import Finding, UnsureError, shown
+from scrapai.inference.repair.misreading import shows_misreading
 from scrapai.inference.repair.pairing import Row, is_telling, pair
-from scrapai.inference.repair.replacements import View, replacements
+from scrapai.inference.repair.replacements import View
+from scrapai.inference.repair.search import Search
 from scrapai.inference.rows import Rows
-from scrapai.inference.trial import with_variants
 
 BROKEN = 0.8
 """The share of its values that a field must have lost to count as broken, mended or not."""
 
 _MOST_ROWS = 600
-_SEEDS = 8
-_MOST_TRIED = 60
-
-
-@dataclass
-class Finding:
-    path: str
-    """From the callback's name down, dotted."""
-    old: Spec
-    compared: int
-    """How many pages or rows had a value, and have lost it."""
-    unit: str
-    new: Spec | None = None
-    agreeing: int = 0
-    reason: str | None = None
-    """Why there is nothing `new`."""
+_READING_KEYS = {"css", "xpath", "json_path", "keys", "column", "first_of"}
 
 
 class Level:
-    """It changes `fields` as it mends them."""
+    """Compares the fields' readings with their earlier values, and mends them in `fields`."""
 
-    def __init__(self, fields: dict[str, Spec], groups: Sequence[Group], rows: Rows | None) -> None:
-        self._fields, self._repeats = fields, rows is not None
+    def __init__(
+        self, fields: dict[str, Spec], groups: Sequence[Group], rows: Rows | None, alarms: Alarms
+    ) -> None:
+        self._fields, self._repeats, self._alarms = fields, rows is not None, alarms
         self._rows: list[Row] = []
         self._groups: list[Group] = []
         for group in groups:
@@ -57,10 +46,7 @@ class Level:
         self._readings: dict[str, list[Any]] = {}
         self._junk: dict[str, set[Any]] = {}
         for name, spec in fields.items():
-            if (
-                spec.keys() & {"css", "xpath", "json_path", "keys", "column"}
-                and "extract" not in spec
-            ):
+            if spec.keys() & _READING_KEYS and "extract" not in spec:
                 self._read(name)
 
     def mend(self, path: str) -> Iterator[Finding]:
@@ -116,73 +102,108 @@ class Level:
         ]
 
     def _mend(self, name: str) -> Finding | None:
-        (stored, view), junk = self._stored_as(name), self._junk[name]
+        (stored, _), junk = self._stored_as(name), self._junk[name]
 
         def is_good(record: Values) -> bool:
             return not is_empty(value := record.get(stored)) and key_of(value) not in junk
 
         if (era := last_good_era(self._groups, is_good)) is None:
             return None
-        telling = is_telling([r.get(stored) for group in self._groups for r in group.eras[era]])
-        lost: list[Sample] = []
-        kept: list[tuple[Scope, Any]] = []
-        working = 0
-        for index, records in enumerate(self._records(era, telling)):
-            scope, now = self._rows[index][2], self._readings[name][index]
-            earlier = [record[stored] for record in records if is_good(record)]
-            if records and now is None:
-                others = {n: (records[0].get(n), r[index]) for n, r in self._readings.items()}
-                lost.append(Sample(scope, earlier, {n: v for n, v in others.items() if n != name}))
-            working += bool(earlier) and now is not None
-            kept += [(scope, key_of(now))] * (key_of(now) in map(key_of, earlier))
-        due = sum(bool(sample.earlier) for sample in lost)
-        share = due / max(due + working, 1)
-        if share < BROKEN and (due < 3 or share < 0.05):
-            return None
-        unit = "rows" if self._repeats else "pages"
-        finding = Finding(name, self._fields[name], due, unit)
-        try:
-            finding.new, finding.agreeing = self._replace(name, stored, view, lost, kept)
-        except UnsureError as error:
-            # Values come and go, as offers do. Only a field that was always there is missed.
-            is_missed = share >= BROKEN or (share >= 0.5 and due >= 0.9 * len(lost))
-            return replace(finding, reason=str(error)) if is_missed else None
-        self._fields[name] = finding.new
-        self._read(name)
+        samples = self._samples(name, era, is_good)
+        finding = self._mend_empty(name, samples)
+        if finding and finding.new:
+            return finding
+        for earlier in range(era, self._alarms.comparable):
+            samples = self._samples(name, earlier, is_good)
+            if _is_mostly_changed(samples) or self._alarms.holds(stored):
+                # A value that changes from crawl to crawl is expected to have changed again.
+                is_lively = not self._alarms.holds(stored) and self._is_lively(stored, earlier)
+                wrong = None if is_lively else self._mend_wrong(name, samples)
+                return wrong if wrong and (wrong.new or not finding) else finding
         return finding
 
+    def _samples(self, name: str, era: int, is_good: Callable[[Values], bool]) -> list[Sample]:
+        """One for each row that gave a record in that era."""
+        stored = self._stored_as(name)[0]
+        telling = is_telling([r.get(stored) for group in self._groups for r in group.eras[era]])
+        samples = []
+        for index, records in enumerate(self._records(era, telling)):
+            if records:
+                earlier = [record[stored] for record in records if is_good(record)]
+                others = {n: (records[0].get(n), r[index]) for n, r in self._readings.items()}
+                now = others.pop(name)[1]
+                samples.append(Sample(self._rows[index][2], earlier, others, now))
+        return samples
+
+    def _is_lively(self, stored: str, era: int) -> bool:
+        if era + 1 >= len(self._groups[0].eras):
+            return False
+        then, before = (
+            {(id(g), key_of(r.get(stored))) for g in self._groups for r in g.eras[one]}
+            for one in (era, era + 1)
+        )
+        return 2 * len(before - then) > len(before)
+
+    def _mend_empty(self, name: str, samples: list[Sample]) -> Finding | None:
+        lost = [one for one in samples if one.now is None]
+        due = sum(bool(one.earlier) for one in lost)
+        share = due / max(sum(bool(one.earlier) for one in samples), 1)
+        if share < BROKEN and not _is_several(due, share):
+            return None
+        finding = self._replace(name, "it has lost its values", lost, samples, lambda _: True)
+        # Values come and go, as offers do. Only a field that was always there is missed.
+        is_missed = share >= BROKEN or (share >= 0.5 and due >= 0.9 * len(lost))
+        is_held = self._alarms.holds(self._stored_as(name)[0])
+        return finding if finding.new or is_missed or is_held else None
+
+    def _mend_wrong(self, name: str, samples: list[Sample]) -> Finding | None:
+        is_held = self._alarms.holds(self._stored_as(name)[0])
+        if not (example := next(filter(_is_changed, samples), None)):
+            return None
+        old = Candidate(self._fields[name], 0, None)
+
+        def admits(one: Evidence) -> bool:
+            return is_held or (one.first.now is not None and shows_misreading(old, one))
+
+        problem = f"it gives {shown(example.now)} where it gave {shown(example.earlier[0])}"
+        broken = [one for one in samples if one.earlier and not one.is_kept]
+        finding = self._replace(name, problem, broken, samples, admits)
+        return finding if finding.new or is_held else None
+
     def _replace(
-        self, name: str, stored: str, view: View, lost: list[Sample], kept: list[tuple[Scope, Any]]
-    ) -> tuple[Spec, int]:
-        old, due = self._fields[name], [sample for sample in lost if sample.earlier]
-        if old.keys() & {"keys", "column"}:
-            raise UnsureError("a field with 'keys' or 'column' must be mended by hand")
-        found: dict[str, Candidate] = {}
-        for sample in due[:: len(due) // _SEEDS + 1]:
-            for value in sample.earlier[:25]:
-                some = [*replacements(old, sample.scope, Example(stored, value), view)]
-                found = {str(one.spec): one for one in some} | found
-                if some:
-                    break
-        candidates = sorted(found.values(), key=lambda one: one.cost)[:_MOST_TRIED]
-        trials = with_variants(candidates, [sample.scope for sample in lost])
-        for trial in trials:
-            seen = (view(v, sample.scope) for v, sample in zip(trial.values, lost, strict=True))
-            trial.values = [None if key_of(v) in self._junk[name] else v for v in seen]
-        evidence = judge(stored, trials, lost)
-        best = evidence.trial.candidate
-        known = [*kept, *((s.scope, key_of(view(best.read(s.scope), s.scope))) for s in due)]
-        for one in (best, _beside(old, best)):
-            if one and all(key_of(view(one.read(scope), scope)) == key for scope, key in known):
-                return one.field.dump(), len(evidence.agreeing)
-        raise UnsureError("some pages still need the old selector, and no one field reads both")
+        self,
+        name: str,
+        problem: str,
+        broken: list[Sample],
+        samples: list[Sample],
+        admits: Callable[[Evidence], bool],
+    ) -> Finding:
+        old, (stored, view) = self._fields[name], self._stored_as(name)
+        due = sum(bool(one.earlier) for one in broken)
+        finding = Finding(name, "field", problem, old, due, "rows" if self._repeats else "pages")
+        try:
+            search = Search(stored, old, view, self._junk[name])
+            best, agreeing = search.best(broken, admits)
+            finding.new, finding.agreeing = search.for_all(best, broken, samples), agreeing
+        except UnsureError as error:
+            finding.reason = str(error)
+        else:
+            self._fields[name] = finding.new
+            self._read(name)
+        return finding
 
 
-def _beside(old: Spec, new: Candidate) -> Candidate | None:
-    """Both selectors, for a site that has both layouts."""
-    if "css" in old and new.field.dump() | {"css": old["css"]} == old:
-        return new.changed(css=f"{old['css']}, {new.field.css}")
-    return None
+def _is_several(count: int, share: float) -> bool:
+    return count >= 3 and share >= 0.05
+
+
+def _is_changed(sample: Sample) -> bool:
+    return bool(sample.earlier) and sample.now is not None and not sample.is_kept
+
+
+def _is_mostly_changed(samples: list[Sample]) -> bool:
+    changed = sum(map(_is_changed, samples))
+    return bool(changed) and 2 * changed >= sum(bool(one.earlier) for one in samples)
 
 
 def _nested(records: list[Values], name: str) -> list[Values]:

@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import takewhile
 
 from scrapai.config.base import STORED, validate
 from scrapai.config.spider import SpiderConfig
 from scrapai.extraction.results import Values
 from scrapai.extraction.scope import is_empty
 from scrapai.inference.places import Spec
-from scrapai.inference.repair.baseline import Group, last_good_era, load_groups
+from scrapai.inference.repair.baseline import Alarms, Group, last_good_era, load_groups
 from scrapai.inference.repair.containers import find_rows
-from scrapai.inference.repair.evidence import UnsureError
-from scrapai.inference.repair.fields import BROKEN, Finding, Level
+from scrapai.inference.repair.fields import BROKEN, Level
+from scrapai.inference.repair.findings import Finding, UnsureError
 from scrapai.inference.rows import Rows
 from scrapai.monitoring.health import assess
 from scrapai.store.database import Database
+from scrapai.store.runs import Run, list_runs
 from scrapai.store.spiders import Spider, load_config, save_spider
 
 _ROW_KEYS = ("selector", "css", "xpath", "json_path")
@@ -35,9 +38,11 @@ def repair(db: Database, spider: Spider, apply: bool) -> Repair:
     config = load_config(db, spider.id)
     data = config.dump()
     findings: list[Finding] = []
+    settled = _settled(list_runs(db, spider_id=spider.id), config)
     with db.read() as connection:
-        for name, groups in load_groups(connection, spider.id, config):
-            findings += _branch(data["callbacks"][name], groups, name)
+        for name, groups, comparable in load_groups(connection, spider.id, config, settled):
+            alarms = Alarms(frozenset(), comparable)
+            findings += _branch(data["callbacks"][name], groups, name, alarms)
     result = Repair(validate(SpiderConfig, data, STORED), findings)
     if apply and any(finding.new for finding in findings):
         save_spider(db, result.config, spider.project)
@@ -47,25 +52,33 @@ def repair(db: Database, spider: Spider, apply: bool) -> Repair:
     return result
 
 
-def _branch(branch: Spec, groups: Sequence[Group], path: str) -> Iterator[Finding]:
+def _settled(runs: Sequence[Run], config: SpiderConfig) -> datetime:
+    """Since when the values have been read as they are now. Older ones may differ on purpose."""
+    ordered = sorted(runs, key=lambda run: run.id, reverse=True)
+    alike = takewhile(lambda run: run.config_digest == config.digest(), ordered)
+    return min((run.started_at for run in alike), default=datetime.now(UTC))
+
+
+def _branch(branch: Spec, groups: Sequence[Group], path: str, alarms: Alarms) -> Iterator[Finding]:
     iterate, fields = branch.get("iterate", {}), branch.get("extract", {})
     if fields and (finding := _container(iterate, fields, groups, f"{path}.iterate", "selector")):
         yield finding
-    level = Level(fields, groups, _rows(iterate))
-    yield from _level(level, fields, path)
+    level = Level(fields, groups, _rows(iterate), alarms)
+    yield from _level(level, fields, path, alarms)
     for index, inner in enumerate(branch.get("branches", [])):
         if inner_groups := level.inner_groups(None):
-            yield from _branch(inner, inner_groups, f"{path}.branches.{index}")
+            yield from _branch(inner, inner_groups, f"{path}.branches.{index}", alarms)
 
 
-def _level(level: Level, fields: dict[str, Spec], path: str) -> Iterator[Finding]:
+def _level(level: Level, fields: dict[str, Spec], path: str, alarms: Alarms) -> Iterator[Finding]:
     yield from level.mend(path)
     for name, spec in fields.items():
         if "extract" in spec and _rows(spec) and (groups := level.inner_groups(name)):
             inner, where = spec["extract"], f"{path}.{name}"
             if finding := _container(spec, inner, groups, where, "css"):
                 yield finding
-            yield from _level(Level(inner, groups, _rows(spec)), inner, where)
+            own = alarms.within(name, inner)
+            yield from _level(Level(inner, groups, _rows(spec), own), inner, where, own)
 
 
 def _rows(spec: Spec) -> Rows | None:
@@ -89,7 +102,7 @@ def _container(
     if len(lost) < BROKEN * len(held):
         return None
     old = {key: spec[key] for key in _ROW_KEYS if key in spec}
-    finding = Finding(path, old, len(lost), "pages")
+    finding = Finding(path, "rows", "it finds no rows", old, len(lost), "pages")
     try:
         found, finding.agreeing = find_rows(lost, list(fields))
         if found.key == "selector" and len(lost) < len(held):

@@ -10,12 +10,17 @@ from scrapai.inference.candidates import Candidate, find_candidates, selectors
 from scrapai.inference.examples import Example
 from scrapai.inference.places import Spec, element_cost
 from scrapai.inference.search import fold
+from scrapai.markup import Element
+from scrapai.markup.selectors import compile_xpath
 from scrapai.markup.text import UNSEEN
 
 View = Callable[[Any, Scope], Any]
 """From a field's value to the stored one: a hidden field is known only through another."""
 
-_PLACE_KEYS = ("css", "xpath", "selector", "json_path", "get", "get_all", "page", "processors")
+_PLACE_KEYS = (
+    *("css", "xpath", "selector", "json_path", "column", "header", "first_of"),
+    *("get", "get_all", "page", "processors"),
+)
 _ENDING = re.compile(r"(?:::text|::attr\((?P<css>[\w-]+)\)|/text\(\)|/@(?P<xpath>[\w-]+))\s*$")
 _OTHER_READING, _OTHER_PROCESSORS = 2, 4
 _MOST_ELEMENTS = 12
@@ -35,12 +40,21 @@ def replacements(old: Spec, scope: Scope, example: Example, view: View) -> Itera
         lead = [step for step in own if step["type"] == "parse_ldjson"]
         for changed in (
             one.changed(_OTHER_READING, processors=lead + steps, **kept),
+            # Such as a division by 100 before the field's own `parse_price`.
+            one.changed(_OTHER_PROCESSORS - 0.5, processors=own[:-1] + steps, **kept),
             one.changed(_OTHER_PROCESSORS, processors=own + defaults, **kept),
         ):
             got = view(changed.read(scope), scope)
             if example.accepts(got) and type(got) is type(example.value):
                 yield changed
                 break
+
+
+def elements_of(field: Candidate, scope: Scope) -> list[Element]:
+    """The elements that a field reads, whether its selector is CSS or XPath."""
+    if xpath := field.field.xpath:
+        return compile_xpath(_ENDING.sub("", xpath) or xpath).elements(scope.node())
+    return field.elements(scope)
 
 
 def _moved(old: Spec, scope: Scope, example: Example, view: View) -> Iterator[Candidate]:

@@ -1,0 +1,41 @@
+"""What `repair` reports about one broken part of a config."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from scrapai.inference.places import Spec
+from scrapai.terminal import shorten
+
+Kind = Literal["field", "rows", "link", "pagination", "rule"]
+
+
+@dataclass
+class Finding:
+    path: str
+    """Where it is in the config, such as `parse_product.price` or `rules.0`."""
+    kind: Kind
+    problem: str
+    """What is wrong with it."""
+    old: Spec
+    compared: int
+    """How many pages, rows or links the replacement was tested on."""
+    unit: str
+    new: Spec | None = None
+    agreeing: int = 0
+    """How many of those are as they were before."""
+    reason: str | None = None
+    """Why there is nothing `new`."""
+
+
+class UnsureError(Exception):
+    """Says why no replacement is proposed."""
+
+
+class NoMatchError(UnsureError):
+    """No field gives enough of the earlier values."""
+
+
+def shown(value: Any) -> str:
+    """Quote a scraped value for a message."""
+    return shorten(json.dumps(value, ensure_ascii=False), 60)
