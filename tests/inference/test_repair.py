@@ -131,6 +131,100 @@ COINCIDENCES = {
         '<p class="sum">{price}</p>',
     ),
 }
+WHOLE = {"price": {"css": "span.price", "get": "all_text", "processors": ["parse_float"]}}
+SELLER = {"seller": "li:nth-of-type(2)"}
+MAKER = {"maker": "p.maker"}
+
+
+def cents(n):
+    return f'<span class="price">{round(THINGS[n]["price"] * 100)}</span>'
+
+
+MISREADINGS = {
+    "in cents": ({"price": PRICE}, OLD, cents),
+    "in cents, as a price": (
+        {"price": {**PRICE, "processors": ["parse_price"]}},
+        "<span class=price>{price}</span>",
+        cents,
+    ),
+    "with raised cents": (
+        {"price": PRICE},
+        OLD,
+        lambda n: '<span class="price">${}<sup>.{}</sup></span>'.format(
+            *f"{THINGS[n]['price']:.2f}".split(".")
+        ),
+    ),
+    "another product's price": (
+        WHOLE,
+        f'<div class="buy">{OLD}</div>',
+        lambda n: (
+            f'<aside><span class="price">${THINGS[n - 1]["price"]}</span></aside>'
+            f'<div class="buy">{OLD}</div>'
+        ),
+    ),
+    "the postage": (
+        WHOLE,
+        f'<div class="buy">{OLD}</div>',
+        f'<p class="postage"><span class="price">$4.50</span></p><hr>Buy<hr><div class="buy">{OLD}</div>',
+    ),
+    "an inserted line": (
+        SELLER,
+        "<ul><li>New<li class=who>Sold to {review[by]}</ul>",
+        "<ul><li>New<li>In stock<li class=who>Sold to {review[by]}</ul>",
+    ),
+    "a list that takes in another": (
+        {"readers": {"css": "ul li", "get": "text", "get_all": True}},
+        "<ul class=readers><li>{reviews[0][by]}<li>{reviews[1][by]}</ul>",
+        "<ul class=readers><li>{reviews[0][by]}<li>{reviews[1][by]}</ul><ul><li>Help<li>Jobs</ul>",
+    ),
+}
+ORDINARY = {
+    "a sale, with the old price in the data": (
+        WHOLE,
+        OLD,
+        '<script type="application/ld+json">{{"price": {price}}}</script>'
+        '<span class="price">${cut}</span>',
+    ),
+    "a sale, with the old price far below": (
+        WHOLE,
+        OLD,
+        '<span class="price">${cut}</span><hr>Details<hr><p class="tag-price">${price}</p>',
+    ),
+    "a newer review on top": (
+        {"latest": "li.review"},
+        "<ul><li class=review>By {reviews[0][by]}</ul>",
+        "<ul><li class=review>By {reviews[1][by]}<li class=review>By {reviews[0][by]}</ul>",
+    ),
+    "a longer text": (
+        MAKER,
+        "<p class=maker>{reviews[0][by]}</p>",
+        "<p class=maker>{reviews[0][by]} and {reviews[1][by]}</p>",
+    ),
+    "a list that grew": (
+        {"readers": {"css": "ul li", "get": "text", "get_all": True}},
+        "<ul class=readers><li>{reviews[0][by]}</ul>",
+        "<ul class=readers><li class=reader>{reviews[0][by]}<li>{reviews[1][by]}</ul>",
+    ),
+}
+NAMES = ["Ann", "Bo", "Cy", "Dee", "Eli"]
+REASONS = {
+    "of which the earlier value is only a part": (
+        MAKER,
+        "<p class=maker>{reviews[0][by]}</p>",
+        lambda n: "<p class=makers>{reviews[0][by]} and " + NAMES[n % 5] + "</p>",
+    ),
+    "reads something else": (
+        {"weight": {"css": "td.weight::text", "processors": ["parse_float"]}},
+        "<table><tr><td class=weight>{price}</table>",
+        lambda n: (
+            "<p><b>9.5</b>"
+            + "<b>{cut}</b>" * (n % 4 == 0)
+            + "<b>{price}</b><b>7</b>"
+            + "<b>8</b>" * (n % 5 == 0)
+        ),
+    ),
+    "no longer on the pages": ({"price": PRICE}, OLD, "<p>Ask us.</p>"),
+}
 REVIEW = {"by": "b.by", "stars": {"selector": "i.stars", "parser": "parse_int"}}
 REVIEWS = {"reviews": {"type": "nested_list", "selector": ".review", "extract": REVIEW}}
 X = {"price": PRICE, "x": {"css": "p.x::text", "processors": ["parse_float"]}}
@@ -139,6 +233,9 @@ CASES = {
     **{name: (one, OLD, '<span class="sum">${price}</span>') for name, one in SPELLINGS.items()},
     **{name: (REVIEWS, reviews("review", "by", "stars"), after) for name, after in NESTED.items()},
     **{name: (X, *markups) for name, markups in COINCIDENCES.items()},
+    **MISREADINGS,
+    **ORDINARY,
+    **REASONS,
     "a sale": ({"price": PRICE}, OLD, sale),
     "offers that ended": ({"price": PRICE}, lambda n: OLD * (n < 12), lambda n: OLD * (n < 5)),
 }
@@ -178,7 +275,7 @@ def outcome(tmp_path_factory):
     }
 
 
-@pytest.mark.parametrize("name", [*MOVES, *SPELLINGS, *NESTED])
+@pytest.mark.parametrize("name", [*MOVES, *SPELLINGS, *NESTED, *MISREADINGS])
 def test_the_values_are_restored(outcome, name):
     assert outcome[name].findings
     assert outcome[name].items == outcome[name].good, outcome[name].findings
@@ -196,6 +293,17 @@ def test_it_declines_what_may_be_wrong(outcome, name):
     (finding,) = outcome[name].findings
     assert (finding["new"], finding["applied"], outcome[name].changed) == (None, False, False)
     assert finding["reason"]
+
+
+@pytest.mark.parametrize("name", ORDINARY)
+def test_values_that_merely_changed_are_left_alone(outcome, name):
+    assert not outcome[name].changed
+
+
+@pytest.mark.parametrize("reason", REASONS)
+def test_it_says_why_it_declines(outcome, reason):
+    (finding,) = outcome[reason].findings
+    assert reason in str(finding["reason"]), finding
 
 
 def test_a_sale_on_some_pages_gives_the_new_prices(outcome):
@@ -242,6 +350,104 @@ def test_a_listing_whose_rows_have_also_moved(cli, site, names, follows):
     cli("repair", "site", "--apply")
     cli("crawl", "site")
     assert fields(cli.items("site", "--current")) == good
+
+
+def test_it_never_reads_a_whole_row(cli, site):
+    def listing(row):
+        site["/"] = "".join(f"<li>{row.format(**one)}</li>" for one in THINGS)
+
+    listing('<b>{name}</b><span class="price">{price}</span>')
+    extract = {"name": "b", "price": {"selector": ".price", "parser": "parse_float"}}
+    good = fields(
+        cli.scrape(
+            site.config(callbacks={"rows": {"iterate": {"selector": "li"}, "extract": extract}})
+        )
+    )
+    listing("{price} <b>{name}</b>")
+    cli("crawl", "site", status=None)
+    cli("repair", "site", "--apply")
+    listing("<b>{name}</b> {price}")
+    cli("crawl", "site")
+    assert fields(cli.items("site", "--current")) == good
+
+
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_a_table_that_gains_a_column(cli, site, place):
+    def table(extra):
+        rows = [["Name", "Price", "Buyer"]]
+        rows += [[one["name"], one["price"], one["reviews"][0]["by"]] for one in THINGS]
+        for n, row in enumerate(rows * extra):
+            row.insert(place, n * 37 % 101 if n else "Shelf")
+        lines = ("".join(f"<t{'dh'[not n]}>{cell}" for cell in row) for n, row in enumerate(rows))
+        site["/"] = "<table><thead><tr>" + next(lines) + "<tbody><tr>" + "<tr>".join(lines)
+
+    table(extra=False)
+    extract = {name: f"td:nth-of-type({n})" for n, name in enumerate(("name", "price", "buyer"), 1)}
+    extract["price"] = {"selector": extract["price"], "parser": "parse_float"}
+    rows = {"iterate": {"selector": "tbody tr"}, "extract": extract, "id": "name"}
+    good = fields(cli.scrape(site.config(callbacks={"rows": rows})))
+    table(extra=True)
+    cli("crawl", "site", status=None)
+    cli("repair", "site", "--apply")
+    cli("reparse", "site")
+    assert fields(cli.items("site", "--current")) == good
+
+
+def test_an_edit_of_the_config_is_not_undone(cli, site):
+    site["/"] = links(*(f"/p/{n}" for n in range(COUNT)))
+    publish(site, OLD + '<hr>Members<hr><b class="club">{cut}</b>')
+    for css in ("span.price::text", "b.club::text"):
+        item = {"extract": {"name": "h1", "price": PRICE | {"css": css}}}
+        cli.add(site.config(rules=[{"allow": "/p/", "callback": "item"}], callbacks={"item": item}))
+        cli("crawl", "site")
+    assert cli("repair", "site", "--json").json == []
+
+
+ONE_PAGE = {
+    "a longer name": ("<p class=author>Ann Lindqvist and Bo Dahl</p>", "only a part"),
+    "the site's name": ('<meta property="og:site_name" content="Ann Lindqvist">', "nothing there"),
+    "a successor": (
+        '<script type="application/ld+json">{"@type": "Recipe", "author": "Bo Dahl"}</script>'
+        "<p>Ann Lindqvist</p>",
+        'now gives "Bo Dahl"',
+    ),
+}
+
+
+@pytest.mark.parametrize(("markup", "reason"), ONE_PAGE.values(), ids=ONE_PAGE)
+def test_one_page_that_still_mentions_a_stale_value(cli, site, markup, reason):
+    site["/"] = "<h1>Rye bread</h1><i>Ann Lindqvist</i>"
+    cli.scrape(site.config(callbacks={"item": {"extract": {"name": "h1", "author": "i"}}}))
+    site["/"] = f"<h1>Rye bread</h1>{markup}"
+    cli("crawl", "site", status=None)
+    (finding,) = cli("repair", "site", "--json", status=3).json
+    assert reason in finding["reason"]
+
+
+def test_a_list_whose_entries_are_written_differently(cli, site):
+    before = ["1/2 cup of warm water", "2 cups coarse rye flour", "salt (fine, from the sea)"]
+    after = ["0.5 cup of warm water", "2.0 cups coarse rye flour", "salt, fine, from the sea"]
+    site["/"] = "<h1>Rye bread</h1><ul class=a><li>" + "<li>".join(before)
+    extract = {"name": "h1", "ingredients": {"css": ".a li", "get": "text", "get_all": True}}
+    cli.scrape(site.config(callbacks={"item": {"extract": extract}}))
+    site["/"] = "<h1>Rye bread</h1><ul><li>Home</ul><ul class=ingredients><li>" + "<li>".join(after)
+    cli("crawl", "site", status=None)
+    cli("repair", "site", "--apply")
+    cli("reparse", "site")
+    assert cli.items()[0]["ingredients"] == after
+
+
+def test_a_site_that_is_down_is_not_blamed_on_the_selectors(cli, site):
+    site["/"] = links(*(f"/p/{n}" for n in range(COUNT)))
+    publish(site, OLD)
+    item = {"extract": {"name": "h1", "price": PRICE}}
+    cli.scrape(site.config(rules=[{"allow": "/p/", "callback": "item"}], callbacks={"item": item}))
+    for n in range(COUNT):
+        site[f"/p/{n}"] = "<h1>Back soon</h1>"
+    cli("crawl", "site", status=None)
+    findings = cli("repair", "site", "--apply", "--json", status=3).json
+    assert findings
+    assert all('none of the items\' values, such as "Back soon"' in f["reason"] for f in findings)
 
 
 def test_a_json_api_that_renamed_its_keys(cli, site):

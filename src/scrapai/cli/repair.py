@@ -1,4 +1,4 @@
-"""`scrapai repair`: new selectors for the fields that broke."""
+"""`scrapai repair`: mends the config of a spider whose site has changed."""
 
 import json
 from typing import TYPE_CHECKING
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @json_option
 @common_options
 def command(spider: str, project: str | None, apply: bool, as_json: bool) -> int:
-    """Find new selectors for SPIDER's broken fields, from its stored pages and earlier values."""
+    """Mend SPIDER's fields, pagination and rules, from its stored pages and earlier values."""
     result = client().repair(spider, project, apply=apply)
     mended = sum(finding.new is not None for finding in result.findings)
     if as_json:
@@ -28,14 +28,15 @@ def command(spider: str, project: str | None, apply: bool, as_json: bool) -> int
         for finding in result.findings:
             out(_described(finding))
     if not result.findings:
-        remark("Nothing to repair: on the stored pages, no field has lost its values.")
+        remark("Nothing to repair: on the stored pages, the fields and links work as they did.")
     if result.needs_reparse:
         remark("The config has changed since the last run. To rebuild the items, run reparse.")
     for fault in result.faults:
         remark(f"⚠️  {fault}")
     if mended and apply:
         reference = f"{spider} --project {project}" if project else spider
-        remark(f"✅ Config updated. To restore the items, run: scrapai reparse {reference}")
+        job = "crawl" if result.needs_crawl else "reparse"
+        remark(f"✅ Config updated. To restore the items, run: scrapai {job} {reference}")
     elif mended:
         remark("Nothing was changed. To store this, add --apply.")
     return NEEDS_ATTENTION if result.faults or mended < len(result.findings) else 0
@@ -43,8 +44,9 @@ def command(spider: str, project: str | None, apply: bool, as_json: bool) -> int
 
 def _described(finding: "Finding") -> str:
     if finding.new is None:
-        return f"❌ {finding.path}: not repaired: {finding.reason}"
-    lines = [f"✅ {finding.path}: {finding.agreeing} of {finding.compared} {finding.unit} agree"]
+        return f"❌ {finding.path}: {finding.problem}. Not repaired: {finding.reason}."
+    proof = f"{finding.agreeing} of {finding.compared} {finding.unit} agree"
+    lines = [f"✅ {finding.path}: {finding.problem}. With this change, {proof}:"]
     for sign, spec, other in (("-", finding.old, finding.new), ("+", finding.new, finding.old)):
         changed = {key: value for key, value in spec.items() if other.get(key) != value}
         lines += [f'{sign} "{k}": {json.dumps(v, ensure_ascii=False)}' for k, v in changed.items()]

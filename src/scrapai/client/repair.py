@@ -12,10 +12,12 @@ if TYPE_CHECKING:
 
 class RepairJobs(BaseClient):
     def repair(self, spider: str, project: str | None = None, *, apply: bool = False) -> Repair:
-        """Find new selectors for a spider's broken fields, from its stored pages and old values.
+        """Mend the fields, pagination and rules that a change of the site has broken.
 
-        Nothing is fetched. The config changes only with `apply`; `reparse` then rebuilds the items.
+        It works from the stored pages and the earlier values, and fetches a few pages only to test
+        a new pagination or rule. The config changes only with `apply`. Then call `reparse`, or
+        `crawl` if the result `needs_crawl`.
         """
         from scrapai.inference.repair.repairer import repair
 
-        return repair(self._db, self._find(spider, project), apply)
+        return repair(self._db, self._find(spider, project), apply, self._guard)

@@ -9,6 +9,7 @@ from scrapai.inference.examples import Example
 from scrapai.inference.repair.evidence import Sample
 from scrapai.inference.repair.findings import shown
 from scrapai.inference.rows import sample_of
+from scrapai.inference.words import words_in
 from scrapai.markup.text import all_text, squish
 from scrapai.processors.values import as_list
 
@@ -24,6 +25,8 @@ def why_absent(samples: Sequence[Sample]) -> str:
         return f"values such as {example} are still on the pages, but no field reads them alone"
     if 2 * sum(map(bool, shares)) > len(examined):
         return "only parts of its earlier values are still on the pages"
+    if 2 * sum(map(_is_reworded, examined)) > len(examined):
+        return "the pages still have most of its words, but its values are written differently"
     others = [
         _share_in(then, _text(one.scope))
         for one in examined
@@ -33,6 +36,12 @@ def why_absent(samples: Sequence[Sample]) -> str:
     if others and not any(others):
         return other_pages([one.scope for one in examined])
     return "its earlier values are no longer on the pages"
+
+
+def _is_reworded(sample: Sample) -> bool:
+    words = words_in(" ".join(map(str, as_list(sample.earlier[0]))))
+    text = _text(sample.scope).lower()
+    return len(words) >= 8 and sum(word in text for word in words) >= 0.9 * len(words)
 
 
 def other_pages(scopes: Sequence[Scope]) -> str:

@@ -17,6 +17,7 @@ from scrapai.inference.places import scope_of
 from scrapai.inference.url_patterns import own_links
 from scrapai.routing.reader import Reader
 from scrapai.store.items.past_values import Version, run_starts, sample_pages, versions
+from scrapai.store.pages import read_heads
 
 MAX_PAGES = 200
 """For each callback."""
@@ -56,7 +57,7 @@ def load_groups(
     """Yield each callback that has stored pages, with how many of its eras follow `settled`."""
     reader, starts = Reader(config), run_starts(connection, spider_id)
     sampled = sample_pages(connection, spider_id, MAX_PAGES)
-    if not sampled:
+    if not sampled and not next(read_heads(connection, spider_id, 0), None):
         cause = "crawl it first" if config.settings.STORE_PAGES else "STORE_PAGES is off"
         raise ScrapaiError(f"Spider '{config.name}' has no stored pages to repair from: {cause}.")
     for name in filter(sampled.__contains__, config.callbacks):

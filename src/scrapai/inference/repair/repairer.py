@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import takewhile
 
+from scrapai.addresses import AddressGuard
 from scrapai.config.base import STORED, validate
 from scrapai.config.spider import SpiderConfig
+from scrapai.crawling.fetch import FetchSession
 from scrapai.extraction.results import Values
 from scrapai.extraction.scope import is_empty
 from scrapai.inference.places import Spec
@@ -14,8 +16,13 @@ from scrapai.inference.repair.baseline import Alarms, Group, last_good_era, load
 from scrapai.inference.repair.containers import find_rows
 from scrapai.inference.repair.fields import BROKEN, Level
 from scrapai.inference.repair.findings import Finding, UnsureError
+from scrapai.inference.repair.links import mend_link
+from scrapai.inference.repair.pagination import mend_pagination
+from scrapai.inference.repair.rules import mend_rule
+from scrapai.inference.repair.stored_site import Known, StoredSite
 from scrapai.inference.rows import Rows
 from scrapai.monitoring.health import assess
+from scrapai.routing.reader import Reader
 from scrapai.store.database import Database
 from scrapai.store.runs import Run, list_runs
 from scrapai.store.spiders import Spider, load_config, save_spider
@@ -26,23 +33,31 @@ _ROW_KEYS = ("selector", "css", "xpath", "json_path")
 @dataclass
 class Repair:
     config: SpiderConfig
-    """With the findings that have something `new`."""
+    """The spider's config, with each finding that has something `new`."""
     findings: list[Finding]
     faults: list[str] = field(default_factory=list)
-    """What `health` finds wrong, where no field is to blame."""
+    """What `health` finds wrong, where no part of the config is to blame."""
     needs_reparse: bool = False
     """Whether the faults date from an earlier config, so that `reparse` may clear them."""
 
+    @property
+    def needs_crawl(self) -> bool:
+        """Whether a repair leads to pages that are not stored, so that `reparse` will not do."""
+        return any(one.new and one.kind not in ("field", "rows") for one in self.findings)
 
-def repair(db: Database, spider: Spider, apply: bool) -> Repair:
+
+def repair(db: Database, spider: Spider, apply: bool, guard: AddressGuard) -> Repair:
     config = load_config(db, spider.id)
     data = config.dump()
     findings: list[Finding] = []
-    settled = _settled(list_runs(db, spider_id=spider.id), config)
-    with db.read() as connection:
+    runs = list_runs(db, spider_id=spider.id)
+    settled = _settled(runs, config)
+    with db.read() as connection, FetchSession(guard, spider=config) as session:
         for name, groups, comparable in load_groups(connection, spider.id, config, settled):
             alarms = Alarms(frozenset(), comparable)
             findings += _branch(data["callbacks"][name], groups, name, alarms)
+        site = StoredSite(connection, spider.id, _reader(data), _last_crawl(runs), session.fetch)
+        findings += _navigation(site, data)
     result = Repair(validate(SpiderConfig, data, STORED), findings)
     if apply and any(finding.new for finding in findings):
         save_spider(db, result.config, spider.project)
@@ -50,6 +65,44 @@ def repair(db: Database, spider: Spider, apply: bool) -> Repair:
         result.needs_reparse = health.last_run.config_digest != config.digest()
         result.faults = [] if result.needs_reparse else [one.message for one in health.findings]
     return result
+
+
+def _reader(data: Spec) -> Reader:
+    return Reader(validate(SpiderConfig, data, STORED))
+
+
+def _last_crawl(runs: Sequence[Run]) -> int:
+    """The id of the last crawl that went as far as the config let it."""
+    whole = (r for r in runs if (r.kind, r.state, r.only_new) == ("crawl", "complete", False))
+    return max((run.id for run in whole if run.stats.counts.done), default=0)
+
+
+def _navigation(site: StoredSite, data: Spec) -> Iterator[Finding]:
+    """Mend, in `data`, what leads from one page to another."""
+    for name, callback in data.get("callbacks", {}).items():
+        found = [
+            mend_link(site, name, link, None, f"{name}.links.{index}")
+            for index, link in enumerate(callback.get("links", []))
+        ]
+        iterate = callback.get("iterate", {})
+        if "follow" in iterate and (rows := _rows(iterate)):
+            found.append(mend_link(site, name, iterate["follow"], rows, f"{name}.iterate.follow"))
+        if "paginate" in callback:
+            site.reader = _reader(data)
+            rows = _rows(iterate or callback.get("branches", [{}])[0].get("iterate", {}))
+            found.append(mend_pagination(site, name, callback, rows, False))
+        yield from filter(None, found)
+    # A rule's links may be on pages that another rule has lost, so those nearer the start go first.
+    depths = {one.task.rule: one.task.depth for one in sorted(site.known, key=_deepest_first)}
+    for position in sorted(range(len(data.get("rules", []))), key=lambda one: depths.get(one, 0)):
+        site.reader = _reader(data)
+        route = next(one for one in site.reader.router.routes if one.position == position)
+        if finding := mend_rule(site, route, data["rules"][position]):
+            yield finding
+
+
+def _deepest_first(one: Known) -> int:
+    return -one.task.depth
 
 
 def _settled(runs: Sequence[Run], config: SpiderConfig) -> datetime:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from scrapai.extraction.scope import Scope
 from scrapai.inference.candidates import Candidate
 from scrapai.inference.examples import Example
 from scrapai.inference.places import Spec
@@ -12,12 +13,16 @@ from scrapai.inference.repair.evidence import AGREEMENT, Sample, described, name
 from scrapai.inference.repair.findings import UnsureError
 from scrapai.inference.repair.replacements import View, replacements
 from scrapai.inference.rows import sample_of
-from scrapai.inference.search import fold
+from scrapai.inference.search import fold, json_leaves
+from scrapai.inference.selectors import LD_JSON
 from scrapai.inference.words import words_in
+from scrapai.markup.text import squish
+from scrapai.processors.ldjson import Graph
 
 _ALIKE = 0.7
 _FEWEST_WORDS = 12
-_MOST_ANCHORS = 8
+_MOST_ANCHORS = 3
+_LONGEST_ENTRY = 2000
 
 
 def find_reworded(
@@ -30,7 +35,7 @@ def find_reworded(
     seed = due[0]
     found = {
         str(one.spec): one
-        for entry in sample_of(seed.earlier[0], _MOST_ANCHORS)
+        for entry in _anchors(seed.scope, sample_of(seed.earlier[0], _MOST_ANCHORS))
         for one in replacements(old, seed.scope, Example(name, [entry]), view)
     }
     lists = {one: [view(one.read(s.scope), s.scope) for s in due] for one in found.values()}
@@ -53,6 +58,25 @@ def find_reworded(
     return sure[0], alike[sure[0]]
 
 
+def _anchors(scope: Scope, entries: Sequence[str]) -> list[str]:
+    """For each entry, the texts that are most like it: one in the markup, and one in the data."""
+    data, visible = scope.data, []
+    if scope.page.kind != "json":
+        data = [data, Graph([one.text for one in scope.node().select(LD_JSON)]).nodes]
+        parts = (one.text for one in scope.node().select("li, p, tr, div, span, label"))
+        visible = [squish(text) for text in parts if len(text) < _LONGEST_ENTRY]
+    found = []
+    for texts in (visible, [one for _, one in json_leaves(data) if isinstance(one, str)]):
+        worded = {text: _words([text]) for text in texts if len(text) < _LONGEST_ENTRY}
+        for entry in entries:
+            wanted = _words([entry])
+            # Of texts with the same words, the one with the numbers too is the whole entry.
+            ranks = {t: (_shared(w, wanted), -abs(len(t) - len(entry))) for t, w in worded.items()}
+            best = max(ranks, key=ranks.__getitem__, default="")
+            found += [best] * bool(best and ranks[best][0] >= _ALIKE)
+    return list(dict.fromkeys(found))
+
+
 def _is_wordy(value: Any) -> bool:
     is_texts = isinstance(value, list) and all(isinstance(one, str) for one in value)
     return is_texts and len(_words(value)) >= _FEWEST_WORDS
@@ -71,5 +95,8 @@ def _bare(entries: Any) -> list[str]:
 def _likeness(value: Any, earlier: list[str]) -> float:
     if not isinstance(value, list) or not _ALIKE <= len(value) / len(earlier) <= 1 / _ALIKE:
         return 0
-    now, then = _words(value), _words(earlier)
-    return 2 * (now & then).total() / (now.total() + then.total())
+    return _shared(_words(value), _words(earlier))
+
+
+def _shared(one: Counter[str], other: Counter[str]) -> float:
+    return 2 * (one & other).total() / max(one.total() + other.total(), 1)

@@ -1,0 +1,109 @@
+"""The site as the stored pages show it: what the last crawl reached, and what earlier ones did."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from scrapai.errors import ScrapaiError
+from scrapai.extraction.page import Page
+from scrapai.extraction.results import Values
+from scrapai.inference.repair.findings import UnsureError
+from scrapai.inference.url_patterns import own_links
+from scrapai.records import Task
+from scrapai.routing.reader import Reader
+from scrapai.store.items.past_values import versions
+from scrapai.store.pages import find_pages, read_heads
+
+MAX_FETCHED = 40
+"""The most pages that one repair asks the site for."""
+
+_MOST_KNOWN = 50_000
+_MOST_READ = 300
+_MOST_ITEM_PAGES = 30
+
+
+class Known(NamedTuple):
+    """A page that some crawl fetched."""
+
+    task: Task
+    key: bytes
+    is_present: bool
+    """Whether the last whole crawl, or a later one, fetched it."""
+
+
+@dataclass(eq=False)
+class Visit:
+    """A page as it is now, with the task that leads to it."""
+
+    task: Task
+    page: Page
+    link_header: str = ""
+
+    @cached_property
+    def links(self) -> list[str]:
+        return own_links(self.page) if self.page.kind == "html" else []
+
+
+class StoredSite:
+    def __init__(
+        self,
+        connection: Connection,
+        spider_id: int,
+        reader: Reader,
+        since_run: int,
+        fetch: Callable[[Sequence[str]], list[Page]],
+    ) -> None:
+        self._connection, self._spider_id, self._fetch = connection, spider_id, fetch
+        self.reader = reader
+        """For the config with the repairs made so far."""
+        self._fetched: dict[str, Page | ScrapaiError] = {}
+        kinds: dict[object, list[Known]] = defaultdict(list)
+        for heads in read_heads(connection, spider_id, 0):
+            for head in heads:
+                task, is_present = Task.from_json(head.task), head.run_id >= since_run
+                alike = kinds[task.callback, task.rule, task.kind, is_present]
+                if len(alike) < _MOST_KNOWN and task.kind not in ("robots", "sitemap"):
+                    alike.append(Known(task, head.key, is_present))
+        self.known = [one for alike in kinds.values() for one in alike]
+        present = [one for one in self.known if one.is_present]
+        present.sort(key=lambda one: (one.task.depth, _number(one.task)))
+        leading = [one for one in present if not reader.may_skip(one.task)]
+        leaves = [one for one in present if reader.may_skip(one.task)]
+        self.is_whole = len(leading) <= _MOST_READ
+        """Whether `visits` has all the start pages and listings."""
+        self.visits = self._read(leading[:_MOST_READ] + leaves[:_MOST_ITEM_PAGES])
+        """Pages of the last crawl, those nearest to the start first."""
+
+    def _read(self, chosen: Sequence[Known]) -> list[Visit]:
+        found = find_pages(self._connection, self._spider_id, [one.key for one in chosen])
+        copies = ((one.task, found[one.key]) for one in chosen if one.key in found)
+        return [
+            Visit(t, self.reader.page(p.body, p.url, p.headers, p.fetched_at), link)
+            for t, p in copies
+            for link in [p.headers.get("link", "")]
+        ]
+
+    def items(self, urls: Iterable[str]) -> list[Values]:
+        """Every state that the items of these pages have had."""
+        return [one.data for one in versions(self._connection, self._spider_id, set(urls))]
+
+    def fetch(self, url: str) -> Page:
+        """Ask the site for a page, as the spider would. Raises UnsureError if that fails."""
+        if url not in self._fetched:
+            if len(self._fetched) >= MAX_FETCHED:
+                raise UnsureError(f"it would take more than {MAX_FETCHED} requests to tell")
+            try:
+                (self._fetched[url],) = self._fetch([url])
+            except ScrapaiError as error:
+                self._fetched[url] = error
+        if isinstance(found := self._fetched[url], ScrapaiError):
+            raise UnsureError(str(found))
+        return found
+
+
+def _number(task: Task) -> int:
+    return task.paging.pages if task.paging else 0
