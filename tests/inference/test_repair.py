@@ -144,7 +144,7 @@ MISREADINGS = {
     "in cents": ({"price": PRICE}, OLD, cents),
     "in cents, as a price": (
         {"price": {**PRICE, "processors": ["parse_price"]}},
-        "<span class=price>{price}</span>",
+        "<span class=price>{price:.2f}</span>",
         cents,
     ),
     "with raised cents": (
@@ -158,7 +158,7 @@ MISREADINGS = {
         WHOLE,
         f'<div class="buy">{OLD}</div>',
         lambda n: (
-            f'<aside><span class="price">${THINGS[n - 1]["price"]}</span></aside>'
+            f'<aside>See also <span class="price">${THINGS[n - 1]["price"]}</span></aside>'
             f'<div class="buy">{OLD}</div>'
         ),
     ),
@@ -407,7 +407,7 @@ ONE_PAGE = {
     "a longer name": ("<p class=author>Ann Lindqvist and Bo Dahl</p>", "only a part"),
     "the site's name": ('<meta property="og:site_name" content="Ann Lindqvist">', "nothing there"),
     "a successor": (
-        '<script type="application/ld+json">{"@type": "Recipe", "author": "Bo Dahl"}</script>'
+        '<script type="application/ld+json">{"@type": "Recipe", "author": {"name": "Bo Dahl"}}</script>'
         "<p>Ann Lindqvist</p>",
         'now gives "Bo Dahl"',
     ),

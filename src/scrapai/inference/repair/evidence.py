@@ -118,7 +118,8 @@ class Evidence:
     @cached_property
     def unusual(self) -> set[int]:
         """The samples that had another value than the commonest, which any constant would give."""
-        keys = {index: key_of(self.samples[index].earlier) for index in self.due}
+        keys = {index: key_of(self.samples[index].earlier[0]) for index in self.due}
+        keys |= {index: self.trial.keys[index] for index in self.agreeing}
         ((usual, count),) = Counter(keys.values()).most_common(1)
         return {index for index, key in keys.items() if key != usual or count == 1}
 

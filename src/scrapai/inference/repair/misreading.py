@@ -67,9 +67,10 @@ def _make(element: Element) -> list[frozenset[str]]:
 
 
 def _moved_together(one: Evidence) -> bool:
-    """In a sale or a price rise, the amounts all go one way, and still differ from each other."""
+    """In a sale or a price rise, the amounts go one way by a part, and still differ."""
     samples = [(one.samples[index], one.trial.values[index]) for index in one.agreeing]
     pairs = [[amount_in(v, s.scope.context) or 0 for v in (s.now, then)] for s, then in samples]
     risen = sum(now > then for now, then in pairs) / len(pairs)
     is_varied = len({key_of(sample.now) for sample, _ in samples}) > 2
-    return is_varied and max(risen, 1 - risen) >= _NEARLY_ALL
+    is_near = 2 * sum(then / 5 <= now <= 5 * then for now, then in pairs) > len(pairs)
+    return is_varied and is_near and max(risen, 1 - risen) >= _NEARLY_ALL

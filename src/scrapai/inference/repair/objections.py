@@ -38,7 +38,16 @@ def objection(one: Evidence, struck: Struck) -> str | None:
     """Give the first reason not to use it, as the end of a sentence."""
     if not says_former(one.name) and (one.former or echoes(one, struck)):
         return "it reads a former value, such as a struck-out price"
-    checks = (_too_few, _chance, _twin, _whole_row, _fitted_pattern, _stale_copy, _other_things)
+    checks = (
+        _too_few,
+        _own_words,
+        _chance,
+        _twin,
+        _whole_row,
+        _fitted_pattern,
+        _stale_copy,
+        _other_things,
+    )
     return next(filter(None, (check(one) for check in checks)), None)
 
 
@@ -93,6 +102,14 @@ def _raw(one: Evidence, scope: Scope) -> str:
 def _other_texts(sample: Sample) -> Iterator[str]:
     values = (value for pair in sample.others.values() for value in pair)
     return (fold(one) for one in values if isinstance(one, str) and len(fold(one)) >= 4)
+
+
+def _own_words(one: Evidence) -> str | None:
+    """A selector that quotes one page's title works on no other page."""
+    quoted = fold(" ".join(re.findall(r'"[^"]*"', str(one.candidate.css or ""))))
+    if not one.is_telling and any(len(t) >= 8 and t in quoted for t in _other_texts(one.first)):
+        return "it is found by words that only this page has"
+    return None
 
 
 def _whole_row(one: Evidence) -> str | None:
