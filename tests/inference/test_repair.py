@@ -83,6 +83,9 @@ MOVES = {
     "into JSON-LD": '<script type="application/ld+json">{{"price": {price}}}</script>',
     "behind a number": '<p class="offer">{stock} left at ${price}</p>',
     "beside the postage": '<b class="sum">${price}</b><b class="shipping">$19.50</b>',
+    "into an attribute on only some pages": lambda n: (
+        OLD if n % 2 else '<b data-cost="{price}"></b>'
+    ),
     "on only some pages": lambda n: OLD if n % 2 else '<span class="sum">${price}</span>',
 }
 SPELLINGS = {
@@ -448,6 +451,20 @@ def test_a_site_that_is_down_is_not_blamed_on_the_selectors(cli, site):
     findings = cli("repair", "site", "--apply", "--json", status=3).json
     assert findings
     assert all('none of the items\' values, such as "Back soon"' in f["reason"] for f in findings)
+
+
+def test_a_field_that_downloads(cli, site):
+    site["/"] = links(*(f"/p/{n}" for n in range(COUNT)))
+    for n in range(COUNT):
+        site[f"/manual-{n}.txt"] = f"Manual {n}"
+    item = {"extract": {"name": "h1", "manual": {"css": "a.pdf::attr(href)", "download": True}}}
+    publish(site, lambda n: f'<a class="pdf" href="/manual-{n}.txt">Manual</a>')
+    cli.scrape(site.config(rules=[{"allow": "/p/", "callback": "item"}], callbacks={"item": item}))
+    assert cli("repair", "site", "--json").json == []
+    publish(site, lambda n: f'<a class="file" href="/manual-{n}.txt">Manual</a>')
+    cli("crawl", "site", status=None)
+    (finding,) = cli("repair", "site", "--json").json
+    assert finding["new"] == {"css": "a.file::attr(href)", "download": True}
 
 
 def test_a_json_api_that_renamed_its_keys(cli, site):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -67,7 +68,7 @@ def load_groups(
         by_url: dict[str, list[Version]] = defaultdict(list)
         for version in versions(connection, spider_id, {url for some in urls for url in some}):
             if carries or version.callback == name or version.callback not in config.callbacks:
-                by_url[version.url].append(version)
+                by_url[version.url].append(version._replace(data=without_files(version.data)))
         moments = _moments(starts, [one for some in by_url.values() for one in some])
         groups = []
         for page, some in zip(pages, urls, strict=True):
@@ -75,6 +76,17 @@ def load_groups(
             eras = [[one.data for one in own if _holds(one, moment)] for moment in moments]
             groups.append(Group(_scope(config, name, page), eras))
         yield name, groups, sum(at > settled if at else starts[0] >= settled for at in moments)
+
+
+def without_files(value: Any) -> Any:
+    """Put each download's URL in place of its record, which only a crawl can complete."""
+    if isinstance(value, list):
+        return [without_files(one) for one in value]
+    if not isinstance(value, dict):
+        return value
+    if value.keys() == {"url", "path", "sha256", "size"}:
+        return value["url"]
+    return {name: without_files(one) for name, one in value.items()}
 
 
 def _scope(config: SpiderConfig, name: str, page: Page) -> Scope:

@@ -13,7 +13,7 @@ from scrapai.extraction.scope import is_empty
 from scrapai.inference.candidates import Candidate
 from scrapai.inference.examples import key_of
 from scrapai.inference.places import Spec
-from scrapai.inference.repair.baseline import Alarms, Group, last_good_era
+from scrapai.inference.repair.baseline import Alarms, Group, last_good_era, without_files
 from scrapai.inference.repair.evidence import Evidence, Sample
 from scrapai.inference.repair.findings import Finding, UnsureError, shown
 from scrapai.inference.repair.misreading import shows_misreading
@@ -90,7 +90,7 @@ class Level:
             ):
                 derived = CompiledField(other, validate(Field, spec))
                 return other, lambda v, s: derived.read(replace(s, values={name: v}))[1]  # noqa: B023
-        return name, lambda value, _: value
+        return name, lambda value, _: without_files(value)
 
     def _records(self, era: int, telling: bool = False) -> list[list[Values]]:
         """For each row, the records that it may have been."""

@@ -208,7 +208,10 @@ def _is_misread(one: Evidence, index: int) -> bool:
             return True
     if isinstance(earlier, dict | list | bool) or len(str(earlier)) < 4 or not one.is_telling:
         return False
-    # A selector by position slips where a page has a row more or less.
-    own = one.candidate.elements(scope)[:1] if one.candidate.is_positional else []
+    # A selector that counts its way to the value slips where a page has a row more or less.
+    own = one.candidate.elements(scope)[:1] if one.is_visible else []
     places = (place.element for place, _ in holders(scope, Example(one.name, earlier)) if own)
-    return any(place and place.tag == own[0].tag and not is_former(place) for place in places)
+    return any(
+        place and place.tag == own[0].tag and place != own[0] and not is_former(place)
+        for place in places
+    )

@@ -1,5 +1,6 @@
 """The search for one field's replacement."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +19,7 @@ from scrapai.inference.trial import with_variants
 
 _SEEDS = 8
 _MOST_TRIED = 60
+_OF_THE_WHOLE = ("hidden", "required", "check", "download")
 
 
 @dataclass
@@ -58,26 +60,32 @@ class Search:
             elif (key := self._key(best, one.scope)) in map(key_of, one.earlier):
                 wanted.append((one.scope, key))
         for field in (best, self._beside(best)):
-            if field and all(self._key(field, scope) == key for scope, key in wanted):
+            if all(self._key(field, scope) == key for scope, key in wanted):
                 return field.field.dump()
         raise UnsureError("some pages still need the old selector, and no one field reads both")
 
     def _candidates(self, broken: Sequence[Sample]) -> list[Candidate]:
         due = [one for one in broken if one.earlier]
         found: dict[str, Candidate] = {}
+        seeds: Counter[str] = Counter()
         for sample in due[:: len(due) // _SEEDS + 1]:
             for value in sample.earlier[:25]:
                 some = [*replacements(self.old, sample.scope, Example(self.name, value), self.view)]
                 found = {str(one.spec): one for one in some} | found
+                seeds.update({str(one.spec) for one in some})
                 if some:
                     break
-        return sorted(found.values(), key=lambda one: one.cost)[:_MOST_TRIED]
+        # Those that only one page suggests are often made of that page's own words.
+        ranked = sorted(found, key=lambda spec: (seeds[spec] == 1, found[spec].cost))
+        return [found[spec] for spec in ranked[:_MOST_TRIED]]
 
     def _key(self, field: Candidate, scope: Scope) -> Any:
         return key_of(self.view(field.read(scope), scope))
 
-    def _beside(self, new: Candidate) -> Candidate | None:
+    def _beside(self, new: Candidate) -> Candidate:
         """Both selectors, for a site that has both layouts."""
         if "css" in self.old and new.field.dump() | {"css": self.old["css"]} == self.old:
             return new.changed(css=f"{self.old['css']}, {new.field.css}")
-        return None
+        own = {key: value for key, value in self.old.items() if key in _OF_THE_WHOLE}
+        parts = [{k: v for k, v in one.items() if k not in own} for one in (self.old, new.spec)]
+        return Candidate({"first_of": parts, **own}, new.cost, new.origin)
