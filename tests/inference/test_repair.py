@@ -168,7 +168,7 @@ MISREADINGS = {
     "the postage": (
         WHOLE,
         f'<div class="buy">{OLD}</div>',
-        f'<p class="postage"><span class="price">$4.50</span></p><hr>Buy<hr><div class="buy">{OLD}</div>',
+        f"<p class=postage><span class=price>$4.50</span></p><hr>Buy<hr><div class=buy>{OLD}</div>",
     ),
     "an inserted line": (
         SELLER,
@@ -410,8 +410,8 @@ ONE_PAGE = {
     "a longer name": ("<p class=author>Ann Lindqvist and Bo Dahl</p>", "only a part"),
     "the site's name": ('<meta property="og:site_name" content="Ann Lindqvist">', "nothing there"),
     "a successor": (
-        '<script type="application/ld+json">{"@type": "Recipe", "author": {"name": "Bo Dahl"}}</script>'
-        "<p>Ann Lindqvist</p>",
+        '<script type="application/ld+json">{"@type": "Recipe", "author": {"name": "Bo Dahl"}}'
+        "</script><p>Ann Lindqvist</p>",
         'now gives "Bo Dahl"',
     ),
 }

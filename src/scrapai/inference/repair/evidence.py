@@ -1,5 +1,6 @@
 """How well one replacement gives the values that a field had earlier."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ AGREEMENT_IF_NAMED = 1 / 2
 """This is enough where the page calls the value what the config does."""
 
 _TELLING_VALUES = 5
+_ATTRIBUTE = re.compile(r"::attr\(|(?:^|/)@[\w-]+$", re.MULTILINE)
 
 
 class Sample(NamedTuple):
@@ -45,7 +47,7 @@ def names(name: str, words: frozenset[str]) -> bool:
 
 
 def described(candidate: Candidate) -> str:
-    return f"'{candidate.field.column or candidate.css or candidate.source or 'the URL'}'"
+    return f"'{candidate.css or candidate.source or 'the URL'}'"
 
 
 @dataclass(eq=False)
@@ -99,7 +101,9 @@ class Evidence:
     @property
     def is_visible(self) -> bool:
         """Whether it reads text that a visitor sees. Data behind the page may be out of date."""
-        return bool(self.candidate.field.column or (self.elements and not self.candidate.source))
+        field = self.candidate.field
+        in_attribute = _ATTRIBUTE.search(f"{field.css or field.xpath or ''}\n{field.get or ''}")
+        return self.candidate.reads_elements and not in_attribute
 
     @property
     def is_amount(self) -> bool:
@@ -110,7 +114,7 @@ class Evidence:
     @cached_property
     def is_named(self) -> bool:
         candidate = self.candidate
-        written = f"{candidate.source} {candidate.field.column or ''}"
+        written = candidate.source
         # A list is often named only by what holds it.
         written += f" {candidate.css}" * isinstance(self.value, list)
         return names(self.name, words_in(written).union(*map(words_around, self.elements[:1])))

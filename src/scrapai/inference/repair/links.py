@@ -7,7 +7,7 @@ from scrapai.config.callbacks import Link
 from scrapai.extraction.rows import CompiledLink
 from scrapai.extraction.scope import Scope
 from scrapai.inference.candidates import selectors
-from scrapai.inference.learn.paging import pagings
+from scrapai.inference.paging import pagings
 from scrapai.inference.places import Spec, scope_of
 from scrapai.inference.repair.evidence import AGREEMENT
 from scrapai.inference.repair.fields import BROKEN
@@ -15,6 +15,7 @@ from scrapai.inference.repair.findings import Finding
 from scrapai.inference.repair.stored_site import StoredSite
 from scrapai.inference.rows import Rows, sample_of
 from scrapai.markup import Element
+from scrapai.markup.selectors import looks_like_xpath
 from scrapai.urls import resolve
 
 _MOST_SCOPES = 200
@@ -69,8 +70,10 @@ def anchors(scope: Scope, urls: Collection[str]) -> Iterator[tuple[Element, str]
 def link_selectors(scope: Scope, urls: Collection[str], many: bool) -> Iterator[str]:
     """Yield selectors for some of the links to the URLs, the sturdiest first."""
     if many:
-        ways = pagings(scope, [])
-        yield from (w["next"] for w, url in ways if url in urls and isinstance(w.get("next"), str))
+        for way, url in pagings(scope, []):
+            css = "a[rel~=next]" if way is True else way.get("next")
+            if url in urls and isinstance(css, str) and not looks_like_xpath(css):
+                yield css
     elements = [element for element, _ in anchors(scope, urls)]
     seeds = [*elements[:2], *sample_of(elements, _SEEDS)]
     costed = {pair for one in seeds for pair in selectors(one, scope.node(), many)}

@@ -8,7 +8,6 @@ from scrapai.inference.candidates import Candidate
 from scrapai.inference.examples import key_of
 from scrapai.inference.old_prices import amount_in
 from scrapai.inference.repair.evidence import Evidence, names
-from scrapai.inference.repair.replacements import elements_of
 from scrapai.inference.words import is_aside, lineage, words_around, words_on
 from scrapai.markup import Element
 
@@ -21,10 +20,11 @@ def shows_misreading(old: Candidate, one: Evidence) -> bool:
     if any(step["type"] == "regex" and step not in one.kept_steps for step in steps):
         return False
     is_sure = one.is_telling and one.reaches(_NEARLY_ALL)
-    read = elements_of(old, scope)
+    is_same_source = bool(old.source) and old.source == one.candidate.source
+    read = old.elements(scope)
     if not read:
         # In JSON, only the same key in another unit is a misreading.
-        return is_sure and bool(old.source) and old.source == one.candidate.source
+        return is_sure and is_same_source
     if isinstance(one.value, list):
         return _has_strays(one, [each for each in read if each not in one.elements], len(read))
     present, root = read[0], scope.node()
@@ -33,7 +33,7 @@ def shows_misreading(old: Candidate, one: Evidence) -> bool:
     if is_aside(present, one.name, root) and not is_apart:
         is_current = one.is_visible or not one.is_amount
         return is_current and (is_sure or (one.is_named and not is_named) or _is_title(one))
-    is_comparable = one.is_visible or (bool(old.source) and old.source == one.candidate.source)
+    is_comparable = one.is_visible or is_same_source
     if not is_comparable or is_apart or (is_named and not one.is_named):
         return False
     if one.is_named and not is_named:

@@ -106,7 +106,7 @@ def _other_texts(sample: Sample) -> Iterator[str]:
 
 def _own_words(one: Evidence) -> str | None:
     """A selector that quotes one page's title works on no other page."""
-    quoted = fold(" ".join(re.findall(r'"[^"]*"', str(one.candidate.css or ""))))
+    quoted = fold(" ".join(re.findall(r'"[^"]*"', one.candidate.css or one.candidate.source)))
     if not one.is_telling and any(len(t) >= 8 and t in quoted for t in _other_texts(one.first)):
         return "it is found by words that only this page has"
     return None

@@ -56,7 +56,9 @@ def repair(db: Database, spider: Spider, apply: bool, guard: AddressGuard) -> Re
         for name, groups, comparable in load_groups(connection, spider.id, config, settled):
             alarms = Alarms(frozenset(), comparable)
             findings += _branch(data["callbacks"][name], groups, name, alarms)
-        site = StoredSite(connection, spider.id, _reader(data), _last_crawl(runs), session.fetch)
+        site = StoredSite(
+            connection, spider.id, _reader(data), _last_crawl(runs), session.fetch_each
+        )
         findings += _navigation(site, data)
     result = Repair(validate(SpiderConfig, data, STORED), findings)
     if apply and any(finding.new for finding in findings):

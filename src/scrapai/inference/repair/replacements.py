@@ -10,8 +10,6 @@ from scrapai.inference.candidates import Candidate, find_candidates, selectors
 from scrapai.inference.examples import Example
 from scrapai.inference.places import Spec, element_cost
 from scrapai.inference.search import fold
-from scrapai.markup import Element
-from scrapai.markup.selectors import compile_xpath
 from scrapai.markup.text import UNSEEN
 
 View = Callable[[Any, Scope], Any]
@@ -48,13 +46,6 @@ def replacements(old: Spec, scope: Scope, example: Example, view: View) -> Itera
             if example.accepts(got) and type(got) is type(example.value):
                 yield changed
                 break
-
-
-def elements_of(field: Candidate, scope: Scope) -> list[Element]:
-    """The elements that a field reads, whether its selector is CSS or XPath."""
-    if xpath := field.field.xpath:
-        return compile_xpath(_ENDING.sub("", xpath) or xpath).elements(scope.node())
-    return field.elements(scope)
 
 
 def _moved(old: Spec, scope: Scope, example: Example, view: View) -> Iterator[Candidate]:

@@ -197,12 +197,7 @@ class _Rule:
         return bool(self._site.reader.config.callback(name).targets())
 
     def _rows(self, name: str, page: Page) -> list[Values]:
-        reader = self._site.reader
-        rows = reader.plan(name).run(page).rows
-        return [
-            {k: v for k, v in row.items() if k not in reader.volatile and v != page.url}
-            for row in rows
-        ]
+        return [self._site.steady(row, page) for row in self._site.reader.plan(name).run(page).rows]
 
     def _lost_links(self, visit: Visit) -> int:
         """Count its links to known pages, or to their new URLs, that nothing else leads to."""

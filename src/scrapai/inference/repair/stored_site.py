@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from scrapai.config.start_urls import StartRequest
+from scrapai.crawling.fetch import Fetched
 from scrapai.errors import ScrapaiError
 from scrapai.extraction.page import Page
 from scrapai.extraction.results import Values
@@ -18,7 +20,7 @@ from scrapai.routing.reader import Reader
 from scrapai.store.items.past_values import versions
 from scrapai.store.pages import find_pages, read_heads
 
-MAX_FETCHED = 40
+MAX_FETCHED = 60
 """The most pages that one repair asks the site for."""
 
 _MOST_KNOWN = 50_000
@@ -41,7 +43,6 @@ class Visit:
 
     task: Task
     page: Page
-    link_header: str = ""
 
     @cached_property
     def links(self) -> list[str]:
@@ -55,12 +56,12 @@ class StoredSite:
         spider_id: int,
         reader: Reader,
         since_run: int,
-        fetch: Callable[[Sequence[str]], list[Page]],
+        fetch_each: Callable[[Sequence[str | StartRequest]], list[Fetched]],
     ) -> None:
-        self._connection, self._spider_id, self._fetch = connection, spider_id, fetch
+        self._connection, self._spider_id, self._fetch = connection, spider_id, fetch_each
         self.reader = reader
         """For the config with the repairs made so far."""
-        self._fetched: dict[str, Page | ScrapaiError] = {}
+        self._fetched: dict[str, Fetched] = {}
         kinds: dict[object, list[Known]] = defaultdict(list)
         for heads in read_heads(connection, spider_id, 0):
             for head in heads:
@@ -82,27 +83,33 @@ class StoredSite:
         found = find_pages(self._connection, self._spider_id, [one.key for one in chosen])
         copies = ((one.task, found[one.key]) for one in chosen if one.key in found)
         return [
-            Visit(t, self.reader.page(p.body, p.url, p.headers, p.fetched_at), link)
-            for t, p in copies
-            for link in [p.headers.get("link", "")]
+            Visit(t, self.reader.page(p.body, p.url, p.headers, p.fetched_at)) for t, p in copies
         ]
+
+    def steady(self, row: Values, page: Page) -> Values:
+        """Leave out the values that only say where and when the row was read."""
+        return {k: v for k, v in row.items() if k not in self.reader.volatile and v != page.url}
 
     def items(self, urls: Iterable[str]) -> list[Values]:
         """Every state that the items of these pages have had."""
         return [one.data for one in versions(self._connection, self._spider_id, set(urls))]
 
-    def fetch(self, url: str) -> Page:
-        """Ask the site for a page, as the spider would. Raises UnsureError if that fails."""
-        if url not in self._fetched:
+    def fetch_each(self, requests: Sequence[str | StartRequest]) -> list[Fetched]:
+        """Ask the site, as the spider would. Raises UnsureError if that cannot be done."""
+        for request in (one for one in requests if str(one) not in self._fetched):
             if len(self._fetched) >= MAX_FETCHED:
                 raise UnsureError(f"it would take more than {MAX_FETCHED} requests to tell")
             try:
-                (self._fetched[url],) = self._fetch([url])
+                (self._fetched[str(request)],) = self._fetch([request])
             except ScrapaiError as error:
-                self._fetched[url] = error
-        if isinstance(found := self._fetched[url], ScrapaiError):
-            raise UnsureError(str(found))
-        return found
+                raise UnsureError(f"the site cannot be asked: {error}") from None
+        return [self._fetched[str(one)] for one in requests]
+
+    def fetch(self, url: str) -> Page:
+        (fetched,) = self.fetch_each([url])
+        if fetched.page is None:
+            raise UnsureError(f"{url} cannot be fetched: {fetched.problem}")
+        return fetched.page
 
 
 def _number(task: Task) -> int:
