@@ -232,7 +232,9 @@ def _settled(candidate: Candidate, scopes: Sequence[Scope]) -> Candidate:
     if not candidate.reads_elements and "strip_html" not in str(steps):
         values = [one for scope in scopes for one in as_list(candidate.read(scope))]
         # Sites put markup into the texts of JSON-LD, though the few pages seen may have none.
-        is_prose = len(scopes) < 3 and "parse_ldjson" in str(steps) and len(str(values).split()) > 15
+        is_prose = (
+            len(scopes) < 3 and "parse_ldjson" in str(steps) and len(str(values).split()) > 15
+        )
         is_text = all(isinstance(one, str) for one in values)
         if is_text and (is_prose or any(re.search(r"</\w+>", one) for one in values)):
             kept = [one for one in steps if one["type"] != "squish"]
