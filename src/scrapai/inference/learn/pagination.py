@@ -72,7 +72,7 @@ def _follow(
             return
         if not following or site_of(following.url) != site_of(url) or action_of(following.url, url):
             return
-        task, fetched = following, fetch_each([_request(following)])[0].page
+        task, fetched = following, fetch_each([request_of(following)])[0].page
         found = _contents(scope_of(fetched), rows) if fetched else set()
         if fetched is None or 2 * len(found - seen) <= len(found):
             return
@@ -84,7 +84,7 @@ def _contents(page: Scope, rows: Rows) -> set[str]:
     return {row.element.text if row.element else str(row.data) for row in rows.scopes(page)}
 
 
-def _request(task: Task) -> str | StartRequest:
+def request_of(task: Task) -> str | StartRequest:
     if task.method == "GET":
         return task.url
     if task.content_type == JSON:

@@ -91,10 +91,12 @@ class Survey:
     def listed_with(self, url: str) -> set[str]:
         """The links that stand in one list with a URL, on the page where it was first found."""
         page = self.pages.get(self.referrers.get(url, ""))
+        if page is None:
+            return set()
         by_place = defaultdict(set)
-        for link in page.html.select("a[href]") if page else ():
+        for link in page.html.select("a[href]"):
             place = [(one.tag, *meaningful_classes(one)[:1]) for one in islice(lineage(link), 4)]
-            by_place[str(place)].add(resolve(link.attr("href") or "", page and page.base_url) or "")
+            by_place[str(place)].add(resolve(link.attr("href") or "", page.base_url) or "")
         return {link for links in by_place.values() if url in links for link in links}
 
     def family(self, url: str) -> Family:
