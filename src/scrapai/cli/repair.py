@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 def command(spider: str, project: str | None, apply: bool, as_json: bool) -> int:
     """Mend SPIDER's fields, pagination and rules, from its stored pages and earlier values."""
     result = client().repair(spider, project, apply=apply)
-    mended = sum(finding.new is not None for finding in result.findings)
+    mended = sum(finding.is_mended for finding in result.findings)
     if as_json:
-        print_json([vars(one) | {"applied": apply and bool(one.new)} for one in result.findings])
+        print_json([vars(one) | {"applied": apply and one.is_mended} for one in result.findings])
     else:
         for finding in result.findings:
             out(_described(finding))
@@ -50,4 +50,4 @@ def _described(finding: "Finding") -> str:
     for sign, spec, other in (("-", finding.old, finding.new), ("+", finding.new, finding.old)):
         changed = {key: value for key, value in spec.items() if other.get(key) != value}
         lines += [f'{sign} "{k}": {json.dumps(v, ensure_ascii=False)}' for k, v in changed.items()]
-    return "\n".join(lines)
+    return "\n".join(lines + ['+ "paginate": true'] * (not finding.new))

@@ -27,6 +27,11 @@ class Finding:
     reason: str | None = None
     """Why there is nothing `new`."""
 
+    @property
+    def is_mended(self) -> bool:
+        """An empty `new` counts too: a `paginate` with no keys follows `rel=next`."""
+        return self.new is not None
+
 
 class UnsureError(Exception):
     """Says why no replacement is proposed."""

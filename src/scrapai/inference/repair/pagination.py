@@ -28,7 +28,7 @@ def mend_pagination(
     old, reasons = callback["paginate"], []
     problem = f"it no longer reaches {len(listing.lost)} of the pages that it did"
     finding = Finding(f"{name}.paginate", "pagination", problem, old, 0, "pages")
-    for visit in islice(listing.ends(), _MOST_ENDS):
+    for visit in islice(listing.ends(is_held), _MOST_ENDS):
         try:
             new, finding.agreeing, finding.compared = listing.way_on(visit)
         except UnsureError as error:
@@ -55,8 +55,11 @@ class _Listing:
         visits = (one for one in site.visits if one.task.callback == name)
         self._visits = {self._key(one.task): one for one in visits}
 
-    def ends(self) -> Iterator[Visit]:
-        """Yield the pages after which the config finds nothing new, the earliest first."""
+    def ends(self, is_held: bool) -> Iterator[Visit]:
+        """Yield the pages after which the config finds nothing new, the earliest first.
+
+        A listing that still pages, and only ends sooner, is in doubt only if a crawl is held.
+        """
         for visit in self._visits.values():
             result = self._site.reader.read(visit.task, visit.page, links=False)
             key = next((one.page_key for one in result.entries if one.task.paging), b"")
@@ -64,7 +67,7 @@ class _Listing:
                 goes_back = _place(following) < _place(visit)
                 if goes_back or not self._content(following.page) - self._content(visit.page):
                     yield visit
-            elif key not in self._present:
+            elif key not in self._present and (is_held or not _place(visit)):
                 yield visit
 
     def still_works(self) -> bool:

@@ -1,6 +1,7 @@
 """From a spider's stored pages and earlier values to a mended config."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import takewhile
@@ -23,6 +24,7 @@ from scrapai.inference.repair.stored_site import Known, StoredSite
 from scrapai.inference.rows import Rows
 from scrapai.monitoring.health import assess
 from scrapai.routing.reader import Reader
+from scrapai.store.baseline import Hold, load_baseline
 from scrapai.store.database import Database
 from scrapai.store.runs import Run, list_runs
 from scrapai.store.spiders import Spider, load_config, save_spider
@@ -43,30 +45,38 @@ class Repair:
     @property
     def needs_crawl(self) -> bool:
         """Whether a repair leads to pages that are not stored, so that `reparse` will not do."""
-        return any(one.new and one.kind not in ("field", "rows") for one in self.findings)
+        return any(one.is_mended and one.kind not in ("field", "rows") for one in self.findings)
 
 
-def repair(db: Database, spider: Spider, apply: bool, guard: AddressGuard) -> Repair:
+def repair(db: Database, spider: Spider, apply: bool, guard: AddressGuard | None = None) -> Repair:
+    """Without a `guard` it asks the site nothing, so it declines what only a request can prove."""
     config = load_config(db, spider.id)
     data = config.dump()
     findings: list[Finding] = []
     runs = list_runs(db, spider_id=spider.id)
     settled = _settled(runs, config)
-    with db.read() as connection, FetchSession(guard, spider=config) as session:
+    with db.read() as connection, ExitStack() as stack:
+        holds = load_baseline(connection, spider.id).holds
         for name, groups, comparable in load_groups(connection, spider.id, config, settled):
-            alarms = Alarms(frozenset(), comparable)
+            alarms = Alarms(_held_fields(holds, config, name), comparable)
             findings += _branch(data["callbacks"][name], groups, name, alarms)
-        site = StoredSite(
-            connection, spider.id, _reader(data), _last_crawl(runs), session.fetch_each
-        )
-        findings += _navigation(site, data)
+        session = guard and stack.enter_context(FetchSession(guard, spider=config))
+        fetch = session.fetch_each if session else None
+        site = StoredSite(connection, spider.id, _reader(data), _last_crawl(runs), fetch)
+        findings += _navigation(site, data, any(hold.kind == "vanished" for hold in holds))
     result = Repair(validate(SpiderConfig, data, STORED), findings)
-    if apply and any(finding.new for finding in findings):
+    if apply and any(finding.is_mended for finding in findings):
         save_spider(db, result.config, spider.project)
     if not findings and (health := assess(db, spider)).broken and health.last_run:
         result.needs_reparse = health.last_run.config_digest != config.digest()
         result.faults = [] if result.needs_reparse else [one.message for one in health.findings]
     return result
+
+
+def _held_fields(holds: Sequence[Hold], config: SpiderConfig, name: str) -> frozenset[str]:
+    """A row's fields are held under the callback of the page that the row is carried to."""
+    owners = {name, *config.callback(name).targets()}
+    return frozenset(hold.field for hold in holds if hold.field and hold.callback in owners)
 
 
 def _reader(data: Spec) -> Reader:
@@ -79,7 +89,7 @@ def _last_crawl(runs: Sequence[Run]) -> int:
     return max((run.id for run in whole if run.stats.counts.done), default=0)
 
 
-def _navigation(site: StoredSite, data: Spec) -> Iterator[Finding]:
+def _navigation(site: StoredSite, data: Spec, has_shrunk: bool) -> Iterator[Finding]:
     """Mend, in `data`, what leads from one page to another."""
     for name, callback in data.get("callbacks", {}).items():
         found = [
@@ -92,7 +102,7 @@ def _navigation(site: StoredSite, data: Spec) -> Iterator[Finding]:
         if "paginate" in callback:
             site.reader = _reader(data)
             rows = _rows(iterate or callback.get("branches", [{}])[0].get("iterate", {}))
-            found.append(mend_pagination(site, name, callback, rows, False))
+            found.append(mend_pagination(site, name, callback, rows, has_shrunk))
         yield from filter(None, found)
     # A rule's links may be on pages that another rule has lost, so those nearer the start go first.
     depths = {one.task.rule: one.task.depth for one in sorted(site.known, key=_deepest_first)}

@@ -56,7 +56,7 @@ class StoredSite:
         spider_id: int,
         reader: Reader,
         since_run: int,
-        fetch_each: Callable[[Sequence[str | StartRequest]], list[Fetched]],
+        fetch_each: Callable[[Sequence[str | StartRequest]], list[Fetched]] | None,
     ) -> None:
         self._connection, self._spider_id, self._fetch = connection, spider_id, fetch_each
         self.reader = reader
@@ -96,6 +96,8 @@ class StoredSite:
 
     def fetch_each(self, requests: Sequence[str | StartRequest]) -> list[Fetched]:
         """Ask the site, as the spider would. Raises UnsureError if that cannot be done."""
+        if self._fetch is None:
+            raise UnsureError("it takes a request to the site to tell")
         for request in (one for one in requests if str(one) not in self._fetched):
             if len(self._fetched) >= MAX_FETCHED:
                 raise UnsureError(f"it would take more than {MAX_FETCHED} requests to tell")
