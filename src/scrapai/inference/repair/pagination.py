@@ -75,8 +75,8 @@ class _Listing:
 
     def way_on(self, visit: Visit) -> tuple[Spec, int, int]:
         """Give a `paginate`, how many of the pages it led to had new rows, and of how many."""
-        scope, problems = scope_of(visit.page), []
-        rows = self._rows
+        scope, rows = scope_of(visit.page), self._rows
+        problems: list[str] = []
         if rows is None and visit.page.kind == "html":
             rows = next((Rows("selector", css) for css, _ in repeated_rows(scope.node())), None)
         if rows is None or not rows.scopes(scope):
