@@ -1,9 +1,14 @@
 import json
 import re
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
+
+from tests.monitoring.catalogue import Catalogue
+from tests.scheduling.support import overdue
 
 NEWS = {
     "name": "daily",
@@ -123,7 +128,7 @@ def test_the_schema_describes_a_config(cli):
     ("command", "status", "words"),
     [
         ("spiders import missing.json", 1, "Cannot read missing.json"),
-        ("spiders import .", 1, "Cannot read"),
+        ("spiders import .", 1, "has no JSON, TOML or YAML file"),
         ("crawl nobody", 1, "'nobody' not found"),
         ("show nobody", 1, "'nobody' not found"),
         ("crawl nobody --limit 0", 2, "--limit"),
@@ -143,3 +148,114 @@ def test_the_default_database_is_made_in_the_data_folder(cli):
     cli.env["HOME"] = str(cli.folder)
     cli.add(NEWS)
     assert [path.parent.name for path in cli.folder.rglob("scrapai.db")] == ["scrapai"]
+
+
+def write_configs(folder, *names, **keys):
+    folder.mkdir(exist_ok=True)
+    for name in names:
+        (folder / f"{name}.json").write_text(json.dumps({**NEWS, "name": name, **keys}))
+
+
+def test_a_folder_is_imported_whole_or_not_at_all(cli):
+    folder = cli.folder / "configs"
+    write_configs(folder, "a", "b")
+    (folder / "c.YML").write_text(
+        "name: c\nallowed_domains: [example.com]\nstart_urls: ['https://example.com/']\n"
+    )
+    for ignored in ("README.md", "._a.json"):
+        (folder / ignored).write_bytes(b"\0")
+    write_configs(cli.folder / "bad", "a")
+    write_configs(cli.folder / "bad", "late", schedule="0 25 * * *")
+    (cli.folder / "bad/cut.json").write_text('{"name": ')
+    refused = cli("spiders", "import", "configs", "bad", "missing.json", status=1).err
+    for problem in (
+        "bad/a.json: the name 'a' is also used by configs/a.json",
+        "bad/cut.json, line 1",
+        "bad/late.json: schedule: the hour",
+        "Cannot read missing.json",
+        "No spider was imported",
+    ):
+        assert problem in refused
+    assert cli("spiders", "validate", "configs").out.count("is valid") == 3
+    assert cli("spiders", "list", "--json").json == []
+    cli("spiders", "import", "configs/b.json")
+    assert cli("spiders", "import", "configs/", "configs/a.json").out.splitlines() == [
+        "Added a",
+        "Updated b",
+        "Added c",
+        "✅ 3 spiders imported into project 'default'.",
+    ]
+
+
+def test_a_projects_configs_are_exported_to_a_folder_that_imports_again(cli):
+    for name in ("shop", "Shop", "news"):
+        cli.add({**NEWS, "name": name}, "--project", "a")
+    cli.add(NEWS)
+    assert "--output" in cli("spiders", "export", "--project", "a", status=2).err
+    assert "--project" in cli("spiders", "export", "-o", "saved", status=2).err
+    assert "3 spiders" in cli("spiders", "export", "--project", "a", "-o", "saved/a").err
+    assert len({path.name.lower() for path in (cli.folder / "saved/a").iterdir()}) == 3
+    cli("spiders", "import", "saved/a", "--project", "b")
+    for name in ("shop", "Shop", "news"):
+        assert cli("spiders", "export", name, "--project", "b").json == {**NEWS, "name": name}
+
+
+def test_a_schedule_is_shown_at_import_and_in_the_long_list_until_it_is_paused(cli, site):
+    shop = Catalogue(site, 20)
+    imported = cli.add({**shop.pages(), "schedule": "0 4 * * *", "timezone": "Asia/Tokyo"})
+    assert "Schedule: 0 4 * * * (Asia/Tokyo), next run at 2" in imported.out
+    assert "scrapai serve" in imported.err
+    assert "scrapai serve" not in cli.add(NEWS).text
+    cli("crawl", "site")
+    del shop.prices["n1"]
+    cli("crawl", "site")
+    daily, listed = cli("spiders", "list", "--long", "--json").json
+    assert (daily["items"], daily["last_run_at"], daily["next_run"]) == (0, None, None)
+    assert (listed["name"], listed["items"], listed["schedule"]) == ("site", 19, "0 4 * * *")
+    assert listed["next_run"].endswith("T19:00:00+00:00")
+
+    assert "--project" in cli("spiders", "pause", status=2).err
+    assert cli("spiders", "pause", "--project", "default").out.count("is paused") == 2
+    assert "paused" in cli.add({**shop.pages(), "schedule": "@daily"}).out
+    assert re.search(r"site +default +19 .* paused +@daily", cli("spiders", "list", "-l").out)
+    assert "Next run: 2" in cli("spiders", "resume", "site").out
+    assert [one["active"] for one in cli("spiders", "list", "--json").json] == [False, True]
+
+
+def test_the_times_that_were_paused_are_not_made_up(cli):
+    overdue(cli, NEWS)
+    assert "(due)" in cli("spiders", "list", "--long").out
+    cli("spiders", "pause", "daily")
+    cli("health")
+    cli("spiders", "resume", "daily")
+    assert "(due)" not in cli("spiders", "list", "--long").out
+    cli("health")
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [
+        ("cr", ["crawl"]),
+        ("crawl d", ["daily", "deals"]),
+        ("history --project shops ", ["deals"]),
+        ("spiders pause da", ["daily"]),
+        ("export --project s", ["shops"]),
+        ("show --db other.db ", []),
+        ("--db notes.txt show ", []),
+    ],
+)
+def test_the_shell_completes_names(cli, line, offered):
+    cli.add(NEWS)
+    cli.add({**NEWS, "name": "deals"}, "--project", "shops")
+    (cli.folder / "notes.txt").write_text("These notes are no database. " * 20)
+    script = f"""
+        {cli("completion", "bash").out}
+        COMP_WORDS=(scrapai {line}{'""' * line.endswith(" ")})
+        COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+        _scrapai_completion "{sys.executable} -P -m scrapai"
+        echo "${{COMPREPLY[@]}}"
+    """
+    done = subprocess.run(
+        ["bash", "-c", script], env=cli.env, cwd=cli.folder, capture_output=True, text=True
+    )
+    assert (done.stdout.split(), done.stderr) == (offered, "")

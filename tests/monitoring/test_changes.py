@@ -133,3 +133,50 @@ def test_any_period_is_the_difference_of_its_ends(seed, cli, shelf):
                         expected[url] = "changed", [("v", old[url], new[url])]
                 found = read_changes(db, spider, start, end)
                 assert {one.url: (one.change, list(one.fields)) for one in found} == expected
+
+
+def test_fields_and_the_order_of_lists_can_be_ignored(cli, shelf):
+    def show(name, views, *tags):
+        reviews = "".join(f"<p><u>{tag}</u><s>{views}</s></p>" for tag in tags)
+        shelf.extras[name] = f"<i>{views}</i>{reviews}"
+
+    def fields(*options):
+        return [one[1:3] for one in changes(cli, *options)]
+
+    for name in shelf.prices:
+        show(name, 1, "a", "b")
+    reviews = {"type": "nested_list", "selector": "p", "extract": {"by": "u", "likes": "s"}}
+    crawl(cli, shelf.pages(views="i", reviews=reviews))
+    show("n1", 2, "a", "b")
+    show("n2", 1, "b", "a")
+    show("n3", 1, "b", "a", "a")
+    crawl(cli)
+    reordered = [("n2", "reviews"), ("n3", "reviews")]
+    assert fields() == [("n1", "reviews"), ("n1", "views"), *reordered]
+    assert fields("--ignore", "views, reviews.likes") == reordered
+    assert (
+        fields("--ignore", "views", "--ignore", "reviews.likes", "--ignore-order") == reordered[1:]
+    )
+    assert "did you mean 'views'" in cli("changes", "site", "--ignore", "viewz", status=2).err
+
+
+def test_a_row_without_an_id_is_no_change_if_only_an_ignored_field_is(cli, shelf):
+    crawl(cli, shelf.rows())
+    edit(shelf)
+    crawl(cli)
+    assert changes(cli) == [("added", "n1"), EDIT[0], EDIT[2], ("gone", "n1")]
+    assert changes(cli, "--ignore", "price") == [EDIT[0], EDIT[2]]
+
+
+def test_a_project_gives_each_spiders_last_changes(cli, shelf):
+    crawl(cli, shelf.pages())
+    for name in ("early", "never"):
+        save(cli, {**shelf.pages(), "name": name})
+    cli("crawl", "early")
+    edit(shelf)
+    crawl(cli)
+    found = cli("changes", "--project", "default", "--json")
+    assert [one["_spider"] for one in found.json] == ["early"] * 6 + ["site"] * 3
+    assert "7 added, 1 changed, 1 gone" in found.err
+    assert "gone     site  http" in cli("changes", "--project", "default").out
+    assert "--project" in cli("changes", status=2).err

@@ -19,47 +19,82 @@ _LONGEST_VALUE = 100
 
 
 @click.command("changes")
-@click.argument("spider")
+@click.argument("spider", required=False)
 @project_option
 @click.option(
     "--since",
     metavar="WHEN",
     help="From a date, a time (UTC unless it has an offset) or an age such as 7d, until now.",
 )
+@click.option(
+    "--ignore",
+    multiple=True,
+    metavar="FIELDS",
+    help="Fields whose changes do not count, with commas between them.",
+)
+@click.option("--ignore-order", is_flag=True, help="A list in another order is no change.")
 @json_option
 @common_options
-def command(spider: str, project: str | None, since: str | None, as_json: bool) -> None:
-    """List what changed between the last two complete crawls of SPIDER."""
-    period, changes = client().changes(spider, project, since=since)
+def command(
+    spider: str | None,
+    project: str | None,
+    since: str | None,
+    ignore: tuple[str, ...],
+    ignore_order: bool,
+    as_json: bool,
+) -> None:
+    """List what changed between the last two complete crawls of SPIDER.
+
+    With --project and no SPIDER, do so for each spider of that project.
+    """
+    names = {name.strip() for text in ignore for name in text.split(",")} - {""}
+    period, changes = client().changes(
+        spider, project, since=since, ignore=sorted(names), ignore_order=ignore_order
+    )
     counts: Counter[str] = Counter()
     counted = (counts.update([change.change]) or change for change in changes)
-    sys.stdout.writelines(map(printable, _json(counted) if as_json else _lines(counted)))
+    named = spider is None
+    lines = json_list(_rows(counted, named)) if as_json else _lines(counted, named)
+    sys.stdout.writelines(map(printable, lines))
     sys.stdout.flush()
     totals = ", ".join(f"{counts[kind]:,} {kind}" for kind in ("added", "changed", "gone"))
     remark(f"{period}: {totals}.")
 
 
-def _json(changes: Iterable["Change"]) -> Iterator[str]:
+def json_list(rows: Iterable[Any]) -> Iterator[str]:
+    """A JSON array, streamed with one row on each line."""
     import orjson
 
     yield "["
     separator = "\n"
-    for change in changes:
-        head = {"change": change.change, "_url": change.url, "_callback": change.callback}
-        details = [{"field": name, "old": old, "new": new} for name, old, new in change.fields]
-        for detail in details or [{}]:
-            yield separator + orjson.dumps({**head, **detail, "item": change.item}).decode()
-            separator = ",\n"
+    for row in rows:
+        yield separator + orjson.dumps(row).decode()
+        separator = ",\n"
     yield "\n]\n"
 
 
-def _lines(changes: Iterable["Change"]) -> Iterator[str]:
+def _rows(changes: Iterable["Change"], named: bool) -> Iterator[dict[str, Any]]:
     for change in changes:
-        # Rows share a URL, so a value helps to tell which is meant.
-        label = next((value for value in change.item.values() if value), None)
-        yield f"{change.change:<8} {change.url}  {shorten(_text(label), _LONGEST_VALUE)}\n"
+        owner = {"_spider": change.spider} if named else {}
+        head = {"change": change.change, **owner, "_url": change.url, "_callback": change.callback}
+        yield from (head | row for row in change.rows())
+
+
+def _lines(changes: Iterable["Change"], named: bool) -> Iterator[str]:
+    for change in changes:
+        owner = f"{change.spider}  " if named else ""
+        yield f"{change.change:<8} {owner}{item_line(change.url, change.item)}\n"
         for name, old, new in change.fields:
             yield f"           {' '.join(name.split())}: {_difference(_text(old), _text(new))}\n"
+
+
+def item_line(url: str, item: dict[str, Any]) -> str:
+    """Rows share a URL, so a value helps to tell which is meant."""
+    return f"{url}  {quoted(next((value for value in item.values() if value), None))}"
+
+
+def quoted(value: Any) -> str:
+    return shorten(_text(value), _LONGEST_VALUE)
 
 
 def _text(value: Any) -> str:

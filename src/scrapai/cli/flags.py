@@ -11,6 +11,7 @@ _FLAGS = {
     "examples": "--example",
     "format": "--format",
     "fresh": "--fresh",
+    "ignore": "--ignore",
     "jobs": "--jobs",
     "kind": "--kind",
     "limit": "--limit",

@@ -15,7 +15,7 @@ from scrapai.terminal import printable
 # Listed here so that `--help` imports none of them. Each module exports `command`.
 COMMANDS = {
     "demo": "Crawl a bundled sample site, leaving your database alone.",
-    "spiders": "Import, list, validate, export and delete configs.",
+    "spiders": "Import, list, validate, export, pause and delete configs.",
     "crawl": "Run a spider, or resume it.",
     "show": "Read a spider's items.",
     "export": "Write items as JSONL, JSON, CSV, XLSX or Parquet.",
@@ -27,12 +27,14 @@ COMMANDS = {
     "preview": "Show each value after every processor.",
     "reparse": "Rebuild items from stored pages.",
     "changes": "List the items that were added, changed or are gone.",
+    "history": "Show items' values over time.",
     "health": "Tell which spiders are broken, and why.",
     "repair": "Find new selectors for the fields that broke.",
     "db": "See and reclaim space, or copy the database.",
     "serve": "Run the spiders' schedules, and send alerts and deliveries.",
     "notify": "Send a test alert, or see and retry what is waiting to be sent.",
     "worker": "Take crawls from the queue.",
+    "completion": "Print a script that completes commands and spider names.",
 }
 
 
@@ -44,6 +46,10 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             raise click.NoSuchCommand(cmd_name, possibilities=COMMANDS, ctx=ctx)
         command: click.Command = import_module(f"scrapai.cli.{cmd_name}").command
+        if ctx.resilient_parsing:
+            from scrapai.cli.completion import complete_names
+
+            complete_names(command)
         return command
 
     def invoke(self, ctx: click.Context) -> object:

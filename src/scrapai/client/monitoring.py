@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from scrapai.client.base import check_range, moment
-from scrapai.client.outputs import OutputJobs
 from scrapai.client.spiders import ConfigSource, SpiderJobs
 from scrapai.errors import NotFoundError
 
 if TYPE_CHECKING:
     from scrapai.monitoring.changes import Change
     from scrapai.monitoring.health import Health
+    from scrapai.monitoring.history import ItemHistory
     from scrapai.monitoring.holds import HeldItem
     from scrapai.monitoring.preview import Preview
     from scrapai.store.frontier.queue import FailedUrl
@@ -28,7 +29,7 @@ class Changes(NamedTuple):
     changes: Iterator[Change]
 
 
-class MonitoringJobs(OutputJobs, SpiderJobs):
+class MonitoringJobs(SpiderJobs):
     def runs(
         self, spider: str | None = None, project: str | None = None, *, limit: int = 20
     ) -> list[Run]:
@@ -74,25 +75,58 @@ class MonitoringJobs(OutputJobs, SpiderJobs):
         return [assess(self._db, one) for one in found]
 
     def changes(
-        self, spider: str, project: str | None = None, *, since: datetime | str | None = None
+        self,
+        spider: str | None,
+        project: str | None = None,
+        *,
+        since: datetime | str | None = None,
+        ignore: str | Iterable[str] = (),
+        ignore_order: bool = False,
     ) -> Changes:
         """The items that were added, changed or are gone between the last two complete crawls.
 
-        `since` compares a time, or an age such as `7d`, with now instead.
+        `since` compares a time, or an age such as `7d`, with now instead. `ignore` names fields
+        that do not count, and with `ignore_order` neither does the order of a list. With None for
+        `spider`, the changes of the whole project are given.
         """
-        from scrapai.monitoring.changes import BEGINNING, complete_crawls, read_changes
+        from scrapai.monitoring.changes import END, check_fields, last_period, read_changes
 
         start = None if since is None else moment("since", since)
-        db, found = self._db, self._find(spider, project)
-        if start:
-            return Changes(f"Since {start:%Y-%m-%d %H:%M} UTC", read_changes(db, found, start))
-        if not (crawls := complete_crawls(db, found)[-2:]):
-            return Changes("No crawl is complete yet", iter(()))
-        first, last = crawls[0], crawls[-1]
-        period, start = f"From run {first.id} to run {last.id}", first.updated_at
-        if first is last:
-            period, start = f"Up to run {last.id}, the only complete one", BEGINNING
-        return Changes(period, read_changes(db, found, start, last.updated_at))
+        db, found = self._db, self._one_or_project(spider, project)
+        names = [ignore] if isinstance(ignore, str) else list(ignore)
+        check_fields(db, found, names)
+        periods = [
+            (f"Since {start:%Y-%m-%d %H:%M} UTC", start, END) if start else last_period(db, one)
+            for one in found
+        ]
+        changes = chain.from_iterable(
+            read_changes(db, one, begin, end, ignore=names, ignore_order=ignore_order)
+            for one, (_, begin, end) in zip(found, periods, strict=True)
+        )
+        is_shared = start or spider is not None
+        return Changes(periods[0][0] if is_shared else "In each spider's last crawl", changes)
+
+    def history(
+        self,
+        spider: str,
+        project: str | None = None,
+        *,
+        url: str = "",
+        field: str | None = None,
+        changed: bool = False,
+        item_id: int | None = None,
+    ) -> Iterator[ItemHistory]:
+        """Each item with the values that it has had, oldest item first and streamed.
+
+        `url` keeps the items with that text in their URL, and `item_id` the one with that `id`.
+        `field` keeps one field, with dots for a nested one. `changed` leaves out the items that
+        have only ever had one value.
+        """
+        from scrapai.monitoring.history import read_history
+
+        check_range("item_id", item_id, 1, 2**63 - 1)
+        found = self._find(spider, project)
+        return read_history(self._db, found, url=url, item_id=item_id, field=field, changed=changed)
 
     def reparse(self, spider: str, project: str | None = None) -> Run:
         """Rebuild a spider's items from its stored pages with its present config."""

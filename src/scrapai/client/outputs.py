@@ -100,10 +100,8 @@ class OutputJobs(BaseClient):
             )
         if bom and kind != "csv":
             raise UsageError("`bom=` is only for CSV.")
-        if spider is None and project is None:
-            raise UsageError("Name a spider, or a whole project with `project=`.")
         start = None if since is None else moment("since", since)
-        found = self._select_some(spider, project)
+        found = self._one_or_project(spider, project)
         source = found if spider is None else found[0].id
         return export_items(self._db, source, target, kind, current=current, since=start, bom=bom)
 
@@ -137,6 +135,11 @@ class OutputJobs(BaseClient):
         from scrapai.store.outbox import discard
 
         return discard(self._db, self._ids(spider, project))
+
+    def _one_or_project(self, spider: str | None, project: str | None) -> list[Spider]:
+        if spider is None and project is None:
+            raise UsageError("Name a spider, or a whole project with `project=`.")
+        return self._select_some(spider, project)
 
     def _ids(self, spider: str | None, project: str | None) -> list[int] | None:
         if spider is None and project is None:

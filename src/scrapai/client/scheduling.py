@@ -7,8 +7,9 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Unpack
 
-from scrapai.client.base import BaseClient, check_range
+from scrapai.client.base import check_range
 from scrapai.client.crawls import CrawlOptions, collect, run_options
+from scrapai.client.outputs import OutputJobs
 from scrapai.errors import ScrapaiError
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-class SchedulingJobs(BaseClient):
+class SchedulingJobs(OutputJobs):
     def enqueue(
         self,
         spider: str | None = None,
@@ -29,25 +30,44 @@ class SchedulingJobs(BaseClient):
         broker: str | None = None,
         **options: Unpack[CrawlOptions],
     ) -> list[CrawlResult]:
-        """Begin a run of one spider, or of all, for the workers to carry out.
+        """Begin a run of one spider, or of all that are not paused, for workers to carry out.
 
         `broker` is the URL of Redis, and defaults to `SCRAPAI_BROKER_URL`.
         """
         chosen, found = run_options(options), self._select_some(spider, project)
-        opened = self._broker(broker)
+        queue = self._broker(broker)
         from scrapai.scheduling.submission import submit_all
 
-        return list(submit_all(self._db, opened, found, chosen))
+        wanted = [one for one in found if one.active or spider is not None]
+        return list(submit_all(self._db, queue, wanted, chosen))
+
+    def start(
+        self,
+        spider: str,
+        project: str | None = None,
+        *,
+        broker: str | None = None,
+        **options: Unpack[CrawlOptions],
+    ) -> CrawlResult:
+        """Begin a run for `serve` to carry out, and return at once. It needs no Redis.
+
+        If `broker` or `SCRAPAI_BROKER_URL` is set, the run goes to the fleet's workers instead.
+        """
+        from scrapai.scheduling.submission import NoBroker, submit
+
+        chosen, found = run_options(options), self._find(spider, project)
+        return submit(self._db, self._fleet(broker) or NoBroker(), found, chosen)
 
     def wait(
         self,
         queued: list[CrawlResult],
         on_result: Callable[[CrawlResult], None] = lambda result: None,
     ) -> list[CrawlResult]:
-        """Wait for the runs that `enqueue` began. `on_result` is called as each ends."""
+        """Wait for the runs that `enqueue` or `start` began, calling `on_result` as each ends."""
+        from scrapai.monitoring.results import judged
         from scrapai.scheduling.submission import wait_for
 
-        return collect(wait_for(self._db, queued), on_result)
+        return collect((judged(self._db, one) for one in wait_for(self._db, queued)), on_result)
 
     def cancel(self, spider: str | None = None, project: str | None = None) -> list[Spider]:
         """Take spiders out of the queue, and list those that were in it. A later crawl resumes."""
@@ -73,7 +93,7 @@ class SchedulingJobs(BaseClient):
         from scrapai.store.queued import scheduled_spiders
 
         check_range("jobs", jobs, 1, 256)
-        fleet = self._broker(broker) if broker or os.environ.get("SCRAPAI_BROKER_URL") else None
+        fleet = self._fleet(broker)
         where = f"on the workers of {fleet}" if fleet else f"here, {jobs} at a time"
         count = len(scheduled_spiders(self._db))
         on_remark(f"Schedules in {self._db}: {count:,}. Crawls run {where}.")
@@ -96,6 +116,9 @@ class SchedulingJobs(BaseClient):
         from scrapai.scheduling.worker import run_worker
 
         return run_worker(self._db, opened, self._guard, jobs=jobs, beat=beat, remark=on_remark)
+
+    def _fleet(self, url: str | None) -> Broker | None:
+        return self._broker(url) if url or os.environ.get("SCRAPAI_BROKER_URL") else None
 
     def _broker(self, url: str | None) -> Broker:
         from scrapai import extras

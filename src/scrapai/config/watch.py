@@ -51,16 +51,23 @@ class Watch(Model):
         return self
 
 
-def unknown_fields(
-    watches: Iterable[Watch], callbacks: Iterable[Callback]
-) -> Iterator[tuple[tuple[str | int, ...], str]]:
-    """Yield a problem for each watch on a misspelt field, which would otherwise never fire."""
+def field_names(callbacks: Iterable[Callback]) -> dict[str, None] | None:
+    """The fields that items may have, or None if the config does not list them all."""
     names: dict[str, None] = {}
     for callback in callbacks:
         scopes = list(callback.walk())
         if callback.readers() or any(scope.keeps_objects for scope in scopes):
-            return  # The config does not list all of its items' fields.
+            return None
         names |= {name: None for scope in scopes for name in scope.names()}
+    return names
+
+
+def unknown_fields(
+    watches: Iterable[Watch], callbacks: Iterable[Callback]
+) -> Iterator[tuple[tuple[str | int, ...], str]]:
+    """Yield a problem for each watch on a misspelt field, which would otherwise never fire."""
+    if (names := field_names(callbacks)) is None:
+        return
     for index, watch in enumerate(watches):
         if watch.field is not None and (name := referent(watch.field, names)) not in names:
             yield ("watch", index, "field"), f"there is no field '{name}'{suggest(name, names)}"

@@ -1,6 +1,7 @@
 """What the site changed between two times."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -8,11 +9,19 @@ from typing import Any, Literal, NamedTuple
 
 import orjson
 
+from scrapai.config.base import suggest
+from scrapai.config.references import referent
+from scrapai.config.watch import field_names
+from scrapai.errors import UsageError
 from scrapai.extraction.results import Values
+from scrapai.monitoring.values import Comparison, differ
+from scrapai.records import digest
 from scrapai.routing.reader import Reader
 from scrapai.store.database import Database
 from scrapai.store.items.history import Life, Version, read_lives
-from scrapai.store.runs import Run, list_runs
+from scrapai.store.items.sameness import listing_of
+from scrapai.store.run_times import latest_ends, reparse_times
+from scrapai.store.runs import Run
 from scrapai.store.spiders import Spider, load_config
 
 BEGINNING = datetime(1970, 1, 1, tzinfo=UTC)
@@ -21,6 +30,7 @@ END = datetime(9999, 1, 1, tzinfo=UTC)
 
 class Change(NamedTuple):
     change: Literal["added", "changed", "gone"]
+    spider: str
     url: str
     callback: str
     item: Values
@@ -28,45 +38,112 @@ class Change(NamedTuple):
     fields: Sequence[tuple[str, Any, Any]] = ()
     """Each name, old value and new value."""
 
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """One row for an item that was added or is gone, and one for each field that changed."""
+        details = [{"field": name, "old": old, "new": new} for name, old, new in self.fields]
+        for detail in details or [{}]:
+            yield {"change": self.change, **detail, "item": self.item}
+
 
 def complete_crawls(db: Database, spider: Spider) -> list[Run]:
-    """In the order of their ends. One that came to nothing, as when the site is down, is none."""
-    runs = list_runs(db, spider_id=spider.id)
-    found = [
-        run
-        for run in runs
-        if (run.kind, run.state) == ("crawl", "complete")
-        and (run.stats.counts.items or run.stats.counts.known or run.stats.holds)
-    ]
-    ends = sorted(found, key=lambda run: run.updated_at)
-    # What is accepted after a crawl is that crawl's news.
-    for run in reversed(runs):
-        if run.kind == "accept" and (earlier := [e for e in ends if e.updated_at < run.updated_at]):
-            earlier[-1].updated_at = run.updated_at
+    """The last two, in the order of their ends. One that came to nothing is none."""
+    ends: list[Run] = []
+    accepted_at = None
+    with db.read() as connection:
+        for run in latest_ends(connection, spider.id):
+            counts = run.stats.counts
+            if run.kind == "accept":
+                accepted_at = accepted_at or run.updated_at
+            elif (run.kind, run.state) == ("crawl", "complete") and (
+                counts.items or counts.known or run.stats.holds
+            ):
+                # What is accepted after a crawl is that crawl's news.
+                run.updated_at, accepted_at = accepted_at or run.updated_at, None
+                ends.insert(0, run)
+                if len(ends) == 2:
+                    break
     return ends
 
 
+def last_period(db: Database, spider: Spider) -> tuple[str, datetime, datetime]:
+    """Describe the time between the last two complete crawls, and give its start and end."""
+    match complete_crawls(db, spider):
+        case [first, last]:
+            return f"From run {first.id} to run {last.id}", first.updated_at, last.updated_at
+        case [only]:
+            return f"Up to run {only.id}, the only complete one", BEGINNING, only.updated_at
+    return "No crawl is complete yet", END, BEGINNING
+
+
+def check_fields(db: Database, spiders: Sequence[Spider], paths: Collection[str]) -> None:
+    """Refuse a misspelt field. A name that is like no other may be one that a config once had."""
+    known: dict[str, None] = {}
+    for spider in spiders if paths else ():
+        config = load_config(db, spider.id)
+        if (names := field_names(map(config.callback, config.callback_names()))) is None:
+            return
+        known |= names
+    for path in paths:
+        if (name := referent(path, known)) not in known and (hint := suggest(name, known)):
+            raise UsageError(f"`ignore=`: there is no field '{name}'{hint}")
+
+
 def read_changes(
-    db: Database, spider: Spider, start: datetime, end: datetime = END
+    db: Database,
+    spider: Spider,
+    start: datetime,
+    end: datetime = END,
+    *,
+    ignore: Collection[str] = (),
+    ignore_order: bool = False,
 ) -> Iterator[Change]:
-    reparses = [run for run in list_runs(db, spider_id=spider.id) if run.kind == "reparse"]
-    period = _Period(
-        max(start, BEGINNING),
-        end,
-        {run.updated_at: run.id for run in reparses},
-        Reader(load_config(db, spider.id)).volatile,
-    )
+    """`ignore` names fields, with dots for nested ones. `ignore_order` applies to every list."""
+    config, start = load_config(db, spider.id), max(start, BEGINNING)
+    comparison = Comparison(frozenset(ignore) | Reader(config).volatile, ignore_order)
     with db.read() as connection:
-        yield from filter(None, map(period.change, read_lives(connection, spider.id, period.start)))
+        period = _Period(
+            spider, start, end, reparse_times(connection, spider.id, start), comparison
+        )
+
+        def read() -> Iterator[Change]:
+            return filter(None, map(period.change, read_lives(connection, spider.id, start)))
+
+        callbacks = config.callbacks.items()
+        unnamed = {name for name, one in callbacks if one.lists_rows and not one.id}
+        if unnamed and (ignore or ignore_order):
+            yield from _without_twins(read, unnamed, comparison)
+        else:
+            yield from read()
+
+
+def _without_twins(
+    read: Callable[[], Iterator[Change]], callbacks: set[str], comparison: Comparison
+) -> Iterator[Change]:
+    """A row with no `id` is known by its content, so an ignored edit made it `gone` and `added`."""
+
+    def twin_key(change: Change) -> bytes | None:
+        if change.change == "changed" or change.callback not in callbacks:
+            return None
+        return digest(change.callback, listing_of(change.url), comparison.text(change.item))
+
+    counts = Counter((twin_key(change), change.change) for change in read())
+    skipped: Counter[tuple[bytes, str]] = Counter()
+    for change in read():
+        key = twin_key(change)
+        if key and skipped[key, change.change] < min(counts[key, "added"], counts[key, "gone"]):
+            skipped[key, change.change] += 1
+        else:
+            yield change
 
 
 @dataclass(frozen=True, slots=True)
 class _Period:
+    spider: Spider
     start: datetime
     end: datetime
     reparses: dict[datetime | None, int]
     """A reparse does all that it does at one instant."""
-    volatile: frozenset[str]
+    comparison: Comparison
 
     def change(self, life: Life) -> Change | None:
         if life.created_at > self.end:
@@ -80,17 +157,18 @@ class _Period:
         if not was_there and last.gone:
             return None
         item = orjson.loads(last.data)
+        subject = self.spider.name, life.url, life.callback, item
         if last.gone or not was_there:
-            return Change("gone" if last.gone else "added", life.url, life.callback, item)
+            return Change("gone" if last.gone else "added", *subject)
         if first.data == last.data:
             return None
         old = self._as_read_now(versions)
         fields = [
             (name, old.get(name), item.get(name))
             for name in {**item, **old}
-            if name not in self.volatile and _differ(old.get(name), item.get(name))
+            if self.comparison.differs(name, old.get(name), item.get(name))
         ]
-        return Change("changed", life.url, life.callback, item, fields) if fields else None
+        return Change("changed", *subject, fields) if fields else None
 
     def _is_reparsed(self, version: Version) -> bool:
         """Whether what replaced it is another reading of the same page."""
@@ -105,10 +183,6 @@ class _Period:
                 # From a newer page, new values are the site's; only new names are the config's.
                 names = {*before, *after} if self._is_reparsed(earlier) else {*before} ^ {*after}
                 for name in names:
-                    if name not in after or not _differ(base.get(name), before.get(name)):
+                    if name not in after or not differ(base.get(name), before.get(name)):
                         base[name] = after.get(name)
         return base
-
-
-def _differ(old: Any, new: Any) -> bool:
-    return bool(old != new) or isinstance(old, bool) != isinstance(new, bool)

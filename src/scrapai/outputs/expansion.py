@@ -5,16 +5,21 @@ import logging
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from scrapai.config.spider import SpiderConfig
-from scrapai.errors import ConfigError, StoreError
+from scrapai.errors import ScrapaiError, StoreError
 from scrapai.outputs.alerts import quoted, safe_text
 from scrapai.outputs.targets import channel_variable, destination_variable, is_set
 from scrapai.store import outbox
 from scrapai.store.database import Database
 from scrapai.store.outbox import Entry, Message
-from scrapai.store.runs import Run, get_run, list_runs
+from scrapai.store.run_times import latest_ends
+from scrapai.store.runs import Run, get_run
 from scrapai.store.spiders import Spider, get_spider, load_config
+
+if TYPE_CHECKING:
+    from scrapai.monitoring.health import Health
 
 log = logging.getLogger(__name__)
 _MOST_CHANGES = 50
@@ -60,17 +65,16 @@ def _run_messages(
     from scrapai.outputs.watches import watched_changes
 
     run, until = get_run(db, entry.payload["run"]), entry.created_at
-    earlier = [
-        one
-        for one in list_runs(db, spider_id=spider.id)
-        if one.id != run.id and one.finished_at and one.finished_at < until
-        if one.state != "abandoned"
-    ]
-    since = outbox.last_reported(db, spider.id).changes_until or max(
-        (one.updated_at for one in earlier), default=BEGINNING
-    )
-    # Before a full crawl has ended, every item looks new.
-    if config.watch and any(_has_items(one) and not one.item_limit for one in earlier):
+    since, has_baseline = outbox.last_reported(db, spider.id).changes_until, False
+    with db.read() as connection:
+        for one in latest_ends(connection, spider.id, until):
+            if one.id != run.id:
+                since = since or one.updated_at
+                # Before a full crawl has ended, every item looks new.
+                if has_baseline := _has_items(one) and not one.item_limit:
+                    break
+    since = since or BEGINNING
+    if config.watch and has_baseline:
         found = watched_changes(config, read_changes(db, spider, since, until))
         if lines := list(islice(found, _MOST_CHANGES)):
             count = len(lines) + sum(1 for _ in found)
@@ -105,14 +109,11 @@ def _expand_check(db: Database, entry: Entry, spider: Spider, channel: str) -> N
     from scrapai.monitoring.health import assess
 
     was_broken = outbox.last_reported(db, spider.id).broken
-    try:
-        health = assess(db, spider)
-        causes, run = [one.message for one in health.findings if one.broken], health.last_run
-    except ConfigError as error:
-        causes, run = [str(error)], None
+    health = assess(db, spider)
+    causes = [one.message for one in health.findings if one.broken]
     alerts = []
     if causes and not was_broken:
-        lines = [*map(safe_text, causes[:_MOST_FINDINGS]), *islice(_samples(run), 1)]
+        lines = [*map(safe_text, causes[:_MOST_FINDINGS]), *islice(_samples(health), 1)]
         advice = _repair_offer(db, spider) or [f"See: scrapai health {_reference(spider)}"]
         alerts.append(
             {"event": "broken", "summary": "is broken.", "lines": lines, "advice": advice}
@@ -123,8 +124,12 @@ def _expand_check(db: Database, entry: Entry, spider: Spider, channel: str) -> N
     outbox.expand(db, entry, messages, broken=bool(causes))
 
 
-def _samples(run: Run | None) -> Iterator[str]:
-    for fields in run.stats.problems.values() if run else ():
+def _samples(health: "Health") -> Iterator[str]:
+    for hold in health.holds:
+        if hold.field and hold.url:
+            values = f"was {quoted(hold.old)} and is now {quoted(hold.new)}"
+            yield f"Sample: {safe_text(hold.field)} {values}, {safe_text(hold.url)}"
+    for fields in health.last_run.stats.problems.values() if health.last_run else ():
         for name, kinds in fields.items():
             for one in kinds.values():
                 yield f"Sample: {safe_text(name)} {quoted(one['value'])}, {safe_text(one['url'])}"
@@ -134,17 +139,16 @@ def _repair_offer(db: Database, spider: Spider) -> list[str]:
     from scrapai.inference.repair.repairer import repair
 
     try:
-        sure = [one for one in repair(db, spider, False).findings if one.new]
-    except Exception:
-        # The alert matters more than the offer.
-        log.info("No repair could be worked out for %s", spider.name, exc_info=True)
+        offer = repair(db, spider, False)
+    except Exception as error:
+        # The alert matters more than the offer, so only a fault of our own is worth a warning.
+        level = logging.INFO if isinstance(error, ScrapaiError) else logging.WARNING
+        log.log(level, "No repair could be worked out for %s: %r", spider.name, error)
         return []
+    sure = [one for one in offer.findings if one.new]
     lines = [
         safe_text(f"Repair on offer for {one.path}: {json.dumps(one.new, ensure_ascii=False)}")
         for one in sure[:_MOST_FINDINGS]
     ]
-    name = _reference(spider)
-    return lines and [
-        *lines,
-        f"To apply it: scrapai repair {name} --apply && scrapai reparse {name}",
-    ]
+    name, job = _reference(spider), "crawl" if offer.needs_crawl else "reparse"
+    return lines and [*lines, f"To apply it: scrapai repair {name} --apply && scrapai {job} {name}"]

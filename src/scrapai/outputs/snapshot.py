@@ -72,10 +72,8 @@ def changes_between(db: Database, spider: Spider, since: datetime, until: dateti
 
     def read() -> Iterator[Row]:
         for change in read_changes(db, spider, since, until):
-            details = [{"field": name, "old": old, "new": new} for name, old, new in change.fields]
-            for detail in details or [{}]:
-                data = orjson.dumps({"change": change.change, **detail, "item": change.item})
-                yield Row(data.decode(), {"_url": change.url, "_callback": change.callback})
+            place = {"_url": change.url, "_callback": change.callback}
+            yield from (Row(orjson.dumps(row).decode(), place) for row in change.rows())
 
     return Snapshot(read, ("_url", "_callback"))
 

@@ -1,16 +1,14 @@
 """Finding the changes that a spider's `watch` asks for."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 
-from scrapai.config.references import referent
 from scrapai.config.spider import SpiderConfig
 from scrapai.config.watch import Watch
 from scrapai.monitoring.changes import Change
+from scrapai.monitoring.values import as_number, as_shown, value_at
 from scrapai.outputs.alerts import quoted, safe_text
-from scrapai.processors import BUILT_IN, Context
 
 _MOST_FIELDS = 3
 
@@ -27,14 +25,14 @@ def watched_changes(config: SpiderConfig, changes: Iterable[Change]) -> Iterator
 def _meets(watch: Watch, change: Change, before: dict[str, Any], locale: str | None) -> bool:
     if watch.on != change.change or watch.field is None:
         return watch.on == change.change
-    old, new = _value(before, watch.field), _value(change.item, watch.field)
+    old, new = value_at(before, watch.field), value_at(change.item, watch.field)
     if watch.on != "changed":
         old = None
     if old == new:
         return False
     if not watch.conditions:
         return True
-    was, now = _number(old, locale), _number(new, locale)
+    was, now = as_number(old, locale), as_number(new, locale)
     if now is None or len({_currency(old), _currency(new)} - {None}) > 1:
         return False
     for movement, sign in ((watch.fell, -1), (watch.rose, 1)):
@@ -61,29 +59,8 @@ def _within(watch: Watch, number: Decimal) -> bool:
     )
 
 
-def _value(item: dict[str, Any], path: str) -> Any:
-    name = referent(path, item)
-    value = item.get(name)
-    for key in path[len(name) :].split(".")[1:]:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 def _currency(value: Any) -> str | None:
     return str(value["currency"]) if isinstance(value, dict) and value.get("currency") else None
-
-
-def _number(value: Any, locale: str | None) -> Decimal | None:
-    """Read a number, a parsed price, or the number in a text such as `£12.99`."""
-    if isinstance(value, dict):
-        value = value.get("amount")
-    if isinstance(value, str):
-        try:
-            value = BUILT_IN["parse_float"].build()(value, Context(None, locale, datetime.now(UTC)))
-        except Exception:
-            return None
-    # Through text, so that 1.1 to 0.99 is a fall of exactly 10%.
-    return Decimal(str(value)) if type(value) in (int, float) else None
 
 
 def _describe(change: Change, before: dict[str, Any], met: Sequence[Watch]) -> str:
@@ -91,12 +68,8 @@ def _describe(change: Change, before: dict[str, Any], met: Sequence[Watch]) -> s
     details = []
     for path in (paths or [name for name, _, _ in change.fields])[:_MOST_FIELDS]:
         values = [before, change.item] if change.fields else [change.item]
-        shown = " → ".join(quoted(_as_shown(_value(item, path))) for item in values)
+        shown = " → ".join(quoted(as_shown(value_at(item, path))) for item in values)
         details.append(f"{safe_text(path)} {shown}")
     texts = (v for name, v in change.item.items() if isinstance(v, str) and v and name not in paths)
     label = [quoted(text)] if (text := next(texts, None)) else []
     return f"{change.change.title()}: {', '.join([*label, *details, safe_text(change.url)])}"
-
-
-def _as_shown(value: Any) -> Any:
-    return value.get("raw", value) if isinstance(value, dict) and "amount" in value else value

@@ -6,11 +6,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from scrapai.addresses import AddressGuard
 from scrapai.scheduling.pool import CrawlPool
+from scrapai.scheduling.submission import NoBroker
 from scrapai.store.database import Database
 from scrapai.store.queued import queued_runs
 
 
-class LocalQueue:
+class LocalQueue(NoBroker):
     def __init__(
         self, db: Database, guard: AddressGuard, jobs: int, remark: Callable[[str], None]
     ) -> None:
@@ -18,9 +19,6 @@ class LocalQueue:
         self._pool = CrawlPool(db, guard, self, remark)
         self._threads = ThreadPoolExecutor(jobs, "scrapai-queue")
         self._taken: list[tuple[int, Future[bool]]] = []
-
-    def send(self, run_id: int, slots: int) -> None:
-        """There is no message to send, since `poll` finds the run in the database."""
 
     def poll(self) -> None:
         """Take up the queued runs that lack workers, including those that a kill left behind."""

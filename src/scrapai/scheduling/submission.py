@@ -34,6 +34,11 @@ class Queue(Protocol):
         """Invite this many workers to a run."""
 
 
+class NoBroker:
+    def send(self, run_id: int, slots: int) -> None:
+        """There is no message to send, since `serve` finds the run in the database."""
+
+
 def submit(db: Database, queue: Queue, spider: Spider, options: RunOptions) -> CrawlResult:
     """Begin or resume the spider's run. Each worker checks its addresses when it joins."""
     config = load_config(db, spider.id)

@@ -49,6 +49,8 @@ def _crawl(
     from scrapai.config.address_checks import check_addresses
     from scrapai.crawling import runner
     from scrapai.crawling.context import CrawlContext
+    from scrapai.crawling.report import CrawlResult
+    from scrapai.monitoring.results import judged
 
     spider = get_spider(db, run.spider_id)
     config = load_config(db, spider.id)
@@ -70,6 +72,10 @@ def _crawl(
         raise (context.error or error) from None
     if context.stopped == "wait":
         withdraw_run(db, run.id, str(context.note))
-    ending = frontier.run.state if frontier.run.finished_at else "left"
-    remark(f"{spider.name}: run {run.id} {ending}")
-    return "done" if frontier.run.finished_at else "again"
+    if not frontier.run.finished_at:
+        remark(f"{spider.name}: run {run.id} left")
+        return "again"
+    result = judged(db, CrawlResult.of(spider, config, frontier.run))
+    verdict = f", and needs attention: {result.message}" if result.status == "attention" else ""
+    remark(f"{spider.name}: run {run.id} {frontier.run.state}{' '.join(verdict.splitlines())}")
+    return "done"

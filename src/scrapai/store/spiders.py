@@ -1,6 +1,7 @@
 """Spider configs in their three tables."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
@@ -85,32 +86,52 @@ def find_spider(db: Database, reference: str, project: str | None = None) -> Spi
 
 def save_spider(db: Database, config: "SpiderConfig", project: str) -> tuple[Spider, bool]:
     """Create or replace a config, keeping its items. Also tells whether it existed."""
-    data = config.dump()
+    return save_spiders(db, [config], project)[0]
+
+
+def save_spiders(
+    db: Database, configs: Sequence["SpiderConfig"], project: str
+) -> list[tuple[Spider, bool]]:
+    """`save_spider` for each, in one transaction."""
+    return db.write(lambda connection: [_save(connection, one, project) for one in configs])
+
+
+def _save(connection: Connection, config: "SpiderConfig", project: str) -> tuple[Spider, bool]:
+    data, now = config.dump(), datetime.now(UTC)
     rules, settings = data.pop("rules", []), data.pop("settings", {})
+    row = {**_to_row(data, _SPIDER_COLUMNS), "updated_at": now}
+    this = (spiders.c.project == project) & (spiders.c.name == config.name)
+    # Not one upsert: each would use up an id.
+    existed = connection.execute(update(spiders).where(this).values(row)).rowcount > 0
+    if not existed:
+        connection.execute(
+            upsert(connection, spiders)
+            .values(**row, project=project, active=True, created_at=now)
+            .on_conflict_do_update(index_elements=["project", "name"], set_=row)
+        )
+    spider = Spider(*connection.execute(_LISTED.where(this)).one())
+    for table, rows in (
+        (spider_rules, [_to_row(rule, _RULE_COLUMNS) for rule in rules]),
+        (spider_settings, [_setting_row(key, value) for key, value in settings.items()]),
+    ):
+        connection.execute(delete(table).where(table.c.spider_id == spider.id))
+        if rows:
+            connection.execute(insert(table).values(spider_id=spider.id), rows)
+    return spider, existed
 
-    def save(connection: Connection) -> tuple[Spider, bool]:
-        now = datetime.now(UTC)
-        row = {**_to_row(data, _SPIDER_COLUMNS), "updated_at": now}
-        this = (spiders.c.project == project) & (spiders.c.name == config.name)
-        # Not one upsert: each would use up an id.
-        existed = connection.execute(update(spiders).where(this).values(row)).rowcount > 0
-        if not existed:
-            connection.execute(
-                upsert(connection, spiders)
-                .values(**row, project=project, active=True, created_at=now)
-                .on_conflict_do_update(index_elements=["project", "name"], set_=row)
-            )
-        spider = Spider(*connection.execute(_LISTED.where(this)).one())
-        for table, rows in (
-            (spider_rules, [_to_row(rule, _RULE_COLUMNS) for rule in rules]),
-            (spider_settings, [_setting_row(key, value) for key, value in settings.items()]),
-        ):
-            connection.execute(delete(table).where(table.c.spider_id == spider.id))
-            if rows:
-                connection.execute(insert(table).values(spider_id=spider.id), rows)
-        return spider, existed
 
-    return db.write(save)
+def set_active(db: Database, chosen: Sequence[Spider], active: bool) -> list[Spider]:
+    """Pause or resume spiders, and return them as they are now."""
+    these = spiders.c.id.in_([spider.id for spider in chosen])
+
+    def write(connection: Connection) -> list[Spider]:
+        # A schedule counts from `updated_at`, so the times that were paused are not made up.
+        change = update(spiders).values(active=active, updated_at=datetime.now(UTC))
+        connection.execute(change.where(these, spiders.c.active != active))
+        now = {row.id: Spider(*row) for row in connection.execute(_LISTED.where(these))}
+        return [now[spider.id] for spider in chosen if spider.id in now]
+
+    return db.write(write)
 
 
 def load_config(db: Database, spider_id: int) -> "SpiderConfig":

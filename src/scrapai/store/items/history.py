@@ -5,8 +5,9 @@ from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select, true
 
+from scrapai.store.items.reader import narrowed
 from scrapai.store.tables import item_history, items
 
 
@@ -20,6 +21,7 @@ class Version(NamedTuple):
 
 
 class Life(NamedTuple):
+    id: int
     url: str
     callback: str
     created_at: datetime
@@ -29,20 +31,37 @@ class Life(NamedTuple):
 
 def read_lives(connection: Connection, spider_id: int, since: datetime) -> Iterator[Life]:
     """The items that were created or replaced after a time, with their versions since, streamed."""
+    touched = (items.c.created_at > since) | item_history.c.id.is_not(None)
+    return _read(connection, spider_id, touched, item_history.c.replaced_at > since)
+
+
+def read_whole_lives(
+    connection: Connection, spider_id: int, url: str = "", item_id: int | None = None
+) -> Iterator[Life]:
+    """Every version of the items with `url` in their URL, in any case, or of the one with an id."""
+    which = narrowed(items.c.url, url) & (true() if item_id is None else items.c.id == item_id)
+    lives = _read(connection, spider_id, which, true())
+    return (life for life in lives if url.lower() in life.url.lower())
+
+
+def _read(
+    connection: Connection,
+    spider_id: int,
+    which_items: ColumnElement[bool],
+    which_versions: ColumnElement[bool],
+) -> Iterator[Life]:
     past = item_history.c
-    later = (
-        (past.spider_id == spider_id) & (past.item_id == items.c.id) & (past.replaced_at > since)
-    )
+    earlier = (past.spider_id == spider_id) & (past.item_id == items.c.id) & which_versions
     own = ("id", "url", "callback", "created_at", "digest", "gone", "data")
     query = (
         select(*(items.c[name] for name in own), *(past[name] for name in Version._fields))
-        .select_from(items.outerjoin(item_history, later))
-        .where(items.c.spider_id == spider_id, (items.c.created_at > since) | past.id.is_not(None))
+        .select_from(items.outerjoin(item_history, earlier))
+        .where(items.c.spider_id == spider_id, which_items)
         .order_by(items.c.id, past.id)
     )
     with connection.execute(query.execution_options(yield_per=100)) as rows:
         for _, group in groupby(rows, key=lambda row: row[0]):
             joined = list(group)
             versions = [Version(*row[7:]) for row in joined if row[7] is not None]
-            _, url, callback, created_at, *present = joined[0][:7]
-            yield Life(url, callback, created_at, [*versions, Version(*present)])
+            number, url, callback, created_at, *present = joined[0][:7]
+            yield Life(number, url, callback, created_at, [*versions, Version(*present)])

@@ -6,7 +6,7 @@ from collections.abc import Collection, Generator, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Column, ColumnElement, Connection, select, true
 
 from scrapai.store.tables import items
 
@@ -61,10 +61,8 @@ def search_items(
     """Newest first, those with `url` in their URL and `text` in a value, in any case."""
     url, text = url.lower(), text.lower()
     query = _ITEMS.where(items.c.spider_id == spider_id).order_by(items.c.id.desc())
-    for column, wanted in ((items.c.url, url), (items.c.data, text)):
-        # The database only narrows the search: it cannot tell a value from a field's name.
-        if run := max(_PLAIN_RUN.findall(wanted), key=len, default=""):
-            query = query.where(column.icontains(run, autoescape=True))
+    # The database only narrows the search: it cannot tell a value from a field's name.
+    query = query.where(narrowed(items.c.url, url), narrowed(items.c.data, text))
     stored = json.dumps(text, ensure_ascii=False)[1:-1]
     with connection.execute(query) as rows:
         for item in map(StoredItem._make, rows):
@@ -72,6 +70,12 @@ def search_items(
                 continue
             if not text or _mentions(json.loads(item.data), text):
                 yield item
+
+
+def narrowed(column: Column[str], wanted: str) -> ColumnElement[bool]:
+    """Keeps every row that has `wanted` in the column, in any case, and perhaps some others."""
+    run = max(_PLAIN_RUN.findall(wanted), key=len, default="")
+    return column.icontains(run, autoescape=True) if run else true()
 
 
 def _mentions(value: Any, text: str) -> bool:
