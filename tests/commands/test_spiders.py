@@ -248,11 +248,13 @@ def test_the_shell_completes_names(cli, line, offered):
     cli.add(NEWS)
     cli.add({**NEWS, "name": "deals"}, "--project", "shops")
     (cli.folder / "notes.txt").write_text("These notes are no database. " * 20)
+    (cli.folder / "scrapai").write_text(f'#!/bin/sh\nexec {sys.executable} -P -m scrapai "$@"')
+    (cli.folder / "scrapai").chmod(0o755)
     script = f"""
         {cli("completion", "bash").out}
         COMP_WORDS=(scrapai {line}{'""' * line.endswith(" ")})
         COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
-        _scrapai_completion "{sys.executable} -P -m scrapai"
+        _scrapai_completion ./scrapai
         echo "${{COMPREPLY[@]}}"
     """
     done = subprocess.run(

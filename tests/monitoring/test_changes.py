@@ -63,7 +63,7 @@ def test_a_retry_finishes_its_run(cli, shelf, site):
     edit(shelf)
     detail, site["/p/n1"] = site.pages["/p/n1"], Reply("", 500)
     crawl(cli, status=3)
-    assert changes(cli) == [("added", "n6")]
+    assert changes(cli) == [("added", "n6"), ("gone", "n0")]
     site["/p/n1"] = detail
     crawl(cli, None, "--retry-failed")
     assert changes(cli) == EDIT
@@ -88,7 +88,7 @@ def test_since_ignores_what_changed_back_and_the_time(cli, shelf):
 def test_a_value_that_broke_and_was_restored(cli, shelf):
     crawl(cli, shelf.pages())
     start, shelf.price_class, shelf.prices["n1"] = datetime.now(UTC).isoformat(), "cost", 99
-    crawl(cli)
+    crawl(cli, status=3)
     reparse(cli, shelf.pages(price=price("b")))
     assert changes(cli, "--since", start) == [EDIT[1]]
 

@@ -89,16 +89,13 @@ class MonitoringJobs(SpiderJobs):
         that do not count, and with `ignore_order` neither does the order of a list. With None for
         `spider`, the changes of the whole project are given.
         """
-        from scrapai.monitoring.changes import END, check_fields, last_period, read_changes
+        from scrapai.monitoring.changes import check_fields, period_of, read_changes
 
         start = None if since is None else moment("since", since)
         db, found = self._db, self._one_or_project(spider, project)
         names = [ignore] if isinstance(ignore, str) else list(ignore)
         check_fields(db, found, names)
-        periods = [
-            (f"Since {start:%Y-%m-%d %H:%M} UTC", start, END) if start else last_period(db, one)
-            for one in found
-        ]
+        periods = [period_of(db, one, start) for one in found]
         changes = chain.from_iterable(
             read_changes(db, one, begin, end, ignore=names, ignore_order=ignore_order)
             for one, (_, begin, end) in zip(found, periods, strict=True)

@@ -65,14 +65,18 @@ def complete_crawls(db: Database, spider: Spider) -> list[Run]:
     return ends
 
 
-def last_period(db: Database, spider: Spider) -> tuple[str, datetime, datetime]:
-    """Describe the time between the last two complete crawls, and give its start and end."""
+def period_of(
+    db: Database, spider: Spider, since: datetime | None
+) -> tuple[str, datetime, datetime]:
+    """Words, start and end for the time since a moment, or between the last two complete crawls."""
+    if since:
+        return f"Since {since:%Y-%m-%d %H:%M} UTC", since, END
     match complete_crawls(db, spider):
         case [first, last]:
             return f"From run {first.id} to run {last.id}", first.updated_at, last.updated_at
         case [only]:
             return f"Up to run {only.id}, the only complete one", BEGINNING, only.updated_at
-    return "No crawl is complete yet", END, BEGINNING
+    return "No crawl is complete yet", END, END
 
 
 def check_fields(db: Database, spiders: Sequence[Spider], paths: Collection[str]) -> None:
@@ -93,11 +97,12 @@ def read_changes(
     spider: Spider,
     start: datetime,
     end: datetime = END,
+    only: Collection[int] | None = None,
     *,
     ignore: Collection[str] = (),
     ignore_order: bool = False,
 ) -> Iterator[Change]:
-    """`ignore` names fields, with dots for nested ones. `ignore_order` applies to every list."""
+    """`only` lists item ids. `ignore` names fields, with dots for nested ones."""
     config, start = load_config(db, spider.id), max(start, BEGINNING)
     comparison = Comparison(frozenset(ignore) | Reader(config).volatile, ignore_order)
     with db.read() as connection:
@@ -106,7 +111,7 @@ def read_changes(
         )
 
         def read() -> Iterator[Change]:
-            return filter(None, map(period.change, read_lives(connection, spider.id, start)))
+            return filter(None, map(period.change, read_lives(connection, spider.id, start, only)))
 
         callbacks = config.callbacks.items()
         unnamed = {name for name, one in callbacks if one.lists_rows and not one.id}

@@ -67,11 +67,11 @@ def _run_messages(
     run, until = get_run(db, entry.payload["run"]), entry.created_at
     since, has_baseline = outbox.last_reported(db, spider.id).changes_until, False
     with db.read() as connection:
-        for one in latest_ends(connection, spider.id, until):
-            if one.id != run.id:
-                since = since or one.updated_at
+        for earlier in latest_ends(connection, spider.id, until):
+            if earlier.id != run.id:
+                since = since or earlier.updated_at
                 # Before a full crawl has ended, every item looks new.
-                if has_baseline := _has_items(one) and not one.item_limit:
+                if has_baseline := _has_items(earlier) and not earlier.item_limit:
                     break
     since = since or BEGINNING
     if config.watch and has_baseline:
@@ -145,7 +145,7 @@ def _repair_offer(db: Database, spider: Spider) -> list[str]:
         level = logging.INFO if isinstance(error, ScrapaiError) else logging.WARNING
         log.log(level, "No repair could be worked out for %s: %r", spider.name, error)
         return []
-    sure = [one for one in offer.findings if one.new]
+    sure = [one for one in offer.findings if one.is_mended]
     lines = [
         safe_text(f"Repair on offer for {one.path}: {json.dumps(one.new, ensure_ascii=False)}")
         for one in sure[:_MOST_FINDINGS]

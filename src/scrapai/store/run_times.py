@@ -26,4 +26,4 @@ def reparse_times(
     query = select(runs.c.updated_at, runs.c.id).where(
         runs.c.spider_id == spider_id, runs.c.kind == "reparse", runs.c.updated_at >= since
     )
-    return dict(connection.execute(query).tuples().all())
+    return {row.updated_at: row.id for row in connection.execute(query)}

@@ -1,6 +1,6 @@
 """What items were, at earlier times."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from itertools import groupby
 from typing import NamedTuple
@@ -29,9 +29,13 @@ class Life(NamedTuple):
     """Oldest first, down to the present one."""
 
 
-def read_lives(connection: Connection, spider_id: int, since: datetime) -> Iterator[Life]:
+def read_lives(
+    connection: Connection, spider_id: int, since: datetime, only: Collection[int] | None = None
+) -> Iterator[Life]:
     """The items that were created or replaced after a time, with their versions since, streamed."""
     touched = (items.c.created_at > since) | item_history.c.id.is_not(None)
+    if only is not None:
+        touched &= items.c.id.in_(only)
     return _read(connection, spider_id, touched, item_history.c.replaced_at > since)
 
 
