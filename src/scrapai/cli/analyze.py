@@ -1,14 +1,14 @@
 """`scrapai analyze`: look at a page, and try selectors on it."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import click
 
 from scrapai.cli.options import NEEDS_ATTENTION, client, common_options, json_option
 from scrapai.cli.output import out, print_json, remark, table
-from scrapai.cli.page_source import last_page, page_options, read_page, remember
+from scrapai.cli.page_source import page_options, read_page, remember
 from scrapai.terminal import shorten
 
 _WIDTH = 70
@@ -30,8 +30,7 @@ def command(
     text: str | None,
     limit: int,
     as_json: bool,
-    url: str | None,
-    encoding: str | None,
+    **options: Any,
 ) -> int:
     """Show a page's outline, repeated blocks, link patterns and structured data.
 
@@ -42,7 +41,7 @@ def command(
     if text is not None and not text.strip():
         raise click.BadParameter("is empty", param_hint="--find-text")
     jobs = client()
-    page = last_page(url, encoding) if source is None else read_page(jobs, source, url, encoding)
+    page = read_page(jobs, source, options)
     report = dict(jobs.analyze(page, selector=selector, text=text, limit=limit))
     if source is not None:
         try:
@@ -125,3 +124,16 @@ def _show_overview(report: dict[str, Any]) -> None:
         )
     if not report["structured_data"]:
         _section("Structured data", (), ())
+    if "json_requests" in report:
+        rows = (row for one in report["json_requests"] for row in _request_rows(one))
+        _section("JSON requests", ("status", "request", "rows", "keys"), rows)
+
+
+def _request_rows(request: dict[str, Any]) -> Iterator[Sequence[object]]:
+    rows = f"{request['count']} in {request['rows']}" if request["rows"] else ""
+    line = shorten(f"{request['method']} {request['url']}", 200)
+    yield request["status"], line, rows, _brief(", ".join(request["keys"]))
+    for name, value in request["headers"].items():
+        yield "", _brief(f"· {name}: {value}"), "", ""
+    if request["body"] is not None:
+        yield "", f"· {_brief(request['body'])}", "", ""

@@ -1,6 +1,7 @@
 """`scrapai extract`: a field map on one page."""
 
 from collections import Counter
+from typing import Any
 
 import click
 
@@ -22,9 +23,7 @@ service_option = click.option(
 @service_option
 @page_options
 @common_options
-def command(
-    rules: str, page: str, service: str | None, url: str | None, encoding: str | None
-) -> int:
+def command(rules: str, page: str, service: str | None, **options: Any) -> int:
     """Apply a field map to one page, and print its values as JSON.
 
     RULES is inline JSON, or a JSON, TOML or YAML file. PAGE is a URL, a file, or - for standard
@@ -38,7 +37,7 @@ def command(
     document = parse_json(rules, "RULES") if inline else read_document(rules)
     jobs = client()
     values, problems, ignored = jobs.extract(
-        document, read_page(jobs, page, url, encoding), service=service
+        document, read_page(jobs, page, options), service=service
     )
     if ignored:
         remark(f"⚠️  Only extract_rules is read, not {', '.join(ignored)}.")

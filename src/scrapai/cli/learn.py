@@ -7,6 +7,7 @@ import click
 
 from scrapai.cli.options import client, common_options
 from scrapai.cli.output import print_json, remark, start_logging, table, warn
+from scrapai.cli.page_source import fetch_options
 from scrapai.terminal import shorten
 
 MAX_EXAMPLES = 100
@@ -41,16 +42,15 @@ def _by_name(ctx: click.Context, parameter: click.Parameter, given: tuple[str, .
     type=click.Choice(["listing", "detail"]),
     help="Whether the page gives many items or one, where that is misjudged.",
 )
+@fetch_options
 @common_options
-def command(
-    urls: tuple[str, ...], examples: dict[str, list[str]], name: str | None, kind: Any
-) -> None:
+def command(urls: tuple[str, ...], examples: dict[str, list[str]], **options: Any) -> None:
     """Print a config that takes from the whole site what URL shows.
 
     Without examples, it finds a product, an article or a listing's rows by itself.
     """
     start_logging()
-    learned = client().learn(urls, examples, name=name, kind=kind)
+    learned = client().learn(urls, examples, **options)
     print_json(learned.config)
     kind = "a listing" if learned.kind == "listing" else "a detail page"
     remark(f"Read as {kind}, and checked on {learned.pages} more like it.")

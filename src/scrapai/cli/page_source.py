@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scrapai.cli.options import F
-from scrapai.cli.output import start_logging
+from scrapai.cli.options import F, project_option
+from scrapai.cli.output import remark, start_logging
 from scrapai.errors import ScrapaiError
 
 if TYPE_CHECKING:
@@ -38,7 +38,20 @@ def _is_encoding(name: str) -> bool:
     return is_encoding(name)
 
 
+def fetch_options(command: F) -> F:
+    for option in (
+        project_option,
+        click.option(
+            "--spider", metavar="NAME", help="Use this spider's login, headers and proxy."
+        ),
+        click.option("--browser", is_flag=True, help="Render pages in Chromium."),
+    ):
+        command = option(command)
+    return command
+
+
 def page_options(command: F) -> F:
+    command = fetch_options(command)
     return click.option(
         "--url",
         metavar="URL",
@@ -54,10 +67,18 @@ def page_options(command: F) -> F:
     )
 
 
-def read_page(client: "Client", source: str, url: str | None, encoding: str | None) -> "Page":
+def read_page(client: "Client", source: str | None, options: dict[str, Any]) -> "Page":
+    """`options` are the values of `page_options`. With no `source`, it is the last page."""
+    from scrapai.inference.pages import EMPTY_SHELL, is_empty_shell
+
     start_logging()
-    given = sys.stdin.buffer if source == "-" else source
-    return client.read_page(given, url=url, encoding=encoding)
+    given: Any = sys.stdin.buffer if source == "-" else source
+    if source is None:
+        given = last_page(options["url"], options["encoding"])
+    page = client.read_page(given, **options)
+    if is_empty_shell(page):
+        remark(f"⚠️  {EMPTY_SHELL}")
+    return page
 
 
 def _last_page_file() -> Path:
@@ -72,7 +93,8 @@ def remember(page: "Page") -> None:
 
     path = _last_page_file()
     path.parent.mkdir(parents=True, exist_ok=True)
-    facts = {"url": page.url, "content_type": page.content_type, "encoding": page.encoding}
+    keys = ("url", "content_type", "encoding", "json_requests")
+    facts = {key: getattr(page, key, None) for key in keys}
     body = page.body.encode() if isinstance(page.body, str) else page.body
     with NamedTemporaryFile(dir=path.parent, delete=False) as file:
         file.write(json.dumps(facts).encode() + b"\n" + body)
@@ -81,11 +103,14 @@ def remember(page: "Page") -> None:
 
 def last_page(url: str | None = None, encoding: str | None = None) -> "Page":
     from scrapai.extraction.page import Page
+    from scrapai.inference.pages import RenderedPage
 
     try:
         line, _, body = _last_page_file().read_bytes().partition(b"\n")
         facts = json.loads(line)
         kind, encoding = facts["content_type"], encoding or facts["encoding"]
-        return Page(body, url or facts["url"], content_type=kind, encoding=encoding)
+        page = Page(body, url or facts["url"], content_type=kind, encoding=encoding)
+        recorded = facts.get("json_requests")
+        return page if recorded is None else RenderedPage(page, recorded)
     except (OSError, ValueError, LookupError, TypeError):
         raise ScrapaiError("No page has been analyzed yet. Name one: scrapai analyze URL") from None

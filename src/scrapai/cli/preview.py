@@ -10,9 +10,9 @@ from scrapai.cli.options import (
     client,
     common_options,
     json_option,
-    project_option,
 )
 from scrapai.cli.output import out, print_json, remark, start_logging
+from scrapai.cli.page_source import fetch_options
 from scrapai.terminal import shorten
 
 if TYPE_CHECKING:
@@ -22,17 +22,17 @@ _LONGEST_VALUE = 1000
 
 
 @click.command("preview")
-@click.argument("spider", metavar="SPIDER|FILE")
-@project_option
+@click.argument("config", metavar="SPIDER|FILE")
 @click.option("--rows", type=click.IntRange(1, 100), default=10, show_default=True, metavar="N")
 @click.option("--field", metavar="NAME", help="Only this field, and those nested in it.")
 @json_option
+@fetch_options
 @common_options
-def command(spider: str, project: str | None, rows: int, field: str | None, as_json: bool) -> int:
+def command(config: str, spider: str | None, as_json: bool, **options: Any) -> int:
     """Try a config on stored pages, or on a few fetched ones. Nothing is stored."""
     start_logging()
-    preview = client().preview(spider, project, rows=rows, field=field)
-    if preview.fetched:
+    preview = client().preview(config, borrow=spider, **options)
+    if preview.fetched and not (spider or options["browser"]):
         remark("No stored page fits this config, so a few were fetched.")
     if as_json:
         print_json([_as_json(record) for record in preview.records])

@@ -1,21 +1,25 @@
-"""The jobs that look at single pages: `analyze`, `extract` and `learn`."""
+"""The jobs that look at single pages: `analyze`, `extract`, `learn` and `preview`."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple, TypedDict, Unpack
 
+from scrapai.client.base import check_range
 from scrapai.client.repair import RepairJobs
+from scrapai.client.spiders import ConfigSource, SpiderJobs
 from scrapai.errors import ScrapaiError, UsageError
 
 if TYPE_CHECKING:
-    from scrapai.crawling.fetch import FetchSession
+    from scrapai.config.spider import SpiderConfig
     from scrapai.extraction.page import Page
     from scrapai.extraction.results import Problem
     from scrapai.inference.analyze.overview import Overview
     from scrapai.inference.analyze.queries import Matches
     from scrapai.inference.learn.report import Learned
+    from scrapai.monitoring.preview import Preview
 
     Source = str | Path | BinaryIO | Page
 
@@ -30,31 +34,58 @@ class Extracted(NamedTuple):
     """The options beside `extract_rules` in a scraping service's request, which are not read."""
 
 
-class InferenceJobs(RepairJobs):
+class FetchOptions(TypedDict, total=False):
+    browser: bool
+    """Render the page in Chromium."""
+    spider: str | None
+    """The spider whose login, headers, proxy and delays to use."""
+    project: str | None
+    """That spider's project."""
+
+
+class InferenceJobs(RepairJobs, SpiderJobs):
     def read_page(
-        self, page: Source, *, url: str | None = None, encoding: str | None = None
+        self,
+        page: Source,
+        *,
+        url: str | None = None,
+        encoding: str | None = None,
+        **options: Unpack[FetchOptions],
     ) -> Page:
         """Fetch a URL, or read a file or a binary stream, for use in several calls.
 
         `url` says where a saved page came from, and `encoding` overrules the one it declares.
+        `browser=True` renders a URL, and `spider` names one whose login, headers and proxy to use.
         """
         from scrapai.extraction.page import Page
-        from scrapai.inference.pages import read_page
+        from scrapai.inference.pages import is_url, read_page
 
-        return page if isinstance(page, Page) else read_page(page, self._fetch, url, encoding)
+        browser, lender = self._access(**options)
+        if (browser or lender) and not is_url(page):
+            raise UsageError("`browser=` and `spider=` are for a URL, not for a saved page.")
+        if isinstance(page, Page):
+            return page
+        return read_page(page, lambda one: self._fetch(one, browser, lender), url, encoding)
 
     def analyze(
-        self, page: Source, *, selector: str | None = None, text: str | None = None, limit: int = 10
+        self,
+        page: Source,
+        *,
+        selector: str | None = None,
+        text: str | None = None,
+        limit: int = 10,
+        **options: Unpack[FetchOptions],
     ) -> Overview | Matches:
         """Describe a page: its outline, repeated blocks, link patterns and structured data.
 
         With `selector`, give the first `limit` of its matches instead. With `text`, give the
-        places that hold that text, each with fields that would read it.
+        places that hold that text, each with fields that would read it. With `browser=True`, the
+        description also lists the page's requests for JSON.
         """
         from scrapai.inference.analyze.overview import overview
         from scrapai.inference.analyze.queries import fields_giving, matches
 
-        page = self.read_page(page)
+        page = self.read_page(page, **options)
         if page.kind == "json" and page.json is None:
             raise ScrapaiError("The page looks like JSON, but does not parse.")
         if selector is not None:
@@ -65,7 +96,12 @@ class InferenceJobs(RepairJobs):
         return overview(page)
 
     def extract(
-        self, rules: Mapping[str, Any], page: Source, *, service: str | None = None
+        self,
+        rules: Mapping[str, Any],
+        page: Source,
+        *,
+        service: str | None = None,
+        **options: Unpack[FetchOptions],
     ) -> Extracted:
         """Apply a field map to one page. Invalid rules raise `ConfigError`.
 
@@ -75,7 +111,8 @@ class InferenceJobs(RepairJobs):
         from scrapai.extraction.rules import apply_rules, compile_rules
 
         problems: list[Problem] = []
-        values = apply_rules(compile_rules(rules, service), self.read_page(page), problems)
+        compiled = compile_rules(rules, service)
+        values = apply_rules(compiled, self.read_page(page, **options), problems)
         return Extracted(values, problems, list(unwrap(rules)[1]))
 
     def learn(
@@ -85,14 +122,16 @@ class InferenceJobs(RepairJobs):
         *,
         name: str | None = None,
         kind: Literal["listing", "detail"] | None = None,
+        **options: Unpack[FetchOptions],
     ) -> Learned:
         """Write a config that takes from a whole site what one or more of its pages show.
 
         `examples` has each field's value as the page shows it. Several values are a list, or with
         as many URLs, one for each page. Without examples, it finds a product, an article or rows.
         `kind` says whether a page gives many items or one. Nothing is stored: pass the result's
-        `config` to `import_spider`.
+        `config` to `import_spider`. With `browser=True`, the config calls the page's API if it can.
         """
+        from scrapai.crawling.fetch import FetchSession
         from scrapai.inference.learn.learner import learn
         from scrapai.inference.learn.report import report
 
@@ -105,14 +144,67 @@ class InferenceJobs(RepairJobs):
             k for k, texts in typed.items() if not texts or not all(map(str.strip, texts))
         ]:
             raise UsageError(f"The example for '{empty[0]}' is empty.")
-        with self._session() as session:
-            return report(*learn(urls, typed, session, name, kind))
+        browser, lender = self._access(**options)
+        with FetchSession(self._guard, browser=browser, spider=lender) as session:
+            return report(*learn(urls, typed, session, name, kind, spider=lender))
 
-    def _session(self) -> FetchSession:
+    def preview(
+        self,
+        spider: ConfigSource,
+        project: str | None = None,
+        *,
+        rows: int = 10,
+        field: str | None = None,
+        browser: bool = False,
+        borrow: str | None = None,
+    ) -> Preview:
+        """Try a spider, or a config not yet imported, and give each value after every processor.
+
+        It reads stored pages, or fetches a few if none fits. Nothing is stored. `field` keeps one
+        field and those nested in it. `browser` renders the pages, and `borrow` names a spider whose
+        login, headers and proxy to use. With either, the pages are fetched anew.
+        """
+        from scrapai.config.spider import NAME_PATTERN
+        from scrapai.crawling.borrowing import with_options
+        from scrapai.monitoring.preview import preview
+        from scrapai.store.spiders import load_config
+
+        check_range("rows", rows, 1, 100)
+        names = {one.name for one in self.spiders(project)}
+        warnings: list[str] = []
+        if isinstance(spider, str) and (
+            spider in names
+            or (spider != "-" and re.match(NAME_PATTERN, spider) and not Path(spider).is_file())
+        ):
+            config = load_config(self._db, self._find(spider, project).id)
+        else:
+            loaded = self.validate_spider(spider)
+            config, warnings = loaded.config, loaded.warnings
+        owner = self._find(config.name, project) if config.name in names else None
+        if browser or borrow:
+            owner, config = None, with_options(config, *self._access(browser, borrow, project))
+        result = preview(self._db, owner, config, self._guard, rows, field)
+        result.remarks[:0] = warnings
+        return result
+
+    def _access(
+        self, browser: bool = False, spider: str | None = None, project: str | None = None
+    ) -> tuple[bool, SpiderConfig | None]:
+        if spider is None:
+            return browser, None
+        from scrapai.store.spiders import load_config
+
+        return browser, load_config(self._db, self._find(spider, project).id)
+
+    def _fetch(self, url: str, browser: bool, lender: SpiderConfig | None) -> Page:
         from scrapai.crawling.fetch import FetchSession
+        from scrapai.inference.analyze.json_requests import describe
+        from scrapai.inference.pages import RenderedPage
 
-        return FetchSession(self._guard)
-
-    def _fetch(self, urls: Sequence[str]) -> list[Page]:
-        with self._session() as session:
-            return session.fetch(urls)
+        with FetchSession(self._guard, browser=browser, spider=lender) as session:
+            (fetched,) = session.fetch_each([url])
+        if fetched.page is None:
+            raise ScrapaiError(f"Cannot fetch {url}: {fetched.problem}")
+        if not fetched.rendered:
+            return fetched.page
+        return RenderedPage(fetched.page, [*map(describe, fetched.json_requests)])

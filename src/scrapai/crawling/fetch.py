@@ -18,7 +18,7 @@ from scrapy.utils.defer import maybe_deferred_to_future
 from scrapai.addresses import AddressGuard
 from scrapai.config.base import STORED, validate
 from scrapai.config.spider import SpiderConfig
-from scrapai.config.start_urls import StartRequest
+from scrapai.config.start_urls import StartRequest, url_of
 from scrapai.crawling.outcomes import classify_error, classify_response, host_backoff
 from scrapai.crawling.politeness import Host, download_robots, refusal
 from scrapai.crawling.settings import check_operator_settings, scrapy_settings
@@ -46,6 +46,7 @@ class Fetched:
     """Why there is no page."""
     json_requests: Sequence[JsonRequest] = ()
     """The requests for JSON that the page made while it was rendered."""
+    rendered: bool = False
 
 
 class FetchSession(AbstractContextManager["FetchSession"]):
@@ -101,6 +102,15 @@ class FetchSession(AbstractContextManager["FetchSession"]):
             prepared.append(request)
         work = spider.get_all(prepared)
         return asyncio.run_coroutine_threadsafe(work, spider.loop).result()
+
+    def without_browser(self) -> "FetchSession":
+        """A new session that knows only what a crawl with plain requests would."""
+        lender = self._lender
+        if lender:
+            plain: dict[str, Any] = {"browser": None, "rules": [], "callbacks": {}}
+            starts = [url_of(one) for one in lender.start_urls]
+            lender = lender.model_copy(update=plain | {"start_urls": starts})
+        return FetchSession(self._guard, spider=lender)
 
     def close(self) -> None:
         spider, self._spider = self._spider, None
@@ -196,7 +206,8 @@ class _FetchSpider(Spider):
             return Fetched(first.url, problem=step.reason)
         page = self.reader.page(kept.body, kept.url, kept.headers, kept.fetched_at)
         link = kept.headers.get("link", "")
-        return Fetched(first.url, page, link, json_requests=meta.get("json_requests", ()))
+        recorded = meta.get("json_requests")
+        return Fetched(first.url, page, link, None, recorded or (), recorded is not None)
 
     async def _send(self, lease: Lease, request: Request) -> Request | Outcome:
         host = self._hosts.setdefault(lease.host, Host(lease.host, self.config.settings))

@@ -1,17 +1,14 @@
 """Reads the page that a user names: a URL, a file or an open stream."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from scrapai.errors import ScrapaiError
 from scrapai.extraction.page import Page
 from scrapai.markup.text import all_text
-
-Fetch = Callable[[Sequence[str]], list[Page]]
-"""Gives the pages that could be fetched, in order. It raises ScrapaiError if none could."""
 
 MAX_BYTES = 100 * 2**20
 
@@ -19,21 +16,43 @@ EMPTY_SHELL = "The page is an empty shell that scripts fill in. To run them, use
 
 _APP_ROOTS = "#root, #app, #__next, #__nuxt, #svelte, app-root, [data-reactroot], [ng-app], main"
 _WAITING = re.compile(r"loading|please wait|(?:enable|requires?|needs?) javascript", re.IGNORECASE)
+_SCHEME = re.compile(r"[a-zA-Z][\w+.-]*://")
 _TYPES = {".json": "application/json", ".xml": "application/xml", ".html": "text/html"}
 
 
+class RenderedPage(Page):
+    """A page as its scripts left it."""
+
+    def __init__(self, page: Page, json_requests: list[dict[str, Any]]) -> None:
+        """`json_requests` describes each request that they made for JSON."""
+        super().__init__(
+            page.body, page.url, content_type=page.content_type, encoding=page.encoding
+        )
+        self.json_requests = json_requests
+
+
+def is_url(source: object) -> bool:
+    return isinstance(source, str) and bool(_SCHEME.match(source))
+
+
 def read_page(
-    source: str | Path | BinaryIO, fetch: Fetch, url: str | None, encoding: str | None
+    source: str | Path | BinaryIO,
+    fetch: Callable[[str], Page],
+    url: str | None,
+    encoding: str | None,
 ) -> Page:
     name = str(source) if isinstance(source, str | Path) else "The input"
-    if scheme := re.match(r"([a-zA-Z][\w+.-]*)://", name):
-        if scheme[1].lower() not in ("http", "https"):
+    if is_url(name):
+        if not name.lower().startswith(("http://", "https://")):
             raise ScrapaiError(f"Cannot read {name}: give an http or https URL, or a file's path.")
-        (page,) = fetch([name])
-        body, url, content_type = page.body, url or page.url, page.content_type
+        fetched = fetch(name)
+        body, content_type, url = fetched.body, fetched.content_type, url or fetched.url
+        page = Page(body, url, content_type=content_type, encoding=encoding)
+        if isinstance(fetched, RenderedPage):
+            page = RenderedPage(page, fetched.json_requests)
     else:
         body, content_type = _read(source, name), _TYPES.get(Path(name).suffix.lower(), "")
-    page = Page(body, url, content_type=content_type, encoding=encoding)
+        page = Page(body, url, content_type=content_type, encoding=encoding)
     if not body.strip():
         raise ScrapaiError(f"{name} is empty.")
     if page.kind == "other" and not content_type.startswith("text/"):
@@ -60,6 +79,8 @@ def _read(source: str | Path | BinaryIO, name: str) -> bytes:
 
 def is_empty_shell(page: Page) -> bool:
     """Whether a page has scripts, and next to nothing to read outside its menus."""
+    if isinstance(page, RenderedPage):
+        return False
     if page.kind != "html" or not (body := page.html.select_one("body")):
         return False
     if not any("json" not in (one.attr("type") or "") for one in page.html.select("script")):

@@ -63,7 +63,8 @@ class Place(NamedTuple):
 
 
 def scope_of(page: Page, locale: str | None = None) -> Scope:
-    scope = Scope(page, Context(page.base_url, locale or page.lang, page.fetched_at), [], None)
+    context = Context(page.base_url, locale or page.lang, page.fetched_at, page.query_encoding)
+    scope = Scope(page, context, [], None)
     scope.data = page.json if page.kind == "json" else None
     return scope
 

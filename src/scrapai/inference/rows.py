@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from scrapai.extraction.scope import Scope
 from scrapai.inference.candidates import holders
 from scrapai.inference.examples import Example
-from scrapai.inference.search import own_text
+from scrapai.inference.search import json_leaves, own_text
 from scrapai.inference.selectors import (
     escape,
     meaningful_classes,
@@ -30,6 +30,8 @@ T = TypeVar("T")
 
 _MOST_PLACES = 8
 _MOST_LEVELS = 8
+_MOST_LISTS = 50
+_LISTED = re.compile(r"(?<![^.])\*(?=\.)")
 _NOT_ROWS = UNSEEN | {"br", "td", "th", "option", "meta", "link", "b", "i", "em", "strong"}
 
 
@@ -85,6 +87,13 @@ def repeated_rows(root: Element) -> Iterator[tuple[str, list[Element]]]:
         if score and (selector := selector_for_all(members, root)) not in seen:
             seen.add(selector)
             yield selector, members
+
+
+def json_rows(data: Any) -> list[Rows]:
+    """The lists of records in JSON, outer ones before those in their first record."""
+    leaves = (path for path, _ in json_leaves(data, sample=True))
+    lists = (path[: star.end()] for path in leaves for star in _LISTED.finditer(path))
+    return [Rows("json_path", path) for path in islice(dict.fromkeys(lists), _MOST_LISTS)]
 
 
 def _peer_groups(root: Element, tag: str) -> Iterator[list[Element]]:

@@ -14,6 +14,7 @@ from scrapai.errors import ScrapaiError
 from scrapai.extraction.results import Values
 from scrapai.extraction.rows import Row
 from scrapai.extraction.scope import Trace, is_empty
+from scrapai.inference.pages import EMPTY_SHELL, is_empty_shell
 from scrapai.monitoring.rerouting import Rerouter, is_page, last_sweep
 from scrapai.records import FrontierEntry, PageResult, StoredPage, Task
 from scrapai.routing.reader import Reader
@@ -61,6 +62,8 @@ class Preview:
     fetched: bool = False
     """No stored page fitted, so some were fetched."""
     gives_items: bool = False
+    empty_shell: bool = False
+    """A page that was not rendered has next to nothing to read until its scripts have run."""
 
 
 def preview(
@@ -77,6 +80,8 @@ def preview(
         result = _preview_fetched(config, guard, rows)
         result.fetched = True
     result.gives_items = not all(record.rejected for record in result.records)
+    if result.empty_shell and not result.gives_items:
+        result.remarks.append(EMPTY_SHELL)
     if only is not None:
         result.records = _only(only, result, config)
     return result
@@ -188,6 +193,8 @@ class _Walk:
             result = PageResult(problems=[("page", "failure", str(error), None)])
         leads = [entry for entry in result.entries if is_page(entry.task)]
         onward += [entry for entry in leads if not entry.task.variant or entry.task.paging]
+        if not self._preview.empty_shell and not reader.router.browser(task, stored.url):
+            self._preview.empty_shell = is_empty_shell(page)
         twin = (stored.url, task.body, result.callback)
         if (name := result.callback) is None or (not before and twin in self._seen):
             return

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from scrapai.extraction.embedded import embedded_values
 from scrapai.extraction.page import Page
+from scrapai.inference.pages import RenderedPage, is_empty_shell
 from scrapai.inference.rows import repeated_rows, sample_of, text_parts
 from scrapai.inference.search import json_leaves
 from scrapai.inference.selectors import LD_JSON, position_of, selectors_for
@@ -40,6 +41,10 @@ class Overview(TypedDict, total=False):
     blocks: list[dict[str, Any]]
     links: list[dict[str, Any]]
     structured_data: list[dict[str, Any]]
+    empty_shell: bool
+    """Whether it has next to nothing to read until its scripts have run."""
+    json_requests: list[dict[str, Any]]
+    """Only for a page that was rendered."""
 
 
 def overview(page: Page) -> Overview:
@@ -48,7 +53,7 @@ def overview(page: Page) -> Overview:
         return {"url": page.url, "kind": page.kind, "paths": dict(leaves)}
     root = root_of(page.html)
     title = root.select_one("title")
-    return {
+    found: Overview = {
         "url": page.url,
         "kind": page.kind,
         "title": squish(title.text) if title else None,
@@ -63,7 +68,11 @@ def overview(page: Page) -> Overview:
             for found in link_patterns(page)[:MAX_LINES]
         ],
         "structured_data": _structured_data(root),
+        "empty_shell": is_empty_shell(page),
     }
+    if isinstance(page, RenderedPage):
+        found["json_requests"] = page.json_requests
+    return found
 
 
 def repeated_blocks(root: Element) -> list[Block]:

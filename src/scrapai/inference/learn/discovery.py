@@ -264,10 +264,14 @@ def _in_json(page: Scope, kind: Kind | None) -> Target | None:
     has_name = isinstance(page.data, dict) and page.data.keys() >= {"id", "name"}
     if not count or kind == "detail" or (not kind and (has_name or 2 * count < len(paths))):
         return None if kind == "listing" else Target(_json_fields([page], [], False))
-    rows = Rows("json_path", f"{prefix}*")
+    return json_target(page, Rows("json_path", f"{prefix}*"))
+
+
+def json_target(page: Scope, rows: Rows) -> Target:
+    """Every value of the rows, under its own key."""
     found = sample_of(rows.scopes(page), 30)
     # A table may come as lists of cells, beside the list of its columns' names.
-    holder = compile_path(prefix.rstrip(".").rpartition(".")[0])(page.data)
+    holder = compile_path(rows.text.removesuffix("*").rstrip(".").rpartition(".")[0])(page.data)
     beside = holder.values() if isinstance(holder, dict) and isinstance(found[0].data, list) else ()
     names = (one for one in beside if isinstance(one, list) and len(one) == len(found[0].data))
     header = next((one for one in names if all(isinstance(name, str) for name in one)), [])
