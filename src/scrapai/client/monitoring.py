@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import chain
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from scrapai.client.base import check_range, moment
-from scrapai.client.spiders import ConfigSource, SpiderJobs
+from scrapai.client.spiders import SpiderJobs
 from scrapai.errors import NotFoundError
 
 if TYPE_CHECKING:
@@ -18,7 +16,6 @@ if TYPE_CHECKING:
     from scrapai.monitoring.health import Health
     from scrapai.monitoring.history import ItemHistory
     from scrapai.monitoring.holds import HeldItem
-    from scrapai.monitoring.preview import Preview
     from scrapai.store.frontier.queue import FailedUrl
     from scrapai.store.runs import Run
 
@@ -132,35 +129,3 @@ class MonitoringJobs(SpiderJobs):
         run = reparse(self._db, found := self._find(spider, project))
         self._send_outbox([found])
         return run
-
-    def preview(
-        self,
-        spider: ConfigSource,
-        project: str | None = None,
-        *,
-        rows: int = 10,
-        field: str | None = None,
-    ) -> Preview:
-        """Try a spider, or a config not yet imported, and give each value after every processor.
-
-        It reads stored pages, or fetches a few if none fits. Nothing is stored. `field` keeps one
-        field and those nested in it.
-        """
-        from scrapai.config.spider import NAME_PATTERN
-        from scrapai.monitoring.preview import preview
-        from scrapai.store.spiders import load_config
-
-        check_range("rows", rows, 1, 100)
-        names = {one.name for one in self.spiders(project)}
-        if isinstance(spider, str) and (
-            spider in names
-            or (spider != "-" and re.match(NAME_PATTERN, spider) and not Path(spider).is_file())
-        ):
-            found = self._find(spider, project)
-            config = load_config(self._db, found.id)
-            return preview(self._db, found, config, self._guard, rows, field)
-        loaded = self.validate_spider(spider)
-        owner = self._find(loaded.config.name, project) if loaded.config.name in names else None
-        result = preview(self._db, owner, loaded.config, self._guard, rows, field)
-        result.remarks[:0] = loaded.warnings
-        return result
