@@ -1,22 +1,54 @@
-"""The examples in the pages on alerts and deliveries."""
+"""The examples in the pages on alerts, deliveries, changes and many spiders."""
 
 import json
-from importlib.resources import files
+import shlex
 
-from scrapai.demo.site import serve
-from tests.scheduling.support import store
-from tests.test_docs import blocks, run_shell
+from tests.monitoring.catalogue import Catalogue
+from tests.test_docs import blocks
 
 
-def test_the_alerts_and_deliveries_pages(cli, hook):
-    config = json.loads((files("scrapai.demo") / "spider.json").read_bytes())
-    script = "export SCRAPAI_ALLOW_HOSTS=127.0.0.1\n"
+def follow(cli, script):
+    """Run an example's commands in this process, which is far quicker than a shell is."""
+    printed = ""
+    for line in script.splitlines():
+        match shlex.split(line, comments=True):
+            case ["export", setting]:
+                cli.env |= [setting.split("=", 1)]
+            case ["./scrapai", *arguments]:
+                printed += cli(*arguments).out
+            case ["ls", folder]:
+                printed += " ".join(path.name for path in (cli.folder / folder).iterdir())
+            case other:
+                raise AssertionError(other)
+    return printed
+
+
+def test_the_alerts_and_deliveries_pages(cli, site, hook):
+    config, script = {**Catalogue(site).pages(), "name": "teas"}, ""
     for page in ("docs/deliveries.md", "docs/alerts.md"):
         config |= json.loads(blocks(page, "json")[0])
         script += "".join(blocks(page, "sh"))
-    with serve() as url:
-        store(cli, {**config, "start_urls": [url]})
-        shown = run_shell(cli, script.replace("mailtos://me:password@example.com", hook.channel))
+    cli.add(config)
+    shown = follow(cli, script.replace("mailtos://me:password@example.com", hook.channel))
     assert "Z-run1.csv" in shown
     assert "Z-run1.jsonl" in shown
     assert hook.titles == ["scrapai: test alert"]
+
+
+def test_the_changes_page(cli, site):
+    shop = Catalogue(site)
+    cli.scrape({**shop.pages(), "name": "shop"})
+    shop.prices["n1"] = 12
+    cli("crawl", "shop")
+    shown = follow(cli, "".join(blocks("docs/changes.md", "sh")).replace("/product/1", "/n1"))
+    assert shown.count("price: 11 → 12") == 3
+    assert shown.count("price  ▁█  lowest 11, highest 12") == 2
+
+
+def test_the_page_on_many_spiders(cli, site):
+    (cli.folder / "configs").mkdir()
+    for name in ("books", "teas"):
+        (cli.folder / f"configs/{name}.json").write_text(json.dumps(site.config(name=name)))
+    shown = follow(cli, "".join(blocks("docs/spiders.md", "sh")))
+    assert "'teas' in project 'shops' is active" in shown
+    assert {path.name for path in (cli.folder / "backup").iterdir()} == {"books.json", "teas.json"}

@@ -15,7 +15,9 @@ def config(**keys):
 
 def lines(watch, kind, old, new):
     fields = [("price", old, new)] if kind == "changed" else []
-    change = Change(kind, "https://shop.example/1", "page", {"name": "Tea", "price": new}, fields)
+    change = Change(
+        kind, "shop", "https://shop.example/1", "page", {"name": "Tea", "price": new}, fields
+    )
     return list(watched_changes(config(watch=[watch]), [change]))
 
 

@@ -32,6 +32,7 @@ COMMANDS = {
     "repair": "Find new selectors for the fields that broke.",
     "db": "See and reclaim space, or copy the database.",
     "serve": "Run the spiders' schedules, and send alerts and deliveries.",
+    "mcp": "Let an agent build, run and mend spiders, over MCP.",
     "notify": "Send a test alert, or see and retry what is waiting to be sent.",
     "worker": "Take crawls from the queue.",
     "completion": "Print a script that completes commands and spider names.",
