@@ -19,6 +19,7 @@ from scrapai.markup.display import link_of
 from scrapai.markup.pairs import read_pairs
 from scrapai.markup.selectors import Match, compile_selector
 from scrapai.processors import Blocks
+from scrapai.processors.clock import note_use
 from scrapai.processors.values import as_list, as_text, json_ready
 
 
@@ -178,7 +179,12 @@ def _joined(field: Field, _: Wanted) -> Finder:
 def _page(field: Field, _: Wanted) -> Finder:
     if field.page == "url":
         return lambda scope: scope.page.url, "the page has no URL"
-    return lambda scope: scope.context.now.astimezone(UTC).isoformat(timespec="seconds"), ""
+
+    def fetch_time(scope: Scope) -> str:
+        note_use()
+        return scope.context.now.astimezone(UTC).isoformat(timespec="seconds")
+
+    return fetch_time, ""
 
 
 @source("first_of")
@@ -186,14 +192,21 @@ def _first_of(field: Field, wanted: Wanted) -> Finder:
     def find(scope: Scope) -> Any:
         # Once a choice has a value, what went wrong with the earlier ones is no fault of the field.
         failures: list[Problem] = []
+        # `contains` and `default` give a value for nothing, which yields to one from the page.
+        unmeasured: list[tuple[Any, list[Problem]]] = []
         for read in wanted.choices:
             trial = replace(scope, problems=[], traces=None)
-            if not is_empty(value := read(trial)[1]):
+            raw, value = read(trial)
+            if is_empty(value):
+                failures += (one for one in trial.problems if one.kind == "failure")
+            elif is_empty(raw):
+                unmeasured.append((value, trial.problems))
+            else:
                 scope.problems += trial.problems
                 return value
-            failures += (one for one in trial.problems if one.kind == "failure")
-        scope.problems += failures[:1]
-        return None
+        value, problems = unmeasured[0] if unmeasured else (None, failures[:1])
+        scope.problems += problems
+        return value
 
     return find, "no choice in first_of has a value"
 

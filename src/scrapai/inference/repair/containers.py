@@ -24,7 +24,7 @@ def find_rows(held: Sequence[Held], names: Sequence[str]) -> tuple[Rows, int]:
     options = {
         rows: None
         for scope, records in held[:: len(held) // _SEEDS + 1]
-        for example in _examples(records[len(records) // 2], names)[:2]
+        for example in _still_there(records[len(records) // 2], names, _text(scope))[:2]
         for rows, _ in rows_around(scope, example)
     }
     tried = held[:_MOST_TRIED]
@@ -51,6 +51,16 @@ def _examples(record: Values, names: Sequence[str]) -> list[Example]:
     return sorted(plain, key=lambda one: -len(str(one.value)) * (not one.is_url))
 
 
+def _still_there(record: Values, names: Sequence[str], text: str) -> list[Example]:
+    """A redesign may drop or shorten some of a row's values, such as its summary."""
+    return [one for one in _examples(record, names) if one.may_be_in(text)]
+
+
+def _text(scope: Scope) -> str:
+    markup = "" if scope.page.kind == "json" else f"{scope.node().text} {scope.node().html}"
+    return f"{markup} {scope.data}"
+
+
 def _rank(rows: Rows, held: Sequence[Held], names: Sequence[str]) -> tuple[Any, ...]:
     fit = sum(_fit(rows, one, names) for one in held) / len(held)
     gap = sum(abs(len(rows.scopes(scope)) - len(records)) for scope, records in held)
@@ -66,9 +76,10 @@ def _fit(rows: Rows, held: Held, names: Sequence[str]) -> float:
         for row in rows.scopes(scope)[:200]
     ]
     found = wanted = 0
+    everything = " ".join(free)
     for record in records[:20]:
-        examples = _examples(record, names)
-        wanted += len(examples)
+        examples = _still_there(record, names, everything)
+        wanted += len(_examples(record, names))
         own = (text for text in free if examples and examples[0].may_be_in(text))
         if (text := next(own, None)) is not None:
             free.remove(text)

@@ -86,7 +86,8 @@ def _reader(data: Spec) -> Reader:
 def _last_crawl(runs: Sequence[Run]) -> int:
     """The id of the last crawl that went as far as the config let it."""
     whole = (r for r in runs if (r.kind, r.state, r.only_new) == ("crawl", "complete", False))
-    return max((run.id for run in whole if run.stats.counts.done), default=0)
+    answered = (r for r in whole if r.stats.counts.done or r.stats.counts.suspect)
+    return max((run.id for run in answered), default=0)
 
 
 def _navigation(site: StoredSite, data: Spec, has_shrunk: bool) -> Iterator[Finding]:

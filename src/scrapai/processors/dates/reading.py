@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from scrapai.processors.characters import plain
+from scrapai.processors.clock import note_use
 from scrapai.processors.dates.days import find_day, fold, lacks_year
 from scrapai.processors.dates.times import split_time, time_beside
 from scrapai.processors.locales import find_locale
@@ -72,6 +73,7 @@ def relative_date(text: str, tag: str | None, now: datetime) -> Reading | None:
     locale = find_locale(tag)
     if not (found := _phrase(text, locale.language if locale else None)):
         return None
+    note_use()
     moment = _parse(*found, now.replace(tzinfo=None, microsecond=0), "past")
     return Reading(moment.replace(tzinfo=now.tzinfo), _precision(*found)) if moment else None
 
