@@ -27,6 +27,11 @@ def upgrade() -> None:
     op.add_column("items", sa.Column("canonical", sa.Text()))
     op.add_column("items", sa.Column("listing", sa.Text()))
     op.create_index("items_digest", "items", ["spider_id", "digest"])
+    gone = {"sqlite_where": sa.text("gone = 1"), "postgresql_where": sa.text("gone")}
+    op.create_index("items_gone", "items", ["spider_id", "id"], **gone)
+    op.create_index("pages_order", "pages", ["spider_id", "id"])
+    op.create_index("runs_latest", "runs", ["spider_id", "updated_at"])
+    op.create_index("hosts_waiting", "hosts", ["not_before"])
     # Where the history has been pruned, the last sighting is the best that is known.
     op.execute(
         "UPDATE items SET gone_at = coalesce((SELECT max(replaced_at) FROM item_history AS past "

@@ -22,6 +22,13 @@ def context(*, may_fork: bool = True) -> ForkContext | SpawnContext:
     return multiprocessing.get_context("spawn")
 
 
+def cores() -> int:
+    """How many this process may use."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
 def follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and die with it.
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import scrapai
-from scrapai.scheduling import pool
+from scrapai.scheduling import crawl_process, process_pool
 from scrapai.store.runs import list_runs
 from tests.outputs.receivers import Webhook
 from tests.scheduling.support import all_end, catalogue, overdue, pids, store, under_way
@@ -48,7 +48,7 @@ def test_a_service_groups_its_alerts_and_replaces_its_processes(cli, site, own, 
     lake.status = 503
     monkeypatch.setenv("SCRAPAI_NOTIFY", alerts.channel)
     monkeypatch.setenv("SCRAPAI_DELIVER_LAKE", lake.address)
-    monkeypatch.setattr(pool, "CRAWLS_PER_PROCESS", 3)
+    monkeypatch.setattr(process_pool, "CRAWLS_PER_PROCESS", 3)
     overdue(cli, {**catalogue(site, 1, "fine"), "deliver": [{"to": "lake"}]})
     for name in "abc":
         overdue(cli, catalogue(site, 1, name, RETRY_TIMES=0))
@@ -56,8 +56,10 @@ def test_a_service_groups_its_alerts_and_replaces_its_processes(cli, site, own, 
     overdue(
         cli, catalogue(site, 1, "keyless", DEFAULT_REQUEST_HEADERS={"X": "${SCRAPAI_SECRET_X}"})
     )
-    started, spawn = [], pool._CrawlProcess
-    monkeypatch.setattr(pool, "_CrawlProcess", lambda *a: started.append(spawn(*a)) or started[-1])
+    started, start = [], crawl_process.start
+    monkeypatch.setattr(
+        crawl_process, "start", lambda *a, **k: started.append(start(*a, **k)) or started[-1]
+    )
     handler = signal.getsignal(signal.SIGTERM)
     client = own(scrapai.Client(cli.env["SCRAPAI_DATABASE_URL"], "127.0.0.1"))
     with client.serve(jobs=1):
@@ -67,7 +69,7 @@ def test_a_service_groups_its_alerts_and_replaces_its_processes(cli, site, own, 
         eventually(lambda: alerts.accepted and lake.accepted)
     assert alerts.titles == ["scrapai: 4 spiders broke"]
     assert len(client.runs()) == 5
-    assert [process.is_usable() for process in started] == [False, False]
+    assert [process.is_alive() for process, _ in started] == [False, False]
 
 
 def test_with_a_broker_the_fleet_crawls_and_delivers(fleet, site, own):

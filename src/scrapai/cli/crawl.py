@@ -19,7 +19,6 @@ from scrapai.client import Client
 from scrapai.client.crawls import CrawlOptions
 from scrapai.processes import stopping_on_signal, tune_gc
 
-_JOBS = 4
 _NEEDS = {"jobs": "all", "wait": "queue", "cancel": "queue"}
 _EXCLUDES = {
     "queue": ("timeout", "jobs"),
@@ -48,7 +47,7 @@ _EXCLUDES = {
     "--jobs",
     type=click.IntRange(1, 256),
     metavar="N",
-    help=f"With --all: N spiders at once.  [default: {_JOBS}]",
+    help="With --all: N spiders at once.  [default: 100, or 4 with a browser]",
 )
 @click.option("--queue", is_flag=True, help="Hand the crawl to `scrapai worker` processes.")
 @click.option("--wait", is_flag=True, help="With --queue: wait for the end, and report it.")
@@ -81,7 +80,7 @@ def command(spider: str | None, project: str | None, **given: Any) -> int:
                 remark("Waiting for the workers. Ctrl-C ends the wait, not the crawl.")
             results = api.wait(results, announce)
     else:
-        options |= {"jobs": given["jobs"] or _JOBS, "timeout": given["timeout"]}
+        options |= {"jobs": given["jobs"], "timeout": given["timeout"]}
         with stopping_on_signal() as should_stop:
             results = api.crawl_all(project, on_result=announce, should_stop=should_stop, **options)
     return print_reports(results, as_json) if given["all"] else print_report(results[0], as_json)

@@ -117,14 +117,15 @@ class CrawlJobs(OutputJobs):
         self,
         project: str | None = None,
         *,
-        jobs: int = 4,
+        jobs: int | None = None,
         timeout: float | None = None,
         on_result: Callable[[CrawlResult], None] = lambda result: None,
         should_stop: StopCheck = lambda: None,
         **options: Unpack[CrawlOptions],
     ) -> list[CrawlResult]:
-        """Run every spider, or every one of a project, `jobs` at a time and each in a process.
+        """Run every spider, or every one of a project, `jobs` at a time, on all the cores.
 
+        By default, 100 run at once, but only 4 that need a browser or Scrapy components.
         One that fails stops no other: its result has the status `error`. `on_result` is called as
         each ends.
         """

@@ -1,7 +1,8 @@
 """What one process brings to a crawl, and how its part ended."""
 
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from scrapai.addresses import AddressGuard
@@ -25,6 +26,15 @@ class CrawlContext:
     """Why this process stopped before the run's end."""
     note: str | None = None
     error: Exception | None = None
+    _started: float = field(default_factory=time.monotonic)
+
+    def poll(self) -> bool:
+        """Look for a reason to stop, and tell whether there is one."""
+        if reason := self.should_stop():
+            self.stop("signal", reason)
+        elif self.timeout and time.monotonic() > self._started + self.timeout:
+            self.stop("timeout", f"stopped after {self.timeout:g} s")
+        return bool(self.stopped)
 
     def stop(self, cause: Stop, note: str) -> None:
         if not self.stopped:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from heapq import heappop, heappush
 from itertools import count
 
-from scrapai.crawling.politeness import Host, refusal, share
+from scrapai.crawling.politeness import Host, Traffic, refusal, share
 from scrapai.fetching.robots import Robots
 from scrapai.records import Lease, Outcome
 from scrapai.store.frontier.client import FrontierClient
@@ -25,8 +25,14 @@ _MOST_PARKED = 32
 
 
 class Dispatcher:
-    def __init__(self, frontier: FrontierClient, load_robots: Callable[[str], None]) -> None:
-        """`load_robots` starts fetching an origin's file, and ends by calling `learn`."""
+    def __init__(
+        self, frontier: FrontierClient, load_robots: Callable[[str], None], wake: Callable[[], None]
+    ) -> None:
+        """`load_robots` starts fetching an origin's file, and ends by calling `learn`.
+
+        `wake` is called when another crawl has made room at a host.
+        """
+        self._wake, self._per_host = wake, 0
         self._frontier, self._settings = frontier, frontier.config.settings
         self._load_robots = load_robots
         self._robots: dict[str, Robots] = {}
@@ -49,9 +55,16 @@ class Dispatcher:
         place = self._frontier.slot, self._frontier.run.slots
         self._most_active = share(self._settings.CONCURRENT_REQUESTS, *place)
         per_host = share(self._settings.CONCURRENT_REQUESTS_PER_DOMAIN, *place)
-        self._per_host = min(per_host, self._most_active)
-        for name, moment in self._frontier.backoffs.items():
-            self._host(name).back_off_until(moment)
+        if self._per_host != (per_host := min(per_host, self._most_active)):
+            self._per_host = per_host
+            for host in self._hosts.values():
+                host.most_active = per_host
+        for name in self._frontier.backoffs.keys() & self._hosts.keys():
+            self._hosts[name].back_off_until(self._frontier.backoffs[name])
+
+    def close(self) -> None:
+        for host in self._hosts.values():
+            host.leave()
 
     @property
     def has_capacity(self) -> bool:
@@ -85,7 +98,7 @@ class Dispatcher:
 
     def room(self, name: str) -> int:
         """How many more of a host's pages to lease. Leasing ahead saves commits."""
-        host = self._hosts.get(name) or Host(name, self._settings)
+        host = self._host(name)
         if host.not_before > time.time() + 1:
             return 0
         # Few where order matters more than speed, so that priorities hold.
@@ -124,7 +137,7 @@ class Dispatcher:
             self._parked.remove(id(lease))
             return
         host = self._hosts[lease.host]
-        host.active -= 1
+        host.count_request(-1)
         self.active -= 1
         if not lease.offline:
             host.observe(lease, outcome)
@@ -142,7 +155,8 @@ class Dispatcher:
         self._loading.discard(origin)
         self._robots[origin] = robots
         host = self._host(name)
-        host.active, host.silent_since = host.active - 1, None
+        host.count_request(-1)
+        host.silent_since = None
         self.active -= 1
         host.obey(robots, LONGEST_WAIT)
 
@@ -153,18 +167,20 @@ class Dispatcher:
 
     def _host(self, name: str) -> Host:
         if name not in self._hosts:
-            self._hosts[name] = Host(name, self._settings)
+            host = self._hosts[name] = Host(name, self._settings, Traffic.to(name), self._per_host)
+            host.traffic.users[host] = self._wake
+            host.back_off_until(self._frontier.backoffs.get(name, 0))
         return self._hosts[name]
 
     def _count_request(self, host: Host, *, offline: bool = False) -> None:
-        host.active += 1
+        host.count_request(1)
         self.active += 1
         if host.silent_since is None and not offline:
             host.silent_since = time.time()
             self._asked.add(host)
 
     def _take_from(self, host: Host) -> Lease | None:
-        while host.waiting and host.active < self._per_host:
+        while host.waiting and not host.is_full:
             lease = host.waiting[0][2]
             if self._parked and lease.task.kind != "file" and self._enough_parked():
                 return None
@@ -198,19 +214,18 @@ class Dispatcher:
             return robots
         if origin not in self._loading and self.has_capacity:
             self._loading.add(origin)
-            self._count_request(self._hosts[lease.host])
+            self._count_request(host := self._hosts[lease.host])
+            host.pause_for_robots(LONGEST_WAIT)
             self._load_robots(origin)
         return None
 
     def _take_turn(self, host: Host) -> bool:
         if not (gap := host.next_gap()):
             return True
-        if self._frontier.run.slots > 1 and (later := self._frontier.take_turn(host.name, gap)):
+        if later := self._frontier.take_turn(host.name, gap):
             host.back_off_until(later)
             return False
         host.back_off_until(time.time() + gap)
-        if gap > LONGEST_WAIT:
-            self.back_off(host.name, host.not_before)
         return True
 
     def _wait_for(self, host: Host) -> Lease | None:

@@ -1,8 +1,11 @@
 """What each host may be asked for, and how often."""
 
+import asyncio
 import random
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
 
 from scrapy.crawler import Crawler
 from scrapy.http import Response
@@ -34,14 +37,48 @@ def refusal(robots: Robots, lease: Lease) -> Outcome | None:
     )
 
 
+class Traffic:
+    """The requests to one host, from all the crawls on one event loop."""
+
+    def __init__(self) -> None:
+        self.active = 0
+        self.not_before = 0.0
+        self.users: dict[Host, Callable[[], None]] = {}
+        """Each crawl's view of the host, and what wakes that crawl. The next in turn is first."""
+
+    @classmethod
+    def to(cls, name: str) -> "Traffic":
+        return _traffic.setdefault((id(asyncio.get_running_loop()), name), cls())
+
+    def others(self, host: "Host") -> list["Host"]:
+        """The other crawls that have pages to fetch here."""
+        return [one for one in self.users if one is not host and (one.active or one.waiting)]
+
+    def pass_on(self, host: "Host") -> None:
+        """Offer a free connection to another crawl first, so that they take turns."""
+        for other in self.users:
+            if other is not host and other.waiting:
+                self.users[other] = wake = self.users.pop(other)
+                self.users[host] = self.users.pop(host)
+                wake()
+                return
+
+
+_traffic: WeakValueDictionary[tuple[int, str], Traffic] = WeakValueDictionary()
+
+
 @dataclass(slots=True, eq=False)
 class Host:
+    """A host as one crawl sees it. Of the crawls that share it, the strictest sets the pace."""
+
     name: str
     settings: Settings
+    traffic: Traffic = field(default_factory=Traffic)
+    most_active: int = 0
+    """This worker's part of the requests that the spider may have at the host at once."""
     waiting: list[tuple[int, int, Lease]] = field(default_factory=list)
     """A heap: best priority first, then oldest."""
     active: int = 0
-    not_before: float = 0.0
     crawl_delay: float = 0.0
     silent_since: float | None = None
     """From when the host has had a request to answer, and answered none."""
@@ -49,6 +86,27 @@ class Host:
     _false_alarms: int = 0
     _answered: str | None = None
     _throttle: float | None = None
+
+    @property
+    def not_before(self) -> float:
+        return self.traffic.not_before
+
+    @property
+    def is_full(self) -> bool:
+        traffic = self.traffic
+        if traffic.active >= self.most_active or len(traffic.users) < 2:
+            return traffic.active >= self.most_active
+        return any(traffic.active >= one.most_active for one in traffic.others(self))
+
+    def count_request(self, step: int) -> None:
+        self.active += step
+        self.traffic.active += step
+        if step < 0 and len(self.traffic.users) > 1 and self in self.traffic.users:
+            self.traffic.pass_on(self)
+
+    def leave(self) -> None:
+        self.count_request(-self.active)
+        self.traffic.users.pop(self, None)
 
     @property
     def delay(self) -> float:
@@ -63,14 +121,20 @@ class Host:
     def next_gap(self) -> float:
         """Randomizing only ever lengthens it."""
         spread = random.uniform(1, 1.5) if self.settings.RANDOMIZE_DOWNLOAD_DELAY else 1
-        return self.delay * spread
+        gap = self.delay * spread
+        if len(self.traffic.users) < 2:
+            return gap
+        return max([gap, *(one.delay for one in self.traffic.others(self))])
 
     def back_off_until(self, moment: float) -> None:
-        self.not_before = max(self.not_before, moment)
+        self.traffic.not_before = max(self.not_before, moment)
 
     def obey(self, robots: Robots, longest_wait: float) -> None:
         self.crawl_delay = max(self.crawl_delay, robots.delay)
-        # Fetching the file was a request too; but a run must get at least one page.
+        self.pause_for_robots(longest_wait)
+
+    def pause_for_robots(self, longest_wait: float) -> None:
+        """Fetching the file is a request too; but a run must get at least one page."""
         if self.delay < longest_wait:
             self.back_off_until(time.time() + self.delay)
 

@@ -1,6 +1,5 @@
 """Running Scrapy on a run, in this process, until the run ends or something stops it."""
 
-import asyncio
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -19,8 +18,6 @@ from scrapai.routing.router import Router
 from scrapai.store.frontier.client import FrontierClient, NoSlotError
 from scrapai.store.run_start import RunOptions
 
-_POLL_SECONDS = 0.02
-
 
 def begin(frontier: FrontierClient, guard: AddressGuard, options: RunOptions) -> str | None:
     """Start or resume the spider's run. Returns what the user should be told about that."""
@@ -32,21 +29,23 @@ def begin(frontier: FrontierClient, guard: AddressGuard, options: RunOptions) ->
 
 
 def run(context: CrawlContext) -> None:
-    """Work on the run that the frontier client has begun or joined, and then leave it.
+    """`run_async` on a thread and a loop of its own, so the caller's are left as they were."""
+    with ThreadPoolExecutor(1, "scrapai-crawl") as thread:
+        try:
+            thread.submit(uvloop.run, run_async(context)).result()
+        except BaseException:
+            context.stop("signal", "interrupted")
+            raise
 
-    Scrapy gets a thread and an event loop of its own, so the caller's are left as they were.
-    """
+
+async def run_async(context: CrawlContext) -> None:
+    """Work on the run that the frontier client has begun or joined, and then leave it."""
     frontier = context.frontier
     frontier.site = Router(frontier.config)
     with closing(frontier), _noting_failure(frontier):
         # A worker that joins a run may be on another machine than the one that began it.
         _check_ready(frontier.config, context.guard)
-        with ThreadPoolExecutor(1, "scrapai-crawl") as thread:
-            try:
-                thread.submit(uvloop.run, crawl_async(context)).result()
-            except BaseException:
-                context.stop("signal", "interrupted")
-                raise
+        await run_crawler(context)
         if isinstance(context.error, StoreError):
             raise StoreError(
                 f"{context.error}\nNothing is lost: once that is mended, the same command resumes."
@@ -75,19 +74,3 @@ def _check_ready(config: SpiderConfig, guard: AddressGuard) -> None:
         from scrapai.fetching.readiness import check_ready
 
         check_ready(config, guard)
-
-
-async def crawl_async(context: CrawlContext) -> None:
-    loop = asyncio.get_running_loop()
-
-    def poll() -> None:
-        if reason := context.should_stop():
-            context.stop("signal", reason)
-        else:
-            loop.call_later(_POLL_SECONDS, poll)
-
-    poll()
-    if context.timeout:
-        note = f"stopped after {context.timeout:g} s"
-        loop.call_later(context.timeout, context.stop, "timeout", note)
-    await run_crawler(context)

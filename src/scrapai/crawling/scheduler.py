@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 # With the requests in flight, a batch is the most that a crash makes the next run fetch again.
 _BATCH = 56
-_COMMIT_SECONDS = 0.25
+_COMMIT_SECONDS, _SHARED_COMMIT_SECONDS = 1.0, 0.25
 _POLL_SECONDS = 0.05
 _FINISH_REASONS = {
     None: "finished",
@@ -50,7 +50,7 @@ class FrontierScheduler(BaseScheduler):
         self._context = self._spider.context
         self._frontier = self._context.frontier
         self.dispatcher = Dispatcher(
-            self._frontier, lambda origin: self._spawn(self._robots(origin))
+            self._frontier, lambda origin: self._spawn(self._robots(origin)), self._wake
         )
         self._loop = asyncio.get_running_loop()
         self._tasks: set[asyncio.Task[None]] = set()
@@ -59,7 +59,7 @@ class FrontierScheduler(BaseScheduler):
         self._robots_read: dict[str, str] = {}
         self._items = 0
         self._worth_asking = True
-        self._committed_at = time.monotonic()
+        self._committed_at = self._busy_at = time.monotonic()
         self._closing = False
         self._downloads: Downloads | None = None
         self._file_outcomes: dict[int, asyncio.Future[Outcome]] = {}
@@ -69,6 +69,7 @@ class FrontierScheduler(BaseScheduler):
         return cls(crawler)
 
     def open(self, spider: Spider) -> None:
+        self._context.poll()
         self._spawn(self._tick())
         if has_downloads(self._frontier.config) and not self._context.scratch:
             from scrapai.crawling.downloads.files import Downloads
@@ -84,6 +85,7 @@ class FrontierScheduler(BaseScheduler):
             task.cancel()
         if self._outcomes and self._context.error is None:
             self._guarded(lambda: self._commit(lease=False))
+        self.dispatcher.close()
 
     def has_pending_requests(self) -> bool:
         """The run's state in the store ends the crawl, not Scrapy's sense of being idle."""
@@ -176,6 +178,8 @@ class FrontierScheduler(BaseScheduler):
             backoffs=dispatcher.backoffs,
             robots=self._robots_read,
         )
+        if leases or self._outcomes:
+            self._busy_at = time.monotonic()
         self._outcomes, dispatcher.backoffs, self._robots_read, self._items = [], {}, {}, 0
         self._worth_asking, self._committed_at = bool(leases), time.monotonic()
         dispatcher.refresh_limits()
@@ -187,7 +191,7 @@ class FrontierScheduler(BaseScheduler):
 
     async def _tick(self) -> None:
         """Commits a slow crawl's work, and finds retries that fell due and other workers' links."""
-        while not self._context.stopped:
+        while not self._context.poll():
             dispatcher = self.dispatcher
             if self._downloads and self._crawler.engine.state.name == "SPIDER_CLOSING":
                 # The engine waits for the pages, and sends no more requests for their files.
@@ -195,14 +199,25 @@ class FrontierScheduler(BaseScheduler):
             if dispatcher.find_stalled():
                 self._worth_asking = True
                 self._wake()
-            quiet = time.monotonic() - self._committed_at
-            if quiet >= (_COMMIT_SECONDS if self._outcomes else 0.1 if dispatcher.idle else 1.0):
+            elif dispatcher.waiting and not dispatcher.active and not dispatcher.next_due:
+                # Another crawl has the host's connections, and may have let a turn pass.
+                self._wake()
+            if time.monotonic() - self._committed_at >= self._commit_interval():
                 self._guarded(self._commit)
                 self._wake()
                 if not self._worth_asking and not dispatcher.active:
                     self._stop_for_long_backoff()
             await asyncio.sleep(_POLL_SECONDS)
         self._close()
+
+    def _commit_interval(self) -> float:
+        if self._outcomes:
+            # Other workers wait for the links. Otherwise only a reader of progress does.
+            return _SHARED_COMMIT_SECONDS if self._frontier.run.slots > 1 else _COMMIT_SECONDS
+        if not self.dispatcher.idle:
+            return _COMMIT_SECONDS
+        # Ever more rarely, since a process may have a hundred crawls that wait for a retry.
+        return min(max(0.05, (time.monotonic() - self._busy_at) / 4), _COMMIT_SECONDS)
 
     def _stop_for_long_backoff(self) -> None:
         if not self._closing and (host := self.dispatcher.long_backoff()):

@@ -5,6 +5,7 @@ spends more time on a response than all the rest of the crawl.
 """
 
 import asyncio
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from functools import cached_property
 from io import BytesIO
 from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 import wreq
 from scrapy import Request
@@ -61,6 +63,26 @@ class _Pool:
     expires: float
 
 
+class _Shared:
+    """What the crawls on one event loop have in common. It ends with the last of them."""
+
+    def __init__(self) -> None:
+        # The default runtime is shared by the whole process, and does not survive a fork.
+        self.runtime = wreq.Runtime(workers=1)
+
+    @classmethod
+    def on_this_loop(cls) -> "_Shared":
+        key = (os.getpid(), id(asyncio.get_running_loop()))
+        return _shared.get(key) or _shared.setdefault(key, cls())
+
+    @cached_property
+    def roots(self) -> wreq.CertStore:
+        return certificate_store()
+
+
+_shared: WeakValueDictionary[tuple[int, int], _Shared] = WeakValueDictionary()
+
+
 class GuardedHandler(BaseDownloadHandler):
     lazy = True
 
@@ -73,9 +95,9 @@ class GuardedHandler(BaseDownloadHandler):
         self._pools: dict[tuple[str, int], _Pool] = {}
         self._distrust: dict[str, str] = {}
         self._timeout = timedelta(seconds=self._settings.DOWNLOAD_TIMEOUT)
+        self._shared = _Shared.on_this_loop()
         self._options: dict[str, Any] = {
-            # The default runtime is shared by the whole process, and does not survive a fork.
-            "runtime": wreq.Runtime(workers=1),
+            "runtime": self._shared.runtime,
             "http1_options": _LENIENT,
             # wreq would know fewer encodings than browsers do.
             **dict.fromkeys(("gzip", "deflate", "brotli", "zstd"), False),
@@ -144,7 +166,7 @@ class GuardedHandler(BaseDownloadHandler):
         if pool is None or pool.addresses != set(found):
             options = dict(self._options)
             if url.startswith("https:"):
-                options["tls_verify"] = self._roots
+                options["tls_verify"] = self._shared.roots
             if gateway:
                 options["proxies"] = [wreq.Proxy.all(gateway.url(proxy))]
             else:
@@ -155,10 +177,6 @@ class GuardedHandler(BaseDownloadHandler):
         if len(self._pools) > _MOST_POOLS:
             del self._pools[next(iter(self._pools))]
         return pool.client
-
-    @cached_property
-    def _roots(self) -> wreq.CertStore:
-        return certificate_store()
 
     async def _body(
         self, request: Request, reply: wreq.Response, status: int, headers: Headers
@@ -207,6 +225,7 @@ class GuardedHandler(BaseDownloadHandler):
             pool.client.close()
         self._pools.clear()
         self._options.clear()
+        vars(self).pop("_shared", None)
 
 
 async def _stream(reply: wreq.Response, write: Callable[[bytes], object], limit: int) -> None:

@@ -1,44 +1,27 @@
-"""Several spiders at once on this machine, each in a process of its own."""
+"""`crawl --all`: many spiders at once on this machine."""
 
 import logging
-import os
-import signal
-from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass
-from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import partial
 
 from scrapai import processes
 from scrapai.addresses import AddressGuard
-from scrapai.crawling import local_workers
+from scrapai.crawling import runner
 from scrapai.crawling.context import CrawlContext
+from scrapai.crawling.local_workers import within_concurrency
 from scrapai.crawling.report import CrawlResult
 from scrapai.errors import ScrapaiError
-from scrapai.store.database import Database, ready_to_fork
-from scrapai.store.frontier.client import FrontierClient
-from scrapai.store.run_start import RunOptions
+from scrapai.scheduling.crawl_process import JobContext
+from scrapai.scheduling.process_pool import Job, ProcessDiedError, ProcessPool, StoppedError
+from scrapai.store.database import Database
+from scrapai.store.frontier.client import FrontierClient, NoSlotError
+from scrapai.store.run_start import NothingToRetryError, RunOptions
+from scrapai.store.runs import get_run
 from scrapai.store.spiders import Spider, load_config
 
 log = logging.getLogger(__name__)
-_POLL_SECONDS = 0.1
-
-
-@dataclass(frozen=True, slots=True)
-class _Batch:
-    parent: int
-    location: str
-    guard: AddressGuard
-    options: RunOptions
-    timeout: float | None
-
-
-@dataclass(frozen=True, slots=True)
-class _Child:
-    spider: Spider
-    process: BaseProcess
-    pipe: Connection
 
 
 def crawl_all(
@@ -47,68 +30,96 @@ def crawl_all(
     guard: AddressGuard,
     options: RunOptions,
     timeout: float | None,
-    jobs: int,
+    jobs: int | None,
     should_stop: processes.StopCheck,
 ) -> Iterator[CrawlResult]:
     """Yield a result for each spider, as it ends."""
-    batch = _Batch(os.getpid(), db.location, guard, options, timeout)
-    waiting = deque(spiders)
-    running: list[_Child] = []
+    with closing(ProcessPool(db, guard, jobs, may_fork=True)) as pool:
+        ended: list[_Crawl] = []
+        for spider in spiders:
+            _Crawl(db, pool, spider, timeout, ended).start(options)
+        while pool.busy or ended:
+            if not ended:
+                pool.step(stopping=bool(should_stop()))
+            while ended:
+                yield ended.pop(0).result()
+
+
+class _Crawl:
+    """One spider's jobs: the one that begins its run, and one for each further worker."""
+
+    def __init__(
+        self,
+        db: Database,
+        pool: ProcessPool,
+        spider: Spider,
+        timeout: float | None,
+        ended: list["_Crawl"],
+    ) -> None:
+        self._db, self._pool, self._spider, self._timeout = db, pool, spider, timeout
+        self._ended = ended
+        self._jobs: list[Job] = []
+
+    def start(self, options: RunOptions) -> None:
+        work = partial(_crawl, self._spider, self._timeout, options)
+        job = Job(self._spider.id, work)
+        # A spider that was deleted just now is reported by its work.
+        with suppress(ScrapaiError):
+            job = Job.of(self._db, self._spider.id, work)
+        job.on_message = self._begun
+        self._submit(job)
+
+    def result(self) -> CrawlResult:
+        try:
+            result: CrawlResult = self._jobs[0].result.result()
+            if result.run and len(self._jobs) > 1:
+                return replace(result, run=get_run(self._db, result.run.id))
+        except StoppedError as error:
+            return CrawlResult(self._spider, "interrupted", message=str(error) or None)
+        except ProcessDiedError as error:
+            message = f"{error} Nothing is lost: the same command resumes."
+            return CrawlResult(self._spider, "error", message=message)
+        except (ScrapaiError, OSError) as error:
+            return CrawlResult(self._spider, "error", message=str(error))
+        return result
+
+    def _begun(self, message: tuple[int, int]) -> None:
+        (run_id, workers), first = message, self._jobs[0]
+        # If its process dies, it must not begin the run a second time.
+        first.work = partial(_crawl, self._spider, self._timeout, run_id)
+        for _ in range(workers - 1):
+            self._submit(Job(first.spider_id, first.work, first.domains, is_helper=True))
+
+    def _submit(self, job: Job) -> None:
+        def done(_: object) -> None:
+            if all(one.result.done() for one in self._jobs):
+                self._ended.append(self)
+
+        self._jobs.append(job)
+        job.result.add_done_callback(done)
+        self._pool.submit(job)
+
+
+async def _crawl(
+    spider: Spider, timeout: float | None, run: RunOptions | int, job: JobContext
+) -> CrawlResult:
+    """Begin a run with these options, or join the one with this number."""
     try:
-        while running or (waiting and not should_stop()):
-            while waiting and len(running) < jobs and not should_stop():
-                running.append(_start(batch, waiting.popleft()))
-            ready = wait([job.pipe for job in running], _POLL_SECONDS)
-            for job in [job for job in running if job.pipe in ready]:
-                running.remove(job)
-                yield _collect(job, stopping=bool(should_stop()))
-            for job in running if should_stop() else ():
-                job.process.terminate()
-    finally:
-        for job in running:
-            job.process.kill()
-    yield from (CrawlResult(spider, "interrupted", message="Not started.") for spider in waiting)
-
-
-def _start(batch: _Batch, spider: Spider) -> _Child:
-    starter = processes.context(may_fork=ready_to_fork())
-    ours, theirs = starter.Pipe(duplex=False)
-    process = starter.Process(target=_child, args=(theirs, batch, spider))
-    with theirs:
-        process.start()
-    return _Child(spider, process, ours)
-
-
-def _collect(job: _Child, stopping: bool) -> CrawlResult:
-    try:
-        with job.pipe:
-            report: CrawlResult = job.pipe.recv()
-        return report
-    except (EOFError, OSError):
-        job.process.join()
-        if stopping:
-            return CrawlResult(job.spider, "interrupted")
-        code = job.process.exitcode or 0
-        how = signal.strsignal(-code) if code < 0 else f"exit status {code}"
-        message = f"Its process died ({how}). Nothing is lost: the same command resumes."
-        return CrawlResult(job.spider, "error", message=message)
-    finally:
-        job.process.join()
-
-
-def _child(pipe: Connection, batch: _Batch, spider: Spider) -> None:
-    processes.follow_parent(batch.parent)
-    processes.tune_gc()
-    try:
-        with closing(Database(batch.location)) as db, processes.stopping_on_signal() as should_stop:
-            frontier = FrontierClient(db, spider, load_config(db, spider.id))
-            context = CrawlContext(frontier, batch.guard, batch.timeout, should_stop=should_stop)
-            report = local_workers.crawl(
-                context, batch.options, lambda s: log.info("%s: %s", spider.name, s)
-            )
+        db = job.open_database()
+        frontier = FrontierClient(db, spider, load_config(db, spider.id))
+        context = CrawlContext(frontier, job.guard, timeout, should_stop=job.should_stop)
+        if isinstance(run, RunOptions):
+            options = within_concurrency(run, frontier.config)
+            if said := runner.begin(frontier, job.guard, options):
+                log.info("%s: %s", spider.name, said)
+            job.tell((run := frontier.run.id, frontier.run.slots))
+            await runner.run_async(context)
+        else:
+            with suppress(NoSlotError):
+                frontier.join(run)
+                await runner.run_async(context)
+        return CrawlResult.of(spider, frontier.config, get_run(db, run), context.stopped)
+    except NothingToRetryError as nothing:
+        return CrawlResult(spider, "done", message=str(nothing))
     except (ScrapaiError, OSError) as error:
-        report = CrawlResult(spider, "error", message=str(error))
-    except Exception as error:
-        log.info("%s failed", spider.name, exc_info=True)
-        report = CrawlResult(spider, "error", message=f"{type(error).__name__}: {error}")
-    pipe.send(report)
+        return CrawlResult(spider, "error", message=str(error))

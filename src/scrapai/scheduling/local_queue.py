@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from scrapai.addresses import AddressGuard
 from scrapai.scheduling.pool import CrawlPool
+from scrapai.scheduling.process_pool import JOBS
 from scrapai.scheduling.submission import NoBroker
 from scrapai.store.database import Database
 from scrapai.store.queued import queued_runs
@@ -13,11 +14,11 @@ from scrapai.store.queued import queued_runs
 
 class LocalQueue(NoBroker):
     def __init__(
-        self, db: Database, guard: AddressGuard, jobs: int, remark: Callable[[str], None]
+        self, db: Database, guard: AddressGuard, jobs: int | None, remark: Callable[[str], None]
     ) -> None:
         self._db = db
-        self._pool = CrawlPool(db, guard, self, remark)
-        self._threads = ThreadPoolExecutor(jobs, "scrapai-queue")
+        self._pool = CrawlPool(db, guard, self, remark, jobs)
+        self._threads = ThreadPoolExecutor(jobs or JOBS, "scrapai-queue")
         self._taken: list[tuple[int, Future[bool]]] = []
 
     def poll(self) -> None:

@@ -1,13 +1,10 @@
 """One worker's part in a queued run: take a slot in it, and crawl."""
 
 import logging
-from collections.abc import Callable
-from contextlib import closing
 from typing import Literal
 
-from scrapai.addresses import AddressGuard
 from scrapai.errors import AlreadyRunningError, ScrapaiError, StoreError
-from scrapai.processes import StopCheck
+from scrapai.scheduling.crawl_process import JobContext
 from scrapai.store.database import Database
 from scrapai.store.frontier.client import FrontierClient, NoSlotError
 from scrapai.store.queued import queued_run, withdraw_run
@@ -20,22 +17,20 @@ TaskResult = Literal["done", "again", "full", "outdated"]
 """The run needs no more work, needs another try, has all its workers, or has an old config."""
 
 
-def work_on(
-    location: str, guard: AddressGuard, run_id: int, remark: Callable[[str], None], stop: StopCheck
-) -> TaskResult:
+async def work_on(run_id: int, job: JobContext) -> TaskResult:
     try:
-        with closing(Database(location)) as db:
-            try:
-                run = queued_run(db, run_id)
-                return _crawl(db, guard, run, remark, stop) if run else "done"
-            except (NoSlotError, AlreadyRunningError, StoreError):
-                raise
-            except Exception as error:
-                # Another worker would fail in the same way, so the run waits for the user.
-                known = isinstance(error, ScrapaiError)
-                log.error("Run %d left the queue: %s", run_id, error, exc_info=not known)
-                withdraw_run(db, run_id, " ".join(str(error if known else repr(error)).split()))
-                return "done"
+        db = job.open_database()
+        try:
+            run = queued_run(db, run_id)
+            return await _crawl(db, run, job) if run else "done"
+        except (NoSlotError, AlreadyRunningError, StoreError):
+            raise
+        except Exception as error:
+            # Another worker would fail in the same way, so the run waits for the user.
+            known = isinstance(error, ScrapaiError)
+            log.error("Run %d left the queue: %s", run_id, error, exc_info=not known)
+            withdraw_run(db, run_id, " ".join(str(error if known else repr(error)).split()))
+            return "done"
     except NoSlotError:
         return "full"
     except (AlreadyRunningError, StoreError) as error:
@@ -43,15 +38,14 @@ def work_on(
         return "again"
 
 
-def _crawl(
-    db: Database, guard: AddressGuard, run: Run, remark: Callable[[str], None], stop: StopCheck
-) -> TaskResult:
+async def _crawl(db: Database, run: Run, job: JobContext) -> TaskResult:
     from scrapai.config.address_checks import check_addresses
     from scrapai.crawling import runner
     from scrapai.crawling.context import CrawlContext
     from scrapai.crawling.report import CrawlResult
     from scrapai.monitoring.results import judged
 
+    guard, remark, stop = job.guard, job.tell, job.should_stop
     spider = get_spider(db, run.spider_id)
     config = load_config(db, spider.id)
     if config.digest() != run.config_digest:
@@ -67,7 +61,7 @@ def _crawl(
     frontier.join(run.id)
     remark(f"{spider.name}: joined run {run.id}")
     try:
-        runner.run(context)
+        await runner.run_async(context)
     except ScrapaiError as error:
         raise (context.error or error) from None
     if context.stopped == "wait":

@@ -16,6 +16,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 from scrapai import extras
 from scrapai.errors import StoreError
 from scrapai.store.migrations import is_current, migrate
+from scrapai.store.write_lock import BUSY_SECONDS, begin_writing, is_busy
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -78,7 +79,7 @@ class Database:
                     with self.engine.begin() as connection:
                         if self.path:
                             # Take the write lock first: upgrading a read lock cannot wait.
-                            connection.exec_driver_sql("BEGIN IMMEDIATE")
+                            _begin_writing(connection, self.path)
                         return work(connection)
                 except OperationalError as error:
                     if not self._may_pass(error) or time.monotonic() > deadline:
@@ -95,7 +96,7 @@ class Database:
 
     def _may_pass(self, error: OperationalError) -> bool:
         if self.path:
-            return _is_busy(error.orig)
+            return is_busy(error.orig)
         # No state, or classes 08 and 57: the server is away. Class 40: a deadlock.
         return (getattr(error.orig, "sqlstate", None) or "08").startswith(("08", "57", "40"))
 
@@ -171,7 +172,7 @@ def _sqlite(url: URL) -> Engine:
         )
     # Transactions are begun by hand, since the driver would begin them too late.
     engine = create_engine(
-        url, connect_args={"isolation_level": None, "timeout": 5}, max_overflow=-1
+        url, connect_args={"isolation_level": None, "timeout": BUSY_SECONDS}, max_overflow=-1
     )
 
     @event.listens_for(engine, "connect")
@@ -201,13 +202,16 @@ def _format(connection: sqlite3.Connection) -> None:
             )
             return
         except sqlite3.OperationalError as error:
-            if not _is_busy(error) or time.monotonic() > deadline:
+            if not is_busy(error) or time.monotonic() > deadline:
                 raise
             time.sleep(0.05)
 
 
-def _is_busy(error: BaseException | None) -> bool:
-    return getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+def _begin_writing(connection: Connection, path: Path) -> None:
+    try:
+        begin_writing(cast("sqlite3.Connection", connection.connection.driver_connection), path)
+    except sqlite3.Error as error:
+        raise OperationalError("BEGIN IMMEDIATE", None, error) from error
 
 
 def _postgresql(url: URL) -> Engine:

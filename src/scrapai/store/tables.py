@@ -119,6 +119,7 @@ runs = Table(
     _column("started_at", UtcDateTime),
     _column("updated_at", UtcDateTime),
     Column("finished_at", UtcDateTime),
+    Index("runs_latest", "spider_id", "updated_at"),
     sqlite_autoincrement=True,
 )
 
@@ -169,6 +170,7 @@ hosts = Table(
     _owner("spider_id", "spiders", primary_key=True),
     Column("host", Text, primary_key=True),
     _column("not_before", Double),
+    Index("hosts_waiting", "not_before"),
 )
 
 robots = Table(
@@ -193,6 +195,7 @@ pages = Table(
     _column("headers", Text),
     _column("body", LargeBinary),
     UniqueConstraint("spider_id", "key", name="pages_key"),
+    Index("pages_order", "spider_id", "id"),
 )
 
 # `data` is JSON kept as text: that preserves key order, and PostgreSQL's jsonb refuses NUL.
@@ -225,6 +228,13 @@ items = Table(
     Index("items_digest", "spider_id", "digest"),
     Index("items_order", "spider_id", "id"),
     Index("items_source", "spider_id", "source"),
+    Index(
+        "items_gone",
+        "spider_id",
+        "id",
+        sqlite_where=text("gone = 1"),
+        postgresql_where=text("gone"),
+    ),
 )
 
 # What an item was until `replaced_at`, when a run changed it, found it gone or found it again.

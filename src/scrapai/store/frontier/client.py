@@ -149,7 +149,7 @@ class FrontierClient:
                 hosts.save_backoffs(connection, self.spider.id, backoffs)
             if run.slots > 1:
                 hosts.share_robots(connection, run.id, robots)
-                self.backoffs = hosts.read_backoffs(connection, self.spider.id)
+            self.backoffs = hosts.read_backoffs(connection)
             if idle:
                 # A commit whose reply was lost may have leased pages that this worker never saw.
                 self._return_own_leases(connection)
@@ -234,7 +234,7 @@ class FrontierClient:
         self.run, self.slot = run, min(free)
         self._worker_id = workers.add_worker(connection, run.id, self.slot)
         self._worker_lock.hold(self._worker_id)
-        self.backoffs = hosts.read_backoffs(connection, self.spider.id)
+        self.backoffs = hosts.read_backoffs(connection)
 
     def _commit(self, connection: Connection, run: Run, outcomes: Sequence[Outcome]) -> None:
         before = copy(run.stats.counts)

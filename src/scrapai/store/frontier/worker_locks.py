@@ -5,17 +5,20 @@ Each holds a lock that the system drops when it dies, so a crawl can resume at o
 """
 
 import fcntl
+import threading
 from collections.abc import Collection
 from pathlib import Path
 from typing import IO, Protocol
+from weakref import WeakKeyDictionary
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, Engine, Executable, select, text
 from sqlalchemy.exc import DBAPIError
 
 from scrapai.store.database import Database
 
 # Keyed by the table too, since each schema of a database numbers its own workers.
 _LOCK = text("SELECT pg_advisory_lock('workers'::regclass::oid::int, :worker)")
+_UNLOCK = text("SELECT pg_advisory_unlock('workers'::regclass::oid::int, :worker)")
 # Looked up, not tried: a worker that takes its lock again must never wait for a passer-by.
 _HELD = text(
     "SELECT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND granted "
@@ -73,28 +76,68 @@ class _FileLock:
         return False
 
 
-class _AdvisoryLock:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-        self._held: tuple[int, Connection] | None = None
+class _Session:
+    """One connection that holds all of a process's locks, since the server allows few."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._lock = engine, threading.Lock()
+        self._connection: Connection | None = None
+        self._held: set[int] = set()
 
     def hold(self, worker_id: int) -> None:
-        if self._held and self._held[0] == worker_id:
+        with self._lock:
+            statement = select(1) if worker_id in self._held else _LOCK
+            self._held.add(worker_id)
+            if not self._try(statement, worker_id):
+                self._connection = self._engine.connect()
+                self._connection.execution_options(isolation_level="AUTOCOMMIT")
+                try:
+                    for each in self._held:
+                        self._connection.execute(_LOCK, {"worker": each})
+                except BaseException:
+                    self._close()
+                    raise
+
+    def release(self, worker_id: int) -> None:
+        with self._lock:
+            self._held.discard(worker_id)
+            if not (self._try(_UNLOCK, worker_id) and self._held):
+                self._close()
+
+    def _try(self, statement: Executable, worker_id: int) -> bool:
+        if self._connection:
             try:
-                self._held[1].execute(select(1))
-                return
+                self._connection.execute(statement, {"worker": worker_id})
             except DBAPIError:
-                pass  # The server restarted, and the lock went with the session.
-        self.release()
-        session = self._db.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
-        session.execute(_LOCK, {"worker": worker_id})
-        self._held = worker_id, session
+                # The server restarted, and the locks went with the session.
+                self._close()
+        return self._connection is not None
+
+    def _close(self) -> None:
+        if self._connection:
+            # Really close it: back in the pool, the session would keep its locks.
+            self._connection.invalidate()
+            self._connection.close()
+            self._connection = None
+
+
+_sessions: WeakKeyDictionary[Database, _Session] = WeakKeyDictionary()
+
+
+class _AdvisoryLock:
+    def __init__(self, db: Database) -> None:
+        self._session = _sessions.setdefault(db, _Session(db.engine))
+        self._held: int | None = None
+
+    def hold(self, worker_id: int) -> None:
+        if self._held != worker_id:
+            self.release()
+        self._held = worker_id
+        self._session.hold(worker_id)
 
     def release(self) -> None:
-        if self._held:
-            # Really close it: back in the pool, the session would keep its lock.
-            self._held[1].invalidate()
-            self._held[1].close()
+        if self._held is not None:
+            self._session.release(self._held)
             self._held = None
 
     def held(self, connection: Connection, worker_ids: Collection[int]) -> set[int]:
