@@ -1,5 +1,6 @@
 """The command, and crawls with the configs that it prints."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -91,7 +92,7 @@ def test_the_rules_reach_every_item_once(cli, site, start, href, listing, pager)
         cli, site.url + (href(THINGS[0]) if start == "detail" else listing("oak", 1)), FIRST
     )
     assert ("iterate" in config["callbacks"]["parse_item"]) == (start == "listing")
-    assert fields(cli.scrape(config)) == fields(THINGS), config
+    assert fields(cli.scrape(config)) == fields(THINGS), json.dumps(config)
     assert not [path for path in site.paths if "cart" in path]
 
 

@@ -69,6 +69,10 @@ class Candidate:
         return bool(self.css or self.field.xpath or self.field.column)
 
     @property
+    def has_label(self) -> bool:
+        return ":contains(" in (self.css or "") or "normalize-space" in (self.field.xpath or "")
+
+    @property
     def is_positional(self) -> bool:
         """Whether it counts elements, other than the steps of a breadcrumb trail."""
         if self.field.json_path:

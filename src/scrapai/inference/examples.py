@@ -16,6 +16,7 @@ ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?P<time>[T ]\d\d:\d\d[\d:.]*(?:Z|[-+]\d\
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,8}|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?")
 _DECIMAL_COMMA = re.compile(r"-?(?:\d{1,9}|[1-9]\d{0,2}(?:\.\d{3})+),\d\d?")
 _NOT_WORDS = re.compile(r"[\W_]+")
+_ASCII_SIGNS = {code: None for code in range(128) if not chr(code).isalnum()}
 _RELATIVE = re.compile(r"ago|today|yesterday", re.IGNORECASE)
 
 
@@ -56,8 +57,15 @@ class Example:
             return bare(self.value)
         return fold(str(self.value)).removesuffix("..." * self.is_start)
 
+    @cached_property
+    def _shortest(self) -> int:
+        return 0 if self.is_date else len(self._needle)
+
     def may_be_in(self, text: str) -> bool:
         """A quick test, which also holds for any longer text."""
+        # Most attributes and small elements are too short, which is quicker to see than to fold.
+        if len(text) < self._shortest and text.isascii():
+            return False
         if self.is_date:
             digits = _digits(text)
             return self.value[2:4] in digits or len(digits) >= 10 or bool(_RELATIVE.search(text))
@@ -121,7 +129,8 @@ def resembles(example: Any, value: Any) -> bool:
 
 def bare(value: Any) -> str:
     """Only the letters and digits of a value, in lower case."""
-    return _NOT_WORDS.sub("", fold(str(value)))
+    text = fold(str(value))
+    return text.translate(_ASCII_SIGNS) if text.isascii() else _NOT_WORDS.sub("", text)
 
 
 def key_of(value: Any) -> Any:

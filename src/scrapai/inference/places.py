@@ -6,6 +6,7 @@ from contextlib import suppress
 from html import unescape
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from scrapai.extraction.amounts import amount_text
 from scrapai.extraction.embedded import embedded_values, page_values
@@ -46,6 +47,7 @@ _ABOUT_SITE |= dict.fromkeys(("Organization", "WebSite", "ImageObject", "VideoOb
 """The costs of JSON-LD types that seldom are what a page is about, where it has a choice."""
 _PATH = "//[^/]+(/.*)"
 _TAG = re.compile(r"<[^<>]*>")
+_SCRIPTS: WeakKeyDictionary[Page, dict[str, list[Any]]] = WeakKeyDictionary()
 _INDEX = re.compile(r"(?<![^.])\d+(?![^.])")
 
 
@@ -169,11 +171,18 @@ def _in_scripts(scope: Scope, example: Example) -> Iterator[Place]:
                 yield place._replace(spec={"selector": "script", "json_path": path}, cost=cost)
     for script in scripts:
         if script not in blocks:
-            for _, data in embedded_values(script.text):
+            for data in _script_values(script.text, scope.page):
                 for place in _in_json(data, example, 2.5):
                     css = selectors_for(script, root, 1)[0]
                     by_name = "script" if ":" in css else css
                     yield place._replace(spec={"selector": by_name, **place.spec})
+
+
+def _script_values(text: str, page: Page) -> list[Any]:
+    known = _SCRIPTS.setdefault(page, {})
+    if text not in known:
+        known[text] = [data for _, data in embedded_values(text)]
+    return known[text]
 
 
 def _resolved(value: Any, by_id: dict[str, Any]) -> Any:

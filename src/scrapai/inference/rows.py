@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any, TypeVar
 
 from scrapai.extraction.scope import Scope
@@ -30,6 +30,7 @@ T = TypeVar("T")
 
 _MOST_PLACES = 8
 _MOST_LEVELS = 8
+_GOLDEN_RATIO = 0.618034
 _MOST_LISTS = 50
 _LISTED = re.compile(r"(?<![^.])\*(?=\.)")
 _NOT_ROWS = UNSEEN | {"br", "td", "th", "option", "meta", "link", "b", "i", "em", "strong"}
@@ -116,9 +117,15 @@ def _peer_groups(root: Element, tag: str) -> Iterator[list[Element]]:
 
 
 def sample_of(items: Sequence[T], count: int) -> Sequence[T]:
-    """Pick up to `count` of the items, evenly spaced."""
-    stride = max(len(items) // count, 1)
-    return items[stride // 2 :: stride][:count]
+    """Pick up to `count` of the items, in order and spread over them all.
+
+    The steps are uneven, since even ones would miss what every second or third row has.
+    """
+    if len(items) <= count:
+        return items
+    bounds = pairwise(len(items) * n // count for n in range(count + 1))
+    shares = ((0.5 + n * _GOLDEN_RATIO) % 1 for n in range(count))
+    return [items[a + int((b - a) * share)] for (a, b), share in zip(bounds, shares, strict=True)]
 
 
 def text_parts(row: Element) -> Iterator[Element]:

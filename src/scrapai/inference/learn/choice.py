@@ -16,7 +16,7 @@ from scrapai.inference.old_prices import is_former
 from scrapai.inference.places import Spec
 from scrapai.inference.selectors import selectors_for
 from scrapai.inference.trial import Trial, run_trial, with_variants
-from scrapai.inference.words import is_aside, is_named, lineage, words_in, words_on
+from scrapai.inference.words import is_aside, is_named, label_of, lineage, words_in, words_on
 from scrapai.markup import Element
 from scrapai.markup.selectors import compile_css
 from scrapai.processors.numbers.old_prices import says_former
@@ -96,8 +96,7 @@ def _score(name: str, trial: Trial, trials: list[Trial]) -> float:
     written = str(candidate.spec)
     if trial.filled == 1 and not is_named(name, words_in(written)):
         # A label may be rare, but it yields to a place that other pages have too.
-        has_label = ":contains(" in written or "normalize-space" in written
-        score += 5 * (not has_label or any(map(_is_steady, trials)))
+        score += 5 * (not candidate.has_label or any(map(_is_steady, trials)))
     if any(_outdoes(other, trial) for other in trials):
         score += 4
     if trial.filled > 2 and len(set(trial.keys) - {None}) == 1:
@@ -175,7 +174,10 @@ def _fallbacks(
         yield from _second_source(best, others)
         return
     gaps = {index for index, value in enumerate(best.values) if value is None}
-    usable = [one for one in others if _is_same_thing(one, best)]
+    usable = [one for one in others if _is_same_thing(one, best) and _keeps_label(one, scopes)]
+    if best.candidate.has_label:
+        # Where a label is missing, the value is too, unless another place is known to be the same.
+        usable = [one for one in usable if _is_known_as(name, one.candidate)]
     usable += _counterparts(name, best, scopes, sorted(gaps))
     for _ in range(_MOST_FALLBACKS):
         for trial in usable:
@@ -200,6 +202,20 @@ def _is_same_thing(trial: Trial, best: Trial) -> bool:
     both = {a for a, b in zip(trial.keys, best.keys, strict=True) if None not in (a, b)}
     is_sturdy = not trial.crowded and trial.candidate.cost <= max(best.candidate.cost, 0) + 4
     return len(both) >= (2 if is_sturdy else 5)
+
+
+def _is_known_as(name: str, candidate: Candidate) -> bool:
+    is_structured = not candidate.reads_elements and not candidate.is_incidental
+    place = f"{candidate.css or ''} {candidate.source}"
+    return candidate.has_label or is_structured or is_named(name, words_in(place))
+
+
+def _keeps_label(trial: Trial, scopes: Sequence[Scope]) -> bool:
+    """Whether it never slides to a value under another label, as in a list with a line missing."""
+    found = (one for scope in scopes for one in trial.candidate.elements(scope)[:1])
+    labels = [label_of(one) for one in found]
+    is_labelled = labels and labels[0] and labels.count(labels[0]) > 1
+    return not is_labelled or set(labels) <= {labels[0], ""}
 
 
 def _counterparts(

@@ -34,6 +34,7 @@ from scrapai.urls import resolve
 _MOST_FIELDS = 40
 _SURROUNDINGS = "nav, aside, form, [role=navigation], body > header, body > footer, #footer"
 _NOT_DATA = "button, label, select, [hidden], .sr-only, .screen-reader-text, .visually-hidden"
+_READ_MORE = re.compile(r"(?:continue reading|(?:read|learn|see|view) more)\b", re.IGNORECASE)
 _PRICE = re.compile(r"\D{0,12}\d[\d\s.,'’]*\D{0,12}")
 
 Column = list[tuple[Scope, Any]]
@@ -196,7 +197,8 @@ def _parts(row: Element) -> dict[Any, list[Element]]:
     counts: Counter[Any] = Counter()
     for part in text_parts(row):
         path = [one for one in lineage(part) if row in lineage(one) and one != row]
-        if any(one.matches(_NOT_DATA) for one in path):
+        is_invitation = part.tag == "a" and _READ_MORE.match(squish(part.text))
+        if is_invitation or any(one.matches(_NOT_DATA) for one in path):
             continue
         # Emphasis within a paragraph, or cents within a price, are not fields of their own.
         inside = any(one in found for found in parts.values() for one in path[1:])

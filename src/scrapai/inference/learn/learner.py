@@ -10,6 +10,7 @@ from scrapai.crawling.borrowing import with_access
 from scrapai.crawling.fetch import Fetched, FetchSession
 from scrapai.errors import ScrapaiError
 from scrapai.extraction.page import Page
+from scrapai.inference.learn.aliases import at_usual_url
 from scrapai.inference.learn.announced_api import draft_from_alternate
 from scrapai.inference.learn.detail import draft_detail
 from scrapai.inference.learn.discovery import discover
@@ -38,7 +39,8 @@ def learn(
     `spider` is the one that the session was opened with.
     """
     fetched = session.fetch_each(urls)
-    pages = [_readable(one) for one in fetched]
+    texts = [text for values in typed.values() for text in values]
+    pages = [at_usual_url(_readable(one), texts, session.fetch_each) for one in fetched]
     rendering = (spider and spider.dump().get("browser")) or fetched[0].rendered
     draft = _draft(pages, fetched, typed, session, kind)
     domain = host_of(str(pages[0].url)).removeprefix("www.")

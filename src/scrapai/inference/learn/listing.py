@@ -51,20 +51,18 @@ def draft_listing(
             paginate = find_pagination(other, rows, str(other.page.url), survey.fetch_each)[0]
             break
 
-    found = [row for one in pages for row in rows.scopes(one)]
-    sample = found if len(found) <= _MOST_ROWS else found[:: len(found) // _MOST_ROWS + 1]
-    choices = {
-        name: one.choose(name, sample if one.in_row else pages)
-        for name, one in target.fields.items()
-    }
+    choices = _choose(target, rows, pages)
     inner = {name: one for name, one in choices.items() if target.fields[name].in_row}
+    if page.page.kind == "html" and _drop_repeats(survey, rows, inner, chain):
+        pages = [*chain, *map(scope_of, survey.alike)]
+        choices = _choose(target, rows, pages)
+        inner = {name: choices[name] for name in inner}
     draft = Draft("listing", {}, choices, len(pages) - 1, [request or survey.url])
     if page.page.kind == "html":
-        _drop_repeats(survey, rows, inner, chain)
-        _add_rules(draft, survey)
+        _add_rules(draft, survey, isinstance(paginate, dict) and "next" not in paginate)
     else:
         draft.starts += [str(one.url) for one in survey.given[1:]]
-    name = _identify(draft, inner, rows, [*chain, *map(scope_of, survey.alike)])
+    name = _identify(draft, inner, rows, pages)
     callback: dict[str, Any] = {
         "iterate": {rows.key: rows.text},
         "extract": {name: one.spec for name, one in inner.items()},
@@ -74,6 +72,14 @@ def draft_listing(
     draft.callback = callback | ({"id": [name]} if name else {})
     draft.callback |= {"paginate": paginate} if paginate else {}
     return draft
+
+
+def _choose(target: Target, rows: Rows, pages: list[Scope]) -> dict[str, Choice]:
+    sample = sample_of([row for one in pages for row in rows.scopes(one)], _MOST_ROWS)
+    return {
+        name: one.choose(name, sample if one.in_row else pages)
+        for name, one in target.fields.items()
+    }
 
 
 def _explore(target: Target, rows: Rows, survey: Survey, chain: list[Scope]) -> Rows:
@@ -125,8 +131,8 @@ def _contents(page: Scope, rows: Rows, inner: Mapping[str, Choice]) -> set[str]:
 
 def _drop_repeats(
     survey: Survey, rows: Rows, inner: Mapping[str, Choice], chain: list[Scope]
-) -> None:
-    """Leave out the listings that only have the example's rows again."""
+) -> bool:
+    """Leave out the listings that only have the example's rows again. Say if there were any."""
     known = {row for page in chain for row in _contents(page, rows, inner)}
     own, stem = set(Address.of(survey.url).keys), unpaged(survey.url)[0]
     families: dict[Any, list[bool]] = defaultdict(list)
@@ -138,6 +144,7 @@ def _drop_repeats(
         families[survey.family(str(page.url))].append(bool(is_repeat))
     repeats = [page for page in survey.alike if all(families[survey.family(str(page.url))])]
     survey.alike = [page for page in survey.alike if page not in repeats]
+    return bool(repeats)
 
 
 def _identify(draft: Draft, inner: dict[str, Choice], rows: Rows, pages: list[Scope]) -> str | None:
@@ -165,7 +172,7 @@ def _identify(draft: Draft, inner: dict[str, Choice], rows: Rows, pages: list[Sc
     return None
 
 
-def _add_rules(draft: Draft, survey: Survey) -> None:
+def _add_rules(draft: Draft, survey: Survey, counts_pages: bool) -> None:
     urls = [survey.url, *(str(page.url) for page in survey.alike)]
     stems = {unpaged(url)[0] for url in urls}
     linked = [part for stem, part in map(unpaged, survey.referrers) if stem in stems]
@@ -176,20 +183,25 @@ def _add_rules(draft: Draft, survey: Survey) -> None:
     groups: dict[Any, list[Address]] = defaultdict(list)
     for address in map(Address.of, sorted(stems)):
         groups[len(address.segments), address.keys].append(address)
-    allow = [
-        f"{SITE}{path_pattern(group, widen=False)}{end}"
-        f"{query_pattern(group).removesuffix('$')}{paged}$"
+    listings = [
+        f"{SITE}{path_pattern(group, widen=False)}{end}{query_pattern(group).removesuffix('$')}"
         for group in groups.values()
     ]
+    allow = [f"{one}{paged}$" for one in listings]
     # Where the plain URL is linked to, page 1 would be its rows again.
     firsts = [one.replace(r"\d+", _first_page(one)) + "$" for one in numbers if "" in linked]
-    draft.rules = [item_rule(allow, firsts)]
-    first = [url for url in survey.pages if unpaged(url) == (unpaged(survey.url)[0], "")]
-    draft.starts = [*first[:1]] or [survey.url]
+    start = (unpaged(survey.url)[0], "")
+    first = [url for url in (*survey.pages, *survey.referrers) if unpaged(url) == start]
+    draft.rules, draft.starts = [item_rule(allow, firsts)], first[:1] or [survey.url]
+    if counts_pages and paged and first and "" in linked:
+        # A count that began midway would not know the first page, which many sites give again.
+        draft.rules = [item_rule([f"{one}$" for one in listings], [])]
+        firsts = [f"{one}{paged.removesuffix('?')}$" for one in listings]
     if len(stems) > 1:
         way = navigate(survey, lambda url: matches(allow, url))
         draft.rules += [rule | {"deny": rule["deny"] + firsts} for rule in way.rules]
-        draft.starts, draft.settings = way.starts, way.settings
+        draft.starts = [*draft.starts, *(url for url in way.starts if not matches(firsts, url))]
+        draft.settings = way.settings
 
 
 def _numbered(part: str) -> str:

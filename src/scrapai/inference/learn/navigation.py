@@ -54,9 +54,14 @@ def _useful(
     def links(urls: Iterable[str]) -> set[str]:
         return {link for url in urls for link in survey.links[url]}
 
+    def added(url: str) -> set[str]:
+        """An item's sub-page adds nothing by linking back, or to where the item's page links."""
+        parent = survey.referrers.get(url, "")
+        return links([url]) - ({parent, *links([parent])} if parent in items else set())
+
     kept: set[Family] = set()
     covered = links(home)
-    found = {family: links(urls) & items for family, urls in sampled.items()}
+    found = {family: items & set().union(*map(added, urls)) for family, urls in sampled.items()}
     for family in sorted(sampled, key=lambda one: (one[-1].startswith("?"), -len(found[one]))):
         # A few links that are all known may be chance. Many show that it only repeats the others.
         own = found[family] - everywhere
@@ -93,7 +98,8 @@ def _queries(
     if Address.of(survey.url).query:
         # On a site that names its pages by query, one that was not tried may be a way too.
         untried = (url for url in survey.referrers if survey.family(url) not in sampled)
-        urls += [url for url in untried if not survey.is_view(url)]
+        most = len(Address.of(survey.url).keys)
+        urls += [u for u in untried if len(Address.of(u).keys) <= most and not survey.is_view(u)]
     found = {(), *(Address.of(url).keys for url in urls)}
     # The listings in the sample may all have been short.
     found |= {

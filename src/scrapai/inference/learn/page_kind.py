@@ -32,6 +32,8 @@ def find_listing(page: Scope, examples: Sequence[Example], insist: bool) -> List
     listings = []
     for rows, index in found:
         scopes = rows.scopes(page)
+        if len(scopes) < 2 and not insist and scopes[index].element is not None:
+            continue
         inner = [one for example in examples if (one := _in_row(example, scopes, index))]
         listing = Listing(rows, scopes, scopes[index], inner)
         if inner and (insist or _is_listing(listing, page, held)):
@@ -82,29 +84,34 @@ def _is_listing(listing: Listing, page: Scope, held: Held) -> bool:
     leads_on = row.tag != "p" and (row.tag == "a" or row.select_one("a[href]") is not None)
     if (inner == 1 or inner < len(held)) and not (leads_on and len(make) > 2):
         return False
-    return not _is_echo(listing, page, held) and _rows_agree(listing, page)
+    return not _is_echo(listing, page, held) and _rows_agree(listing, page, inner == len(held))
 
 
-def _rows_agree(listing: Listing, page: Scope) -> bool:
+def _rows_agree(listing: Listing, page: Scope, holds_all: bool) -> bool:
     """Whether the other rows have such values too, unlike the boxes of a page about one thing."""
     others = sample_of([one for one in listing.scopes if one is not listing.home], 20)
     subject = fold(" ".join(one.text for one in page.node().select("title, h1")))
-    agreeing = 0
+    # With an example outside them, the rows may well be the tabs or boxes of one thing.
+    agreeing, needed = 0, len(others) * (0.5 if holds_all else 0.75)
+    varies = False
     for example in listing.inner:
         found = find_candidates(listing.home, example)[:15]
         columns = [[one.read(row) for row in others] for one in found]
         like = [
             [v for v in one if v is not None and resembles(example.value, v)] for one in columns
         ]
-        agreeing += any(2 * len(values) >= len(others) for values in like)
+        agreeing += any(len(values) >= needed for values in like)
+        # A page about one thing may show its details twice, as in a summary and on a tab.
+        usual = next((values for values in like if len(values) >= needed), [])
+        varies |= 2 * sum(not example.nearly(value) for value in usual) >= max(len(usual), 1)
         # A listing's title does not name just one of its rows.
         text = fold(str(example.value))
         if isinstance(example.value, str) and len(text) > 5 and text in subject and len(like):
             own = [fold(str(value)) for value in like[0]]
             is_named = any(one != text and one in subject for one in own) or text in own
-            if not is_named:
+            if not is_named or (text in own and len(own) < needed):
                 return False
-    return 2 * agreeing > len(listing.inner)
+    return 2 * agreeing > len(listing.inner) and varies
 
 
 def _is_aside(listing: Listing, page: Scope) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from scrapai.inference.examples import key_of, resembles
 from scrapai.inference.learn.choice import Choice
 from scrapai.inference.learn.draft import Draft
+from scrapai.inference.learn.naming import field_name
 from scrapai.inference.learn.target import Kind
 from scrapai.terminal import shorten
 
@@ -58,6 +59,9 @@ def _doubts(name: str, choice: Choice, draft: Draft) -> Iterator[str]:
     if odd := [value for value in filled if not resembles(values[0], value)]:
         yield f"some values look unlike the example, such as {_shown(odd[0])}"
     if len(values) < _FEW:
+        return
+    # A column or a key that has the field's own name gives what the site means by it.
+    if field_name(candidate.source.removesuffix(".rendered")) == name and not candidate.css:
         return
     if 4 * len(filled) <= 3 * len(values):
         yield f"it is empty on {len(values) - len(filled)} of {len(values)}"

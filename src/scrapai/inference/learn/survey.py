@@ -156,8 +156,9 @@ class Survey:
         near = self._near(families.pop(own, []), tried[own])
 
         def rank(family: Family) -> tuple[int, bool, int]:
-            is_odd = family[-1].startswith("?") != own[-1].startswith("?")
-            return tried[family] + 2 * is_odd, len(family) != len(own), -len(families[family])
+            # Filters combine into ever more families, so each further parameter counts against one.
+            extra = max(sum(one[:1] == "?" for one in family) - len(Address.of(self.url).keys), 0)
+            return tried[family] + 2 * extra, len(family) != len(own), -len(families[family])
 
         # The pages at the top of a site are each of a kind of their own.
         open_ = [one for one in families if tried[one] < _PER_FAMILY * (1 + 2 * is_top(one))]

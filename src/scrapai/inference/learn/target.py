@@ -67,5 +67,7 @@ def _gives(field: Candidate | Choice, scope: Scope, example: Example) -> bool:
 
 
 def _led_by(home: Scope, scopes: Sequence[Scope]) -> list[Scope]:
-    is_page = home.element is None and home.page.kind != "json"
-    return [home, *(one for one in scopes if not (is_page and one.page is home.page))]
+    def place(scope: Scope) -> object:
+        return scope.page, scope.element, scope.data
+
+    return [home, *(one for one in scopes if place(one) != place(home))]
