@@ -350,8 +350,10 @@ def test_a_listing_whose_rows_have_also_moved(cli, site, names, follows):
     good = fields(cli.scrape(site.config(start_urls=f"{site.url}/list/[0-1]", callbacks=callbacks)))
     list_things(site, THINGS[2:] + THINGS[:2], *names)
     cli("crawl", "site", status=None)
-    cli("repair", "site", "--apply")
-    cli("crawl", "site")
+    job = "crawl" if follows else "reparse"
+    assert f"scrapai {job} site" in cli("repair", "site", "--apply").err
+    cli(job, "site")
+    cli("health", "site")
     assert fields(cli.items("site", "--current")) == good
 
 
@@ -394,6 +396,103 @@ def test_a_table_that_gains_a_column(cli, site, place):
     cli("repair", "site", "--apply")
     cli("reparse", "site")
     assert fields(cli.items("site", "--current")) == good
+
+
+def held_after(cli, site, extract, before, after):
+    """Crawl the two markups in turn, the second of which must be held. Gives the good items."""
+    site["/"] = links(*(f"/p/{n}" for n in range(COUNT)))
+    publish(site, before)
+    rules, item = [{"allow": "/p/", "callback": "item"}], {"extract": {"name": "h1", **extract}}
+    good = fields(cli.scrape(site.config(rules=rules, callbacks={"item": item})))
+    publish(site, after)
+    cli("crawl", "site", status=3)
+    return good
+
+
+DATED = {"price": PRICE, "date": "time"}
+SUM = '<span class="sum">${price}</span>'
+
+
+def posted(n):
+    return f"<time>2024-03-{n + 1:02}</time>"
+
+
+def answered(n):
+    return f"<time>2024-05-{n + 3:02}</time>"
+
+
+HOLDS = {
+    "an empty field": ({"price": PRICE}, OLD, SUM),
+    "another scale": ({"price": PRICE}, OLD, cents),
+    "one constant": (MAKER, "<p class=maker>{review[by]}", "<p class=maker>Share<p>{review[by]}"),
+    "a wrong date beside an empty field": (
+        DATED,
+        lambda n: OLD + posted(n),
+        lambda n: f"{SUM}<p>{answered(n)}<p>{posted(n)}",
+    ),
+}
+
+
+@pytest.mark.parametrize(("extract", "before", "after"), HOLDS.values(), ids=HOLDS)
+def test_repair_and_reparse_end_a_hold(cli, site, extract, before, after):
+    good = held_after(cli, site, extract, before, after)
+    cli("repair", "site", "--apply")
+    cli("health", "site", status=3)
+    cli("reparse", "site")
+    assert cli("health", "site", "--json").json[0]["findings"] == []
+    assert cli("show", "site", "--held", "--json").json == []
+    assert fields(cli.items()) == good
+    cli("crawl", "site")
+
+
+def test_a_field_that_is_not_mended_stays_held(cli, site):
+    before, after = OLD + "<p class=maker>{review[by]}", SUM + "<p class=maker>Share"
+    good = held_after(cli, site, {"price": PRICE, **MAKER}, before, after)
+    found = cli("repair", "site", "--apply", "--json", status=3).json
+    assert {one["path"]: one["applied"] for one in found} == {
+        "item.price": True,
+        "item.maker": False,
+    }
+    cli("reparse", "site", status=3)
+    assert "item.maker" in cli("health", "site", status=3).out
+    assert fields(cli.items()) == good
+
+
+def test_it_ends_no_hold_while_another_field_may_be_wrong(cli, site):
+    def after(n):
+        words = " ".join(NAMES[: n % 5])
+        return f"{SUM}{answered(n)}<p>{words} 2023-01-0{n % 9 + 1} {words} 2024-03-{n + 1:02}"
+
+    held_after(cli, site, DATED, lambda n: OLD + posted(n), after)
+    found = {f["path"]: f for f in cli("repair", "site", "--apply", "--json", status=3).json}
+    assert found["item.date"]["kind"] == "doubt"
+    assert "first correct item.date" in found["item.price"]["reason"]
+    cli("reparse", "site", status=3)
+    cli("health", "site", status=3)
+
+
+def test_a_held_field_of_a_built_in_reader_is_told(cli, site):
+    site["/"] = links(*(f"/p/{n}" for n in range(COUNT)))
+    publish(site, OLD + "<p class=maker>{review[by]}")
+    item = {"product": True, "extract": MAKER}
+    cli.scrape(site.config(rules=[{"allow": "/p/", "callback": "item"}], callbacks={"item": item}))
+    publish(site, "<p>In stock</p><button>Add to cart</button><p class=by>{review[by]}")
+    cli("crawl", "site", status=3)
+    assert "item.price is empty" in cli("repair", "site", status=3).err
+
+
+def test_contains_that_matches_nothing_is_no_measured_false(cli, site):
+    stock = {"selector": "p.stock", "processors": [{"type": "contains", "text": "in stock"}]}
+    text = "<p class={}>{}</p>".format
+
+    def markup(name):
+        return lambda n: text(name, "In stock" if n % 2 else "Sold out")
+
+    good = held_after(cli, site, {"stock": stock}, markup("stock"), markup("supply"))
+    assert "item.stock has a value in 0%" in cli("health", "site", status=3).out
+    cli("repair", "site", "--apply")
+    cli("reparse", "site")
+    assert fields(cli.items()) == good
 
 
 def test_an_edit_of_the_config_is_not_undone(cli, site):

@@ -2,6 +2,8 @@
 
 import pytest
 
+from scrapai import Client
+from scrapai.inference.repair.repairer import repair
 from tests.command import fields
 from tests.sites.site import links
 
@@ -53,6 +55,40 @@ def test_pagination(cli, site, paginate, key, pager):
     config = site.config(callbacks={"rows": ROWS | {"paginate": paginate}})
     (finding,) = mended(cli, site, config, lambda: jobs(site, key, pager))
     assert finding["path"] == "rows.paginate"
+
+
+def test_new_rows_leave_a_sound_pagination_alone(cli, site):
+    def change():
+        jobs(site, "page", NEXT)
+        page = site.pages["/"]
+        site["/"] = lambda call: page(call).replace("li>", "article>")
+
+    jobs(site, "page", NEXT)
+    config = site.config(callbacks={"rows": ROWS | {"paginate": {"param": "page"}}})
+    assert [one["path"] for one in mended(cli, site, config, change)] == ["rows.iterate"]
+
+
+def test_without_a_guard_it_asks_the_site_nothing(cli, site):
+    jobs(site, "page", NEXT)
+    cli.scrape(site.config(callbacks={"rows": ROWS | {"paginate": {"next": "a.next"}}}))
+    jobs(site, "page", NEXT.replace('"next"', '"on"'))
+    cli("crawl", "site", status=3)
+    site.calls.clear()
+    with Client(cli.env["SCRAPAI_DATABASE_URL"]) as client:
+        (finding,) = repair(client._db, client._find("site", None), apply=False).findings
+    assert (finding.reason, site.calls) == ("it takes a request to the site to tell", [])
+
+
+def test_it_fetches_only_what_the_address_guard_permits(cli, site):
+    jobs(site, "page", NEXT)
+    cli.scrape(site.config(callbacks={"rows": ROWS | {"paginate": {"next": "a.next"}}}))
+    jobs(site, "page", NEXT.replace('"next"', '"on"'))
+    cli("crawl", "site", status=3)
+    site.calls.clear()
+    with Client(cli.env["SCRAPAI_DATABASE_URL"], allow_hosts=[]) as client:
+        (finding,) = client.repair("site").findings
+    assert (finding.new, site.calls) == (None, [])
+    assert "SCRAPAI_ALLOW_HOSTS" in finding.reason or "allow_hosts" in finding.reason
 
 
 def test_an_api_that_pages_by_a_cursor_now(cli, site):

@@ -17,13 +17,19 @@ _MOST_EXAMINED = 10
 _TELLING_CHARACTERS = 4
 
 
+def still_shown(samples: Sequence[Sample]) -> Any:
+    """One of the earlier values, if most of them are still in their pages' text."""
+    examined = _examined(samples)
+    found = [one for one in examined if _share_in(one.earlier[0], _text(one.scope)) == 1]
+    return found[0].earlier[0] if 2 * len(found) > len(examined) else None
+
+
 def why_absent(samples: Sequence[Sample]) -> str:
-    examined = sample_of([one for one in samples if one.earlier], _MOST_EXAMINED)
-    shares = [_share_in(one.earlier[0], _text(one.scope)) for one in examined]
-    if 2 * shares.count(1) > len(examined):
-        example = shown(examined[shares.index(1)].earlier[0])
+    if (value := still_shown(samples)) is not None:
+        example = shown(value)
         return f"values such as {example} are still on the pages, but no field reads them alone"
-    if 2 * sum(map(bool, shares)) > len(examined):
+    examined = _examined(samples)
+    if 2 * sum(_share_in(s.earlier[0], _text(s.scope)) > 0 for s in examined) > len(examined):
         return "only parts of its earlier values are still on the pages"
     if 2 * sum(map(_is_reworded, examined)) > len(examined):
         return "the pages still have most of its words, but its values are written differently"
@@ -36,6 +42,10 @@ def why_absent(samples: Sequence[Sample]) -> str:
     if others and not any(others):
         return other_pages([one.scope for one in examined])
     return "its earlier values are no longer on the pages"
+
+
+def _examined(samples: Sequence[Sample]) -> list[Sample]:
+    return sample_of([one for one in samples if one.earlier], _MOST_EXAMINED)
 
 
 def _is_reworded(sample: Sample) -> bool:

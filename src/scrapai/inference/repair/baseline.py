@@ -43,6 +43,8 @@ class Alarms:
     """The fields whose new values are held."""
     comparable: int = 1
     """How many eras had today's config, with no held values accepted since."""
+    is_redesigned: bool = False
+    """Whether anything of the callback's is held, so that its other changes are in doubt too."""
 
     def holds(self, name: str) -> bool:
         return name in self.held

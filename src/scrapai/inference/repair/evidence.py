@@ -47,7 +47,8 @@ def names(name: str, words: frozenset[str]) -> bool:
 
 
 def described(candidate: Candidate) -> str:
-    return f"'{candidate.css or candidate.source or 'the URL'}'"
+    attribute = get if (get := candidate.field.get or "").startswith("@") and candidate.css else ""
+    return f"'{candidate.css or candidate.source or 'the URL'}{attribute}'"
 
 
 @dataclass(eq=False)

@@ -11,12 +11,14 @@ from scrapai.extraction.fields import CompiledField
 from scrapai.extraction.results import Values
 from scrapai.extraction.scope import is_empty
 from scrapai.inference.candidates import Candidate
+from scrapai.inference.conversions import CURRENCY
 from scrapai.inference.examples import key_of
 from scrapai.inference.places import Spec
+from scrapai.inference.repair.absence import still_shown
 from scrapai.inference.repair.baseline import Alarms, Group, last_good_era, without_files
 from scrapai.inference.repair.evidence import Evidence, Sample
 from scrapai.inference.repair.findings import Finding, UnsureError, shown
-from scrapai.inference.repair.misreading import shows_misreading
+from scrapai.inference.repair.misreading import NEARLY_ALL, shows_misreading
 from scrapai.inference.repair.pairing import Row, is_telling, pair
 from scrapai.inference.repair.replacements import View
 from scrapai.inference.repair.search import Search
@@ -26,6 +28,7 @@ BROKEN = 0.8
 """The share of its values that a field must have lost to count as broken, mended or not."""
 
 _MOST_ROWS = 600
+_FEWEST_DISPLACED = 5
 _READING_KEYS = {"css", "xpath", "json_path", "keys", "column", "first_of"}
 
 
@@ -162,13 +165,19 @@ class Level:
             return None
         old = Candidate(self._fields[name], 0, None)
 
+        is_doubted = self._alarms.is_redesigned and not is_held and _is_displaced(samples)
+
         def admits(one: Evidence) -> bool:
-            return is_held or (one.first.now is not None and shows_misreading(old, one))
+            if is_held or (is_doubted and one.is_telling and one.reaches(NEARLY_ALL)):
+                return True
+            return one.first.now is not None and shows_misreading(old, one)
 
         problem = f"it gives {shown(example.now)} where it gave {shown(example.earlier[0])}"
         broken = [one for one in samples if one.earlier and not one.is_kept]
         finding = self._replace(name, problem, broken, samples, admits)
-        return finding if finding.new or is_held else None
+        if finding.new or is_held:
+            return finding
+        return replace(finding, kind="doubt") if is_doubted else None
 
     def _replace(
         self,
@@ -204,6 +213,17 @@ def _is_changed(sample: Sample) -> bool:
 def _is_mostly_changed(samples: list[Sample]) -> bool:
     changed = sum(map(_is_changed, samples))
     return bool(changed) and 2 * changed >= sum(bool(one.earlier) for one in samples)
+
+
+def _is_displaced(samples: list[Sample]) -> bool:
+    """Whether many texts gave way to other ones at once, and yet are still on the pages."""
+    changed = [
+        one
+        for one in filter(_is_changed, samples)
+        if isinstance(one.now, str) and not CURRENCY.search(one.now) and not one.now.isdigit()
+        if str(key_of(one.earlier[0])) not in key_of(one.now)
+    ]
+    return len(changed) >= _FEWEST_DISPLACED and still_shown(changed) is not None
 
 
 def _nested(records: list[Values], name: str) -> list[Values]:

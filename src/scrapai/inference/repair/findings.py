@@ -7,7 +7,8 @@ from typing import Any, Literal
 from scrapai.inference.places import Spec
 from scrapai.terminal import shorten
 
-Kind = Literal["field", "rows", "link", "pagination", "rule"]
+Kind = Literal["field", "doubt", "rows", "link", "pagination", "rule"]
+"""A `doubt` is a field that seems to read the wrong thing, though no crawl has held its values."""
 
 
 @dataclass

@@ -11,7 +11,7 @@ from scrapai.inference.repair.evidence import Evidence, names
 from scrapai.inference.words import is_aside, lineage, words_around, words_on
 from scrapai.markup import Element
 
-_NEARLY_ALL = 0.9
+NEARLY_ALL = 0.9
 
 
 def shows_misreading(old: Candidate, one: Evidence) -> bool:
@@ -19,7 +19,7 @@ def shows_misreading(old: Candidate, one: Evidence) -> bool:
     scope, steps = one.first.scope, one.candidate.field.processors
     if any(step["type"] == "regex" and step not in one.kept_steps for step in steps):
         return False
-    is_sure = one.is_telling and one.reaches(_NEARLY_ALL)
+    is_sure = one.is_telling and one.reaches(NEARLY_ALL)
     is_same_source = bool(old.source) and old.source == one.candidate.source
     read = old.elements(scope)
     if not read:
@@ -73,4 +73,4 @@ def _moved_together(one: Evidence) -> bool:
     risen = sum(now > then for now, then in pairs) / len(pairs)
     is_varied = len({key_of(sample.now) for sample, _ in samples}) > 2
     is_near = 2 * sum(then / 5 <= now <= 5 * then for now, then in pairs) > len(pairs)
-    return is_varied and is_near and max(risen, 1 - risen) >= _NEARLY_ALL
+    return is_varied and is_near and max(risen, 1 - risen) >= NEARLY_ALL

@@ -13,7 +13,7 @@ from scrapai.inference.places import Spec, scope_of
 from scrapai.inference.repair.findings import Finding, UnsureError
 from scrapai.inference.repair.stored_site import StoredSite, Visit
 from scrapai.inference.rows import Rows, repeated_rows
-from scrapai.records import Task
+from scrapai.records import FrontierEntry, Task
 
 _MOST_ENDS = 3
 
@@ -30,6 +30,8 @@ def mend_pagination(
     finding = Finding(f"{name}.paginate", "pagination", problem, old, 0, "pages")
     for visit in islice(listing.ends(is_held), _MOST_ENDS):
         try:
+            if listing.goes_on(visit):
+                continue
             new, finding.agreeing, finding.compared = listing.way_on(visit)
         except UnsureError as error:
             reasons.append(str(error))
@@ -61,14 +63,21 @@ class _Listing:
         A listing that still pages, and only ends sooner, is in doubt only if a crawl is held.
         """
         for visit in self._visits.values():
-            result = self._site.reader.read(visit.task, visit.page, links=False)
-            key = next((one.page_key for one in result.entries if one.task.paging), b"")
+            key = entry.page_key if (entry := self._next(visit)) else b""
             if following := self._visits.get(key):
                 goes_back = _place(following) < _place(visit)
                 if goes_back or not self._content(following.page) - self._content(visit.page):
                     yield visit
             elif key not in self._present and (is_held or not _place(visit)):
                 yield visit
+
+    def goes_on(self, visit: Visit) -> bool:
+        """Whether the config does lead to more rows, as it may once the rows are mended."""
+        entry = self._next(visit)
+        if entry is None or entry.page_key in self._visits:
+            return False
+        (fetched,) = self._site.fetch_each([request_of(entry.task)])
+        return bool(fetched.page and self._content(fetched.page) - self._content(visit.page))
 
     def still_works(self) -> bool:
         return any(map(_place, self._visits.values()))
@@ -97,6 +106,10 @@ class _Listing:
         if found == self._site.reader.config.callback(self._name).paginate:
             raise UnsureError("the site pages as it should again, so the next crawl will do")
         return found.dump(), sum(fresh), len(fresh)
+
+    def _next(self, visit: Visit) -> FrontierEntry | None:
+        entries = self._site.reader.read(visit.task, visit.page, links=False).entries
+        return next((one for one in entries if one.task.paging), None)
 
     def _key(self, task: Task) -> bytes:
         return self._site.reader.router.entry(task).page_key

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import takewhile
 
@@ -41,11 +42,8 @@ class Repair:
     """What `health` finds wrong, where no part of the config is to blame."""
     needs_reparse: bool = False
     """Whether the faults date from an earlier config, so that `reparse` may clear them."""
-
-    @property
-    def needs_crawl(self) -> bool:
-        """Whether a repair leads to pages that are not stored, so that `reparse` will not do."""
-        return any(one.is_mended and one.kind not in ("field", "rows") for one in self.findings)
+    needs_crawl: bool = False
+    """Whether a repair leads to pages that the last crawl missed, so `reparse` will not do."""
 
 
 def repair(db: Database, spider: Spider, apply: bool, guard: AddressGuard | None = None) -> Repair:
@@ -58,25 +56,50 @@ def repair(db: Database, spider: Spider, apply: bool, guard: AddressGuard | None
     with db.read() as connection, ExitStack() as stack:
         holds = load_baseline(connection, spider.id).holds
         for name, groups, comparable in load_groups(connection, spider.id, config, settled):
-            alarms = Alarms(_held_fields(holds, config, name), comparable)
-            findings += _branch(data["callbacks"][name], groups, name, alarms)
+            findings += _callback(data, name, groups, _alarms(holds, config, name, comparable))
         session = guard and stack.enter_context(FetchSession(guard, spider=config))
         fetch = session.fetch_each if session else None
         site = StoredSite(connection, spider.id, _reader(data), _last_crawl(runs), fetch)
-        findings += _navigation(site, data, any(hold.kind == "vanished" for hold in holds))
+        has_shrunk = any(hold.kind == "vanished" for hold in holds)
+        findings += _navigation(site, data, has_shrunk)
     result = Repair(validate(SpiderConfig, data, STORED), findings)
-    if apply and any(finding.is_mended for finding in findings):
+    mended = {one.kind for one in findings if one.is_mended}
+    missed_pages = has_shrunk and not all(one.is_present for one in site.known)
+    result.needs_crawl = bool(mended - {"field", "rows"} or (mended and missed_pages))
+    if apply and mended:
         save_spider(db, result.config, spider.project)
-    if not findings and (health := assess(db, spider)).broken and health.last_run:
+    if findings:
+        result.faults = list(_unexplained(holds, findings))
+    elif (health := assess(db, spider)).broken and health.last_run:
         result.needs_reparse = health.last_run.config_digest != config.digest()
         result.faults = [] if result.needs_reparse else [one.message for one in health.findings]
     return result
 
 
-def _held_fields(holds: Sequence[Hold], config: SpiderConfig, name: str) -> frozenset[str]:
+def _alarms(holds: Sequence[Hold], config: SpiderConfig, name: str, comparable: int) -> Alarms:
     """A row's fields are held under the callback of the page that the row is carried to."""
     owners = {name, *config.callback(name).targets()}
-    return frozenset(hold.field for hold in holds if hold.field and hold.callback in owners)
+    own = [hold for hold in holds if hold.callback in owners]
+    return Alarms(frozenset(hold.field for hold in own if hold.field), comparable, bool(own))
+
+
+def _callback(data: Spec, name: str, groups: Sequence[Group], alarms: Alarms) -> list[Finding]:
+    """Mend a callback in `data`, unless that would end its hold while a field may be wrong."""
+    mended = deepcopy(data["callbacks"][name])
+    findings = list(_branch(mended, groups, name, alarms))
+    if doubt := next((one for one in findings if one.kind == "doubt"), None):
+        reason = f"storing a repair would end the hold, so first correct {doubt.path} by hand"
+        return [replace(one, new=None, reason=reason) if one.is_mended else one for one in findings]
+    data["callbacks"][name] = mended
+    return findings
+
+
+def _unexplained(holds: Sequence[Hold], findings: Sequence[Finding]) -> Iterator[str]:
+    """The held fields that no finding is about, such as those of a built-in reader."""
+    named = {part for one in findings for part in one.path.split(".")[1:]}
+    for hold in holds:
+        if hold.field and named.isdisjoint({*hold.field.split("."), "iterate"}):
+            yield f"held: {hold.message}"
 
 
 def _reader(data: Spec) -> Reader:
