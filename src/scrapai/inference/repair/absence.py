@@ -44,7 +44,7 @@ def why_absent(samples: Sequence[Sample]) -> str:
     return "its earlier values are no longer on the pages"
 
 
-def _examined(samples: Sequence[Sample]) -> list[Sample]:
+def _examined(samples: Sequence[Sample]) -> Sequence[Sample]:
     return sample_of([one for one in samples if one.earlier], _MOST_EXAMINED)
 
 
