@@ -1,8 +1,6 @@
 """Sitemaps that click and scroll."""
 
-import pytest
-
-from tests.dialects.support import many, selector, sitemap, stored
+from tests.dialects.support import load, many, selector, sitemap, stored
 from tests.fetching.support import needs_browser
 
 pytestmark = needs_browser
@@ -48,22 +46,28 @@ TWO_LEVELS = [
 ]
 
 
-@pytest.mark.parametrize(
-    ("page", "selectors", "wanted"),
-    [
-        (TABS, clicking("clickOnce"), "abc"),
-        (TABS, clicking("clickOnce", discardInitialElements="discard"), "bc"),
-        (MORE.replace("KEEP", "+="), clicking("clickMore", delay=50), "abc"),
-        (MORE.replace("KEEP", "="), PAGER, "abc"),
-        (TABS, [{**clicking("clickOnce")[0], "multiple": False}], "c"),
-        ("<li><b>a</b>", clicking("clickOnce", discardInitialElements=IF_CLICKED), "a"),
-        (FEED, [many("ElementScroll", "row", "li")], "abc"),
-        (NESTED, TWO_LEVELS, "abcd"),
-    ],
-    ids=["tabs", "discard", "more", "pagination", "single", "no button", "scroll", "nested"],
-)
-def test_rows_that_appear_in_the_browser(cli, site, page, selectors, wanted):
-    site["/"] = f"<!doctype html><h1>T</h1>{page}"
-    cli.add(sitemap(*selectors, VALUE, selector("Text", "t", "h1"), url=f"{site.url}/"))
-    cli("crawl", "site")
-    assert stored(cli.items()) == [{"t": "T", "v": value} for value in wanted]
+CASES = {
+    "tabs": (TABS, clicking("clickOnce"), "abc"),
+    "discard": (TABS, clicking("clickOnce", discardInitialElements="discard"), "bc"),
+    "more": (MORE.replace("KEEP", "+="), clicking("clickMore", delay=50), "abc"),
+    "pagination": (MORE.replace("KEEP", "="), PAGER, "abc"),
+    "single": (TABS, [{**clicking("clickOnce")[0], "multiple": False}], "c"),
+    "no_button": ("<li><b>a</b>", clicking("clickOnce", discardInitialElements=IF_CLICKED), "a"),
+    "scroll": (FEED, [many("ElementScroll", "row", "li")], "abc"),
+    "nested": (NESTED, TWO_LEVELS, "abcd"),
+}
+
+
+def test_rows_that_appear_in_the_browser(cli, site):
+    """Each sitemap becomes one callback of a spider, so that one browser renders them all."""
+    config = site.config(start_urls=[], callbacks={})
+    for name, (page, selectors, _) in CASES.items():
+        site[f"/{name}"] = f"<!doctype html><h1>T</h1>{page}"
+        imported = load(sitemap(*selectors, VALUE, selector("Text", "t", "h1"))).config.dump()
+        (config["callbacks"][name],) = imported["callbacks"].values()
+        config["start_urls"].append({"url": f"{site.url}/{name}", "callback": name})
+        config["settings"] = imported["settings"] | {"CONCURRENT_REQUESTS_PER_DOMAIN": 8}
+    items = cli.scrape(config)
+    assert {name: stored(i for i in items if i["_callback"] == name) for name in CASES} == {
+        name: [{"t": "T", "v": value} for value in wanted] for name, (*_, wanted) in CASES.items()
+    }

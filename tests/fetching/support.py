@@ -36,6 +36,27 @@ def spider(site, client=None, **keys):
     return site.config(**{**defaults, **keys}, settings=settings)
 
 
+def pages(site, **by_path):
+    """One callback for each page, with the browser options and the rows' selector given."""
+    callbacks = {
+        name: {
+            "browser": browser,
+            "iterate": {"selector": rows},
+            "extract": {"t": {"xpath": "normalize-space()"}},
+        }
+        for name, (browser, rows) in by_path.items()
+    }
+    starts = [{"url": f"{site.url}/{name}", "callback": name} for name in by_path]
+    return spider(site, rules=[], start_urls=starts, callbacks=callbacks)
+
+
+def by_page(items):
+    found = {}
+    for item in items:
+        found.setdefault(item["_url"].rpartition("/")[2], []).append(item["t"])
+    return found
+
+
 def titles(items):
     return sorted(item["t"] for item in items)
 

@@ -8,7 +8,7 @@ import pytest
 
 import scrapai
 from scrapai.fetching.browser.chromium import find_chromium
-from tests.fetching.support import failures, needs_browser, spider, titles
+from tests.fetching.support import by_page, failures, needs_browser, pages, spider, titles
 from tests.sites.site import Reply, links, redirect
 
 pytestmark = needs_browser
@@ -87,72 +87,72 @@ def test_what_never_appears_is_retried_and_then_fails(cli, site):
     assert failures(cli) == {"/": "'.price' did not appear in 2 s"}
 
 
-def test_load_more_is_pressed_until_it_is_gone_and_a_failed_request_is_retried(cli, site):
+ENDLESS = f"""<ul></ul><p>end</p><script>{ROWS} list.innerHTML = rows(0, 5);
+    new IntersectionObserver(([entry]) => entry.isIntersecting && setTimeout(() => {{
+        const n = list.children.length;
+        if (n < 20) list.innerHTML += rows(n, n + 5);
+    }}, 600)).observe(document.querySelector('p'))</script>"""
+DROPPING_BOX = f"""<div id=box style="height: 600px; overflow: auto">
+    <ul style="height: 9000px; margin: 0; box-sizing: border-box"></ul></div><script>{ROWS}
+    (box.onscroll = () => {{
+        const first = Math.floor(box.scrollTop / 300);
+        list.style.paddingTop = first * 300 + 'px';
+        list.innerHTML = rows(first, Math.min(first + 3, 30));
+    }})()</script>"""
+REDRAWN_PAGER = f"""<ul></ul><nav></nav><script>{ROWS}
+    function show(page) {{
+        list.innerHTML = rows(page * 2, page * 2 + 2);
+        document.querySelector('nav').innerHTML = [page, page + 1].filter(n => n && n < 4)
+            .map(n => `<a onclick="setTimeout(show, 500, ${{n}})">${{n}}</a>`).join('');
+    }} show(0)</script>"""
+TOGGLE = "this.textContent = 'Hide'; this.previousSibling.textContent += this.value"
+TOGGLES = "<ul>" + "".join(
+    f'<li><b></b><button value={n} onclick="{TOGGLE}">Show</button>' for n in "012"
+)
+NUMBERED = {"click": "nav a", "click_each": True, "collect": "li"}
+# Each has a page, what to do there, and the rows that this must give.
+LISTINGS = {
+    "failing_once": (LOAD_MORE.replace("/more", "/flaky"), {"click": "button"}, range(8)),
+    "just_enough_actions": (LOAD_MORE, {"click": "button", "max_actions": 3}, range(8)),
+    "endless": (ENDLESS, {"scroll": True}, range(20)),
+    "dropping_box": (DROPPING_BOX, {"scroll": True, "collect": "li"}, range(30)),
+    "numbered": (REDRAWN_PAGER, NUMBERED, range(8)),
+    "discarding": (REDRAWN_PAGER, {**NUMBERED, "discard_initial": True}, range(2, 8)),
+    "toggles": (TOGGLES, {"click": "button", "click_each": True}, range(3)),
+    "linked": (
+        "<ul><li><b>0</b></ul><a href=/1>Next</a>",
+        {"click": "a", "collect": "li"},
+        range(3),
+    ),
+}
+
+
+def test_clicks_and_scrolls_bring_every_row(cli, site):
+    """One crawl renders all these side by side, since most of their time is spent waiting."""
     load_more(site)
     answer, faults = site.pages["/more"], [Reply("", 503)]
-    site["/more"] = lambda call: faults.pop() if faults and "4" in call.path else answer(call)
-    config = listing(site, click="button")
-    config["settings"]["RETRY_TIMES"] = 1
-    assert numbers(cli.scrape(config)) == [*range(8)]
-
-
-@pytest.mark.parametrize(("most", "rows"), [(2, 6), (3, 8)])
-def test_stopping_at_max_actions_is_reported_only_if_more_was_left(cli, site, most, rows):
-    load_more(site)
-    cli.add(listing(site, click="button", max_actions=most))
-    said = cli("crawl", "site", status=3 if rows < 8 else 0)
-    assert numbers(cli.items()) == [*range(rows)]
-    warning = "more was left to load at max_actions"
-    assert (warning in said.err) == (warning in said.out) == (rows < 8)
-
-
-def test_scrolling_loads_an_endless_list_to_its_end(cli, site):
-    site["/"] = f"""<ul></ul><p>end</p><script>{ROWS} list.innerHTML = rows(0, 5);
-        new IntersectionObserver(([entry]) => entry.isIntersecting && setTimeout(() => {{
-            const n = list.children.length;
-            if (n < 20) list.innerHTML += rows(n, n + 5);
-        }}, 600)).observe(document.querySelector('p'))</script>"""
-    assert numbers(cli.scrape(listing(site, scroll=True))) == [*range(20)]
-
-
-def test_collect_keeps_the_rows_that_a_scrolling_box_drops(cli, site):
-    site["/"] = f"""<div id=box style="height: 600px; overflow: auto">
-        <ul style="height: 9000px; margin: 0; box-sizing: border-box"></ul></div><script>{ROWS}
-        (box.onscroll = () => {{
-            const first = Math.floor(box.scrollTop / 300);
-            list.style.paddingTop = first * 300 + 'px';
-            list.innerHTML = rows(first, Math.min(first + 3, 30));
-        }})()</script>"""
-    assert numbers(cli.scrape(listing(site, scroll=True, collect="li"))) == [*range(30)]
-
-
-@pytest.mark.parametrize("discard", [False, True])
-def test_each_numbered_page_is_pressed_once_though_the_buttons_are_redrawn(cli, site, discard):
-    site["/"] = f"""<ul></ul><nav></nav><script>{ROWS}
-        function show(page) {{
-            list.innerHTML = rows(page * 2, page * 2 + 2);
-            document.querySelector('nav').innerHTML = [page, page + 1].filter(n => n && n < 4)
-                .map(n => `<a onclick="setTimeout(show, 500, ${{n}})">${{n}}</a>`).join('');
-        }} show(0)</script>"""
-    config = listing(site, click="nav a", click_each=True, collect="li", discard_initial=discard)
-    assert numbers(cli.scrape(config)) == [*range(2 * discard, 8)]
-
-
-def test_each_toggle_is_pressed_once_though_its_label_changes(cli, site):
-    toggle = "this.textContent = 'Hide'; this.previousSibling.textContent += this.value"
-    site["/"] = "<ul>" + "".join(
-        f'<li><b></b><button value={n} onclick="{toggle}">Show</button>' for n in range(1, 4)
-    )
-    assert numbers(cli.scrape(listing(site, click="button", click_each=True))) == [1, 2, 3]
-
-
-def test_a_click_may_lead_to_another_page(cli, site):
-    site["/"] = "<ul><li><b>0</b></ul><a href=/1>Next</a>"
+    site["/flaky"] = lambda call: faults.pop() if faults and "4" in call.path else answer(call)
     site["/1"] = "<ul><li><b>1</b></ul><a href=/2>Next</a>"
     site["/2"] = "<ul><li><b>2</b></ul>"
-    items = cli.scrape(listing(site, click="a", collect="li"))
-    assert numbers(items) == [0, 1, 2]
-    assert {item["_url"] for item in items} == {f"{site.url}/"}
+    site.pages |= {f"/{name}": page for name, (page, _, _) in LISTINGS.items()}
+    config = pages(
+        site, **{name: (steps, "ul > li > b") for name, (_, steps, _) in LISTINGS.items()}
+    )
+    config["settings"] |= {"RETRY_TIMES": 1, "CONCURRENT_REQUESTS_PER_DOMAIN": 8}
+    cli.add(config)
+    assert "max_actions" not in cli("crawl", "site").text
+    found = {name: sorted(map(int, rows)) for name, rows in by_page(cli.items()).items()}
+    assert found == {name: [*rows] for name, (_, _, rows) in LISTINGS.items()}
+    assert not faults
+
+
+def test_stopping_at_max_actions_is_reported_if_more_was_left(cli, site):
+    load_more(site)
+    cli.add(listing(site, click="button", max_actions=2))
+    said = cli("crawl", "site", status=3)
+    assert numbers(cli.items()) == [*range(6)]
+    warning = "more was left to load at max_actions"
+    assert warning in said.err and warning in said.out
 
 
 def test_the_routes_of_an_application_are_pages(cli, site):
@@ -171,7 +171,7 @@ def test_redirects_are_kept_in_bounds_and_name_the_item(cli, site, barred_site):
         return f"<h1>left</h1><script>location = '{url}'</script>"
 
     site["/robots.txt"] = "User-agent: *\nDisallow: /private"
-    pages = {
+    starts = {
         "/moved": redirect("/a"),
         "/script": leave("/b"),
         "/off": redirect(barred_site.url),
@@ -180,8 +180,8 @@ def test_redirects_are_kept_in_bounds_and_name_the_item(cli, site, barred_site):
         "/script-barred": leave("/private"),
         "/loop": redirect("/loop"),
     }
-    site.pages.update(pages)
-    site["/"] = links(*pages, "/private")
+    site.pages.update(starts)
+    site["/"] = links(*starts, "/private")
     site["/a"], site["/b"], site["/private"] = scripted("a"), scripted("b"), scripted("private")
     config = spider(site, browser=True, REDIRECT_MAX_TIMES=3)
     items = cli.scrape(config, "--allow-host", barred_site.host, status=3)
@@ -295,3 +295,36 @@ def test_rendered_and_plain_crawls_run_at_once_in_one_process(cli, site):
     with ThreadPoolExecutor(3) as threads:
         [*threads.map(client.crawl, "abc")]
     assert [titles(client.items(name)) for name in "abc"] == [["run"], [], ["run"]]
+
+
+def test_a_tab_is_used_again_and_keeps_nothing_of_its_last_page(cli, site):
+    site["/p"] = """<h1></h1><script>
+        const show = (text) => document.querySelector('h1').append(text);
+        show(`${location.search} [${name}] ${sessionStorage.length}`);
+        setTimeout(show, 250, ' late');
+        name = sessionStorage.seen = 'yes';
+        onpagehide = () => { name = sessionStorage.left = 'yes' };
+        onbeforeunload = (event) => event.preventDefault();
+        fetch('/tab?' + history.length)</script>"""
+    site["/tab"], site["/json"] = "", {}
+    starts = [f"{site.url}/{path}" for path in ("p?1", "p?2", "json", "p?3")]
+    config = spider(site, browser=True, start_urls=starts, CONCURRENT_REQUESTS_PER_DOMAIN=1)
+    assert titles(cli.scrape(config)) == [f"?{n} [] 0 late" for n in (1, 2, 3)]
+    # Only in a tab that is used again does the history grow.
+    assert len({path for path in site.paths if path.startswith("/tab")}) == 3
+
+
+def test_a_page_that_is_busy_or_still_blank_has_not_settled(cli, site):
+    site["/blank"] = scripted("blank", 900)
+    # Like React, it works in slices and changes nothing until it has its data.
+    site["/busy"] = """<p>Loading</p><script>
+        const {port1, port2} = new MessageChannel(), until = Date.now() + 1200;
+        port1.onmessage = async () => {
+            for (const end = Date.now() + 5; Date.now() < end; );
+            if (Date.now() < until) return port2.postMessage(0);
+            document.body.innerHTML = await (await fetch('/data')).text();
+        };
+        port2.postMessage(0)</script>"""
+    site["/data"] = "<h1>busy</h1>"
+    starts = [f"{site.url}/blank", f"{site.url}/busy"]
+    assert titles(cli.scrape(spider(site, browser=True, start_urls=starts))) == ["blank", "busy"]

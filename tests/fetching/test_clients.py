@@ -48,12 +48,13 @@ def test_size_and_time_are_limited(cli, site, client):
     site["/"] = "<h1>home</h1>" + links("/big", "/json", "/bomb", "/slow")
     site["/big"], site["/json"] = "x" * 60_000, ["x" * 60_000]
     site["/bomb"] = Reply(gzip.compress(b"x" * 10**7), headers={"Content-Encoding": "gzip"})
-    site["/slow"] = lambda call: time.sleep(6) or ""
-    limits = {"DOWNLOAD_MAXSIZE": 50_000, "DOWNLOAD_TIMEOUT": 4, "COOKIES": {"a": 1}}
+    seconds = 4 if "browser" in client else 1
+    site["/slow"] = lambda call: time.sleep(seconds + 2) or ""
+    limits = {"DOWNLOAD_MAXSIZE": 50_000, "DOWNLOAD_TIMEOUT": seconds, "COOKIES": {"a": 1}}
     assert titles(cli.scrape(spider(site, client, **limits), status=3)) == ["home"]
     assert failures(cli) == {
         **dict.fromkeys(("/big", "/json", "/bomb"), "larger than DOWNLOAD_MAXSIZE (50,000 bytes)"),
-        "/slow": "no answer in 4 s",
+        "/slow": f"no answer in {seconds} s",
     }
 
 

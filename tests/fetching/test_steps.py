@@ -9,7 +9,15 @@ from scrapai.config.base import validate
 from scrapai.config.browser import Browser
 from scrapai.errors import ConfigError
 from tests.fetching.guarded import LOGOUT, PASSWORD, cookies
-from tests.fetching.support import everything_stored, failures, needs_browser, spider, titles
+from tests.fetching.support import (
+    by_page,
+    everything_stored,
+    failures,
+    needs_browser,
+    pages,
+    spider,
+    titles,
+)
 from tests.sites.site import Reply, Site, links
 
 SEARCH = """<form action="/found/"><input id=q name=q><select name=size><option value=s>Small
@@ -66,27 +74,6 @@ def scripted_login(site):
     inside = f"<h1>Regatta</h1>{LOGOUT}<img src='/me?s={TOKEN}'>"
     site["/"] = lambda call: inside if cookies(call).get("s") == TOKEN else "Members only"
     return logins
-
-
-def pages(site, **by_path):
-    """One callback for each page, with the browser options and the rows' selector given."""
-    callbacks = {
-        name: {
-            "browser": browser,
-            "iterate": {"selector": rows},
-            "extract": {"t": {"xpath": "normalize-space()"}},
-        }
-        for name, (browser, rows) in by_path.items()
-    }
-    starts = [{"url": f"{site.url}/{name}", "callback": name} for name in by_path]
-    return spider(site, rules=[], start_urls=starts, callbacks=callbacks)
-
-
-def by_page(items):
-    found = {}
-    for item in items:
-        found.setdefault(item["_url"].rpartition("/")[2], []).append(item["t"])
-    return found
 
 
 @needs_browser

@@ -60,6 +60,7 @@ class Credentials:
         self._cookies |= {name: self.secrets.fill(text) for name, text in settings.COOKIES.items()}
         self._public_headers = self._without_credentials(self._headers)
         self._public_cookies = self._without_credentials(self._cookies)
+        self.are_none = not (self._headers or self._cookies or self.secrets.values or config.login)
         self.proxies = [proxy for text in listed(settings.PROXY) for proxy in self._proxies(text)]
 
         urls = [*map(url_of, config.start_urls)]

@@ -2,8 +2,10 @@
 
 import re
 import time
+from collections.abc import Callable
+from typing import Any
 
-from playwright.async_api import Page, Request, Response
+from playwright.async_api import Request, Response
 
 from scrapai.fetching.errors import describe
 from scrapai.routing.router import Router
@@ -20,11 +22,14 @@ class Activity:
         self.fault: str | None = None
         """How a script's request to the site last failed, in a way that might not recur."""
 
-    def watch(self, page: Page) -> None:
-        page.on("request", self._started)
-        page.on("response", self._answered)
-        page.on("requestfinished", self._ended)
-        page.on("requestfailed", self._failed)
+    def handlers(self) -> dict[str, Callable[[Any], None]]:
+        """By the name of the page's event."""
+        return {
+            "request": self._started,
+            "response": self._answered,
+            "requestfinished": self._ended,
+            "requestfailed": self._failed,
+        }
 
     def open_since(self, moment: float, *, own: bool = False) -> bool:
         """Whether one begun after `moment` is unfinished; with `own`, one for the site's data."""

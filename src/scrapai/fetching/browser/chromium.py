@@ -15,7 +15,19 @@ _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable
 _MAC = sys.platform == "darwin"
 _INSTALL = "brew install --cask google-chrome" if _MAC else "sudo apt-get install chromium"
 _MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"
+_FEATURES_OFF = (
+    # Each window would load the address bar's menus in processes of their own.
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "InitialWebUI", "WebUIReloadButton"),
+    # Each navigation would build its frame anew.
+    *("RenderDocument", "ProactivelySwapBrowsingInstance", "SpareRendererForSitePerProcess"),
+    # Chromium heeds one such list only, so this repeats the one that Playwright gives.
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "AvoidCorsURLLoaderRestartOnRedirect"),
+    *("DestroyProfileOnBrowserClose", "HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable"),
+    *("LensOverlay", "MediaRouter", "PaintHolding", "ThirdPartyStoragePartitioning", "Translate"),
+    *("OptimizationHints", "NetworkTimeServiceQuerying", "AimEnabled", "PreconnectToSearch"),
+)
 _ARGUMENTS = (
+    f"--disable-features={','.join(_FEATURES_OFF)}",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",

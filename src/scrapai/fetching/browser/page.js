@@ -16,7 +16,10 @@
       for (const { shadowRoot } of root.querySelectorAll("*")) {
         if (!shadowRoot) continue;
         roots.push(shadowRoot);
-        if (!watched.has(shadowRoot)) watch(shadowRoot);
+        if (watched.has(shadowRoot)) continue;
+        // It may have changed a moment ago, unobserved.
+        changedAt = performance.now();
+        watch(shadowRoot);
         watched.add(shadowRoot);
       }
     }
@@ -193,12 +196,60 @@
     return null;
   }
 
+  // Some pages cancel every timer, but they cannot cancel a posted task.
+  const post = scheduler.postTask.bind(scheduler);
+  const later = (task, delay = 0) => post(task, { delay });
+  const animate = requestAnimationFrame.bind(window);
+  const frame = () => new Promise((done) => animate(done));
+  const idle = (patience) =>
+    Promise.race([post(() => true, { priority: "background" }), later(() => false, patience)]);
+
+  // Waiting here saves a round trip for each look. The caller asks again until its own limit.
+  async function soon(holds) {
+    for (let looks = 0; looks < 10 && !holds(); looks++) await later(() => {}, 50);
+    return holds();
+  }
+
+  const ran = new WeakSet();
+  for (const type of ["load", "error"]) {
+    document.addEventListener(type, ({ target }) => {
+      if (target.localName !== "script") return;
+      ran.add(target);
+      changedAt = performance.now();
+    }, true);
+  }
+  const runs = (script) => !script.noModule && /^$|module|script/i.test(script.type);
+  const scriptsToRun = () =>
+    document.readyState !== "complete" &&
+    [...document.scripts].some((script) => script.src && runs(script) && !ran.has(script));
+
+  // A page that has scripts and shows nothing is most likely not done.
+  const SECONDS_FOR_A_SHELL = 2;
+  const isShell = () =>
+    window === top &&
+    document.scripts.length > 0 &&
+    !document.querySelector("img, input, iframe, frame") &&
+    !document.body?.innerText.trim() &&
+    !shadowRoots().length;
+
   const reported = new Map();
   let aims = [];
 
   const steps = {
     parsed: () => document.readyState !== "loading",
     has: (query) => find(query).length > 0,
+    soon: (name, ...given) => soon(() => steps[name](...given)),
+
+    // The tab's next page starts as it would in a new tab.
+    leave() {
+      const forget = () => {
+        window.name = "";
+        sessionStorage.clear();
+      };
+      // These run after the page's own listeners, which may save its state.
+      for (const type of ["pagehide", "visibilitychange", "unload"]) addEventListener(type, forget);
+      later(() => location.replace("about:blank"));
+    },
     usable(query, itself) {
       // Sites hide a list behind one that they draw themselves, but still read its value.
       const found = live(query);
@@ -212,9 +263,15 @@
       return body ? absolutize(inert.importNode(body, true)).innerHTML.slice(0, limit + 1) : "";
     },
     touch: () => void (changedAt = performance.now()),
-    quiet() {
+
+    // For how many seconds the page has been still. A page that is busy is not still, though it
+    // shows no change: on a loaded machine, its scripts may be about to ask for its data.
+    async quiet() {
+      const busy = !(await idle(250));
       shadowRoots();
-      return steps.parsed() ? (performance.now() - changedAt) / 1000 : 0;
+      if (busy || !steps.parsed() || scriptsToRun()) steps.touch();
+      const seconds = (performance.now() - changedAt) / 1000;
+      return seconds < SECONDS_FOR_A_SHELL && isShell() ? 0 : seconds;
     },
     keys: (query) => keyed(find(query)).map(([key]) => key),
 
@@ -270,7 +327,10 @@
         if (box.scrollTop === from) box.dispatchEvent(new Event("scroll", { bubbles: true }));
         further ||= box.scrollTop > from && box.scrollTop < bottom - 1;
       }
-      await new Promise((done) => setTimeout(done, 60));
+      // The page learns of a scroll only with its next frame, which comes late on a busy machine.
+      await Promise.race([frame().then(frame), later(() => {}, 2000)]);
+      await later(() => {}, 30);
+      await idle(1000);
       return further;
     },
 

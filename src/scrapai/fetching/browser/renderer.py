@@ -4,17 +4,10 @@ import asyncio
 import re
 import time
 from collections import Counter
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, nullcontext, suppress
 
 from playwright.async_api import Browser as Chromium
-from playwright.async_api import (
-    BrowserContext,
-    Error,
-    Page,
-    Playwright,
-    ProxySettings,
-    async_playwright,
-)
+from playwright.async_api import BrowserContext, Error, Playwright, ProxySettings, async_playwright
 from playwright.async_api import TimeoutError as BrowserTimeoutError
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -27,6 +20,7 @@ from scrapai.fetching.browser.hosts import PageHosts
 from scrapai.fetching.browser.recorder import Recorder
 from scrapai.fetching.browser.steps import Steps
 from scrapai.fetching.browser.tab import SCRIPT
+from scrapai.fetching.browser.tab_pool import PooledTab, TabPool
 from scrapai.fetching.browser.traffic import Traffic
 from scrapai.fetching.context import context_of
 from scrapai.fetching.cookies import Jar
@@ -44,7 +38,6 @@ from scrapai.fetching.robots import Robots, read_robots, robots_request
 from scrapai.urls import origin_of
 
 _MOST_TABS = 8
-_SECONDS_TO_CLOSE = 10
 
 
 class Renderer:
@@ -59,7 +52,7 @@ class Renderer:
         self._starting = asyncio.Lock()
         self._playwright: Playwright | None = None
         self._browser: Chromium | None = None
-        self._contexts: dict[int, tuple[BrowserContext, SharedCookies]] = {}
+        self._contexts: dict[int, TabPool] = {}
         """One for each proxy in use, since a context keeps its connections and its login to it."""
         self._users: Counter[int] = Counter()
 
@@ -79,7 +72,7 @@ class Renderer:
                 await self._playwright.stop()
         await self._gateway.close()
 
-    async def _context(self, proxy: int) -> tuple[BrowserContext, SharedCookies]:
+    async def _context(self, proxy: int) -> TabPool:
         """Chromium starts with the first page, and again after it has died."""
         async with self._starting:
             while self._playwright is None:
@@ -95,12 +88,10 @@ class Renderer:
                 self._browser = await launch(**find_chromium().launch_options())
             if proxy not in self._contexts:
                 for idle in [one for one in self._contexts if not self._users[one]][:-_MOST_TABS]:
-                    await self._contexts.pop(idle)[0].close()
+                    await self._contexts.pop(idle).context.close()
                 context = await self._new_context(self._browser, proxy)
-                self._contexts[proxy] = (
-                    context,
-                    SharedCookies(context, self._jar, self._credentials),
-                )
+                cookies = SharedCookies(context, self._jar, self._credentials)
+                self._contexts[proxy] = TabPool(context, cookies)
             return self._contexts[proxy]
 
     async def _new_context(self, browser: Chromium, proxy: int) -> BrowserContext:
@@ -118,15 +109,17 @@ class Renderer:
         meta, settings = request.meta, self._settings
         allows = self._allows if "lease" in meta and settings.ROBOTSTXT_OBEY else None
         traffic = Traffic(request, self._spider.router, self._credentials, allows, self._hosts)
-        opened: list[tuple[Page, SharedCookies]] = []
+        opened: list[tuple[TabPool, PooledTab]] = []
+        listeners = ExitStack()
 
         async def load() -> None:
             try:
                 # Stopping halfway would leave a browser that nothing closes.
-                context, cookies = await asyncio.shield(self._context(proxy))
-                opened.append((page := await context.new_page(), cookies))
-                await cookies.push()
-                await traffic.watch(page)
+                pool = await asyncio.shield(self._context(proxy))
+                opened.append((pool, tab := await pool.take()))
+                page = tab.page
+                await pool.cookies.push()
+                await traffic.watch(tab, listeners)
                 recorder = meta.get("record_json") and Recorder(page, settings.DOWNLOAD_MAXSIZE)
                 await traffic.navigate(page)
                 response = await Steps(page, traffic, options).run()
@@ -143,21 +136,26 @@ class Renderer:
             result = await traffic.result
         finally:
             loading.cancel()
-        for page, cookies in opened:
-            await self._leave(page, cookies)
+        # Steps, and pages of several origins, leave more behind in a tab than can be cleared.
+        reusable = isinstance(result, Response) and not (traffic.interacting or traffic.left_origin)
+        for pool, tab in opened:
+            await self._leave(pool, tab, listeners, reusable and "record_json" not in meta)
         if isinstance(result, Response):
             return result
         raise self._explained(result, traffic.requested, proxy)
 
-    async def _leave(self, page: Page, cookies: SharedCookies) -> None:
-        with suppress(Error, TimeoutError):
-            async with asyncio.timeout(_SECONDS_TO_CLOSE):
-                await page.close()
+    async def _leave(
+        self, pool: TabPool, tab: PooledTab, listeners: ExitStack, reusable: bool
+    ) -> None:
+        # Each proxy has tabs of its own, and a tab that waits still takes memory.
+        has_room = sum(one.idle for one in self._contexts.values()) < 2 * _MOST_TABS
+        with listeners:
+            await pool.release(tab, reusable=reusable and has_room)
         with suppress(Error):
             if self._settings.COOKIES_ENABLED:
-                await cookies.pull()
+                await pool.cookies.pull()
             else:
-                await page.context.clear_cookies()
+                await pool.context.clear_cookies()
 
     async def _allows(self, url: str) -> bool:
         """For the pages that the browser goes on to. The scheduler has judged the first."""

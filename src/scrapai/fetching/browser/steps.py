@@ -52,7 +52,7 @@ class Steps:
 
     async def run(self) -> Response:
         options = self._options
-        if not await self._until(lambda: self._tab.call("parsed"), self._timeout):
+        if not await self._until(lambda: self._tab.call("soon", "parsed"), self._timeout):
             raise TimeoutError
         if self._settings.CLOUDFLARE_ENABLED:
             passed = await self._until(self._unchallenged, min(self._timeout, _CHALLENGE))
@@ -79,7 +79,7 @@ class Steps:
             self._page_url = self._url()
             await self._begin()
             await self._take(options.steps)
-        ready = partial(self._tab.read, "has", query(options.wait_for))
+        ready = partial(self._tab.read, "soon", "has", query(options.wait_for))
         if options.wait_for:
             await self._expect(options.wait_for, ready)
         await self._settle(0, patient=not options.wait_for)
@@ -244,8 +244,11 @@ class Steps:
         """With `patient`, the site's answers to what the page has asked so far are awaited."""
 
         async def still() -> bool:
+            # A look any sooner could only find that the page has not been still for long enough.
+            await asyncio.sleep(_QUIET - (time.monotonic() - self._activity.changed_at))
             frames = [await self._tab.call("quiet", frame=frame) for frame in self._tab.frames()]
             quiet = min(time.monotonic() - self._activity.changed_at, *(one or 0 for one in frames))
+            await asyncio.sleep(_QUIET - POLL - quiet)
             return quiet >= _QUIET and await self._idle(started)
 
         await asyncio.sleep(self._options.wait_ms / 1000)

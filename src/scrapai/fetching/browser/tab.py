@@ -13,7 +13,7 @@ from scrapai.routing.router import Router
 
 SCRIPT = files(__package__).joinpath("page.js").read_text("utf-8")
 POLL = 0.05
-_CALL = "([name, ...given]) => window[Symbol.for('scrapai')][name](...given)"
+CALL = "([name, ...given]) => window[Symbol.for('scrapai')][name](...given)"
 _MOST_FRAMES = 50
 _DEEPEST_FRAME = 5
 Query = dict[str, str] | None
@@ -33,7 +33,7 @@ class Tab:
         async with asyncio.timeout(self._settings.DOWNLOAD_TIMEOUT):
             while True:
                 try:
-                    return await (frame or self.page).evaluate(_CALL, [name, *given])
+                    return await (frame or self.page).evaluate(CALL, [name, *given])
                 except Error as error:
                     if frame and frame.is_detached():
                         return None
@@ -68,9 +68,7 @@ class Tab:
             for frame in self.frames():
                 if await self.call("usable", query(selector), frame=frame):
                     with suppress(Error):
-                        found = await frame.evaluate_handle(
-                            _CALL, ["usable", query(selector), True]
-                        )
+                        found = await frame.evaluate_handle(CALL, ["usable", query(selector), True])
                         if element := found.as_element():
                             return frame, element
         return None

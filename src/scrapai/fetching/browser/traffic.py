@@ -8,7 +8,7 @@ import asyncio
 from base64 import b64decode, b64encode
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
 from playwright.async_api import CDPSession, Error, Page
@@ -17,6 +17,7 @@ from scrapy.http import Headers, Response
 
 from scrapai.fetching.browser.activity import Activity
 from scrapai.fetching.browser.hosts import PageHosts
+from scrapai.fetching.browser.tab_pool import PooledTab
 from scrapai.fetching.credentials import Credentials
 from scrapai.fetching.errors import CRASHED, FetchError, describe, not_a_page, too_large
 from scrapai.fetching.middlewares.redirects import destination
@@ -27,7 +28,15 @@ from scrapai.urls import origin_of
 Event = dict[str, Any]
 # A retry, or a page taken again after logging in, must not come from the browser's cache.
 _UNCACHED = {"Cache-Control": "no-cache"}
-_PATTERNS = [{"urlPattern": "*"}, {"resourceType": "Document", "requestStage": "Response"}]
+_ANSWERS = {"resourceType": "Document", "requestStage": "Response"}
+_EVERYTHING = [{"urlPattern": "*"}, _ANSWERS]
+# Pausing a request costs a round trip, so one that needs no change or refusal is left alone.
+_PAGES_AND_UNWANTED = [
+    {"resourceType": "Document"},
+    {"resourceType": "Media"},
+    {"urlPattern": "*/favicon.ico"},
+    _ANSWERS,
+]
 
 
 class Traffic:
@@ -54,6 +63,7 @@ class Traffic:
         self.document: Response | None = None
         """The status and headers of the page that the tab shows."""
         self.interacting = False
+        self.left_origin = False
         self.refusal: str | None = None
         """Why a click was kept from leading to another page."""
 
@@ -65,17 +75,23 @@ class Traffic:
         """Gives what a step types into the document at this URL."""
         return self._credentials.fill_input(url, written)
 
-    async def watch(self, page: Page) -> None:
-        self.activity.watch(page)
-        page.on("popup", _close)
-        page.on("crash", lambda _: self.end(FetchError(CRASHED)))
-        self._cdp = cdp = await page.context.new_cdp_session(page)
-        self._frame = (await cdp.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
-        cdp.on("Fetch.requestPaused", self._paused)
-        cdp.on("Network.dataReceived", self._received)
-        cdp.on("Network.webSocketCreated", lambda event: self._hosts.add(event["url"]))
-        await cdp.send("Network.enable", {"maxTotalBufferSize": 0, "maxResourceBufferSize": 0})
-        await cdp.send("Fetch.enable", {"patterns": _PATTERNS})
+    async def watch(self, tab: PooledTab, listeners: ExitStack) -> None:
+        """Closing `listeners` frees the tab for another page."""
+        self._cdp, self._frame = tab.cdp, tab.frame_id
+        of_page = self.activity.handlers() | {"crash": lambda _: self.end(FetchError(CRASHED))}
+        of_session = {
+            "Fetch.requestPaused": self._paused,
+            "Network.dataReceived": self._received,
+            "Network.webSocketCreated": lambda event: self._hosts.add(event["url"]),
+        }
+        sources: list[tuple[Any, dict[str, Any]]] = [(tab.page, of_page), (tab.cdp, of_session)]
+        for source, handlers in sources:
+            for name, handler in handlers.items():
+                source.on(name, handler)
+                listeners.callback(source.remove_listener, name, handler)
+        if not tab.uses:
+            patterns = _PAGES_AND_UNWANTED if self._credentials.are_none else _EVERYTHING
+            await tab.cdp.send("Fetch.enable", {"patterns": patterns})
 
     async def navigate(self, page: Page) -> None:
         """Playwright's `goto` would give the whole Referer to any site that a redirect leads to."""
@@ -141,6 +157,7 @@ class Traffic:
                 raise
             self.refusal = str(error)
             return None
+        self.left_origin |= origin_of(sent["url"]) != origin_of(request.url)
         self.requested = sent["url"] + sent.get("urlFragment", "")
         return self._dressed(sent, is_page=True)
 
@@ -204,8 +221,3 @@ class Traffic:
             if piece["eof"] and len(body) <= self._settings.DOWNLOAD_MAXSIZE:
                 return bytes(body)
         raise too_large(self._settings.DOWNLOAD_MAXSIZE)
-
-
-async def _close(popup: Page) -> None:
-    with suppress(Error):
-        await popup.close()
