@@ -23,6 +23,8 @@ _NEEDLESS_ESCAPE = re.compile(
     rb"&#0*(4[89]|5[0-7]|6[5-9]|[78]\d|9[07-9]|1[01]\d|12[0-2]);"
     rb"|(?:%|\\x|\\u00|&#[xX]0*)(3\d|[46][1-9a-fA-F]|[57][\daA]);?"
 )
+# Sites let a long value wrap with these, which show as nothing.
+_BREAK = rb"<wbr ?/?>|&shy;|&#(?:173|8203|x200[bB]);|\xc2\xad|\xe2\x80\x8b"
 _OLD_TOKENS_KEPT = 8
 
 
@@ -74,7 +76,9 @@ class Secrets:
 
     def scrub(self, data: bytes) -> bytes:
         """Put the reference back wherever a value shows."""
-        plain = _NEEDLESS_ESCAPE.sub(_unescape, data) if self._echoes else data
+        if not self._echoes:
+            return data
+        plain = re.sub(_BREAK, b"", _NEEDLESS_ESCAPE.sub(_unescape, data))
         for echo in self._echoes:
             if echo.clue in data or echo.clue in plain:
                 data = _replace(echo.pattern, reference(echo.name).encode(), data)
@@ -138,7 +142,7 @@ class _Echo:
     def pattern(self) -> re.Pattern[bytes]:
         """A value that a page could hold by chance, such as `admin`, must follow its label."""
         value, labels = self.value, self.labels
-        spelled = b"(?P<value>%s)" % b"".join(map(_spellings, value))
+        spelled = b"(?P<value>%s)" % (b"(?:%s)?" % _BREAK).join(map(_spellings, value))
         names_someone = all(_PERSON.search(one) and "pass" not in one.lower() for one in labels)
         enough = (16 if names_someone else 9) if _WORD_OR_NUMBER.fullmatch(value) else 6
         if len(value) >= 16:

@@ -1,5 +1,6 @@
 """Fields with `download`."""
 
+import gzip
 import json
 import re
 import threading
@@ -64,6 +65,7 @@ def test_the_example_in_the_docs(cli, site):
     cli("crawl", "lamps")
     (item,) = cli.items("lamps")
     assert item["manual"] == manual and item["photos"][0]["size"] == 1
+    assert site.calls[-1].headers["Referer"] == f"{site.url}/p/arc"
 
 
 def test_content_is_stored_once_and_fetched_again_only_when_it_changes(cli, site):
@@ -138,6 +140,17 @@ def test_a_limit_fetches_only_the_files_of_its_items_into_an_fsspec_url(cli, sit
     items = cli.scrape(site.config(callbacks={"rows": rows}), "--limit", 3)
     stored = [fsspec.open(f"{bucket}/{item['files'][0]['path']}").open().read() for item in items]
     assert stored == [b"/i?0", b"/i?1", b"/i?2"] and len(site.paths) == 4
+
+
+def test_a_file_that_is_sent_compressed_is_not_held_in_memory(cli, site):
+    body, packed = b"sku,price\n" * 2_000_000, {"Content-Encoding": "gzip"}
+    gallery(site, ["/list.csv"], ["/bomb.csv"])
+    site["/list.csv"] = image(gzip.compress(body, 1), **packed)
+    site["/bomb.csv"] = image(gzip.compress(body + b"!", 1), **packed)
+    # Whatever is read into memory is subject to the first limit.
+    cli.add(config(site, settings={"DOWNLOAD_MAXSIZE": 1000, "FILES_MAXSIZE": len(body)}))
+    assert "larger than FILES_MAXSIZE" in cli("crawl", "site", status=3).text
+    assert contents(cli) == {"0": [body], "1": [None]}
 
 
 class Large(BaseHTTPRequestHandler):

@@ -1,5 +1,8 @@
 import pytest
 
+from scrapai.fetching.cookies import Jar
+from scrapai.fetching.session_tokens import SessionTokens
+from scrapai.secrets import Secrets
 from tests.fetching.guarded import LOGOUT, PASSWORD, Members, cookies
 from tests.fetching.support import CLIENTS, everything_stored, needs_browser, spider, titles
 from tests.sites.site import Reply, links, redirect
@@ -95,6 +98,15 @@ def test_the_password_goes_to_no_other_domain_and_into_no_link(cli, site, barred
     refused = cli("crawl", "site", "--allow-host", barred_site.host, status=1)
     assert "outside allowed_domains" in refused.err
     assert barred_site.calls == []
+
+
+@pytest.mark.parametrize("cookie", ["{}.node1", "s:{}.c2lnbmF0dXJl", "{}!-1482"])
+def test_the_id_within_a_signed_cookie_is_a_token_too(cookie):
+    secrets, token = Secrets([]), "8F3A9C1D5E7B2A4C6D8E0F1A"
+    SessionTokens(Jar(), secrets).consider("sid", cookie := cookie.format(token))
+    page = f"/a;sid={cookie} /b?id={token}"
+    scrubbed = "/a;sid=${SCRAPAI_SECRET_LOGIN_SID} /b?id=${SCRAPAI_SECRET_LOGIN_SID_ID}"
+    assert secrets.scrub_text(page) == scrubbed and secrets.fill(scrubbed) == page
 
 
 def test_a_sessions_token_is_kept_nowhere_and_its_links_still_work(cli, site):

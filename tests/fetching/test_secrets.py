@@ -178,6 +178,7 @@ def test_an_echo_is_found_however_it_is_escaped(middle):
         quote,
         quote_plus,
         html.escape,
+        lambda text: "<wbr>".join([text[:2], "&shy;".join(text[2:])]),
         lambda text: quote(quote(text)),
         lambda text: json.dumps(text)[1:-1].replace("/", r"\/"),
         lambda text: html.escape(text).encode("ascii", "xmlcharrefreplace").decode(),

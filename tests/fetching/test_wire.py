@@ -1,6 +1,7 @@
 """Responses, certificates and cookies are taken as a browser takes them."""
 
 import gzip
+import random
 import socketserver
 import ssl
 import subprocess
@@ -14,7 +15,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from scrapai.fetching.cookies import Jar
-from scrapai.fetching.decoding import decode, zstd
+from scrapai.fetching.decoding import decode, decode_stream, zstd
 from scrapai.fetching.errors import FetchError, retry_after
 from scrapai.fetching.impersonation import emulation
 from scrapai.fetching.middlewares.referer import referer_for
@@ -34,6 +35,8 @@ PACKED = {
     "gzip, br": brotli.compress(gzip.compress(OK)),
     "Gzip": gzip.compress(OK) + b"\n<!-- cached -->",
     "x-gzip": gzip.compress(OK)[:-8],
+    "GZIP": gzip.compress(OK[:5]) + gzip.compress(OK[5:]),
+    "Zstd": zstd.compress(OK) + b"\n<!-- cached -->",
     "UTF-8": OK,
     "identity": OK,
 }
@@ -59,6 +62,11 @@ SLOPPY = [
     raw(CHUNKED, b"Transfer-Encoding: chunked"),
     *(raw(body, b"Content-Encoding: " + name.encode()) for name, body in PACKED.items()),
 ]
+DAMAGED_REDIRECTS = [
+    raw(b"moved", b"Location: /00", b"Content-Encoding: gzip", status=b"HTTP/1.1 302 Found"),
+    raw(b"moved", b"Location: /000", status=b"HTTP/1.1 301 Moved")[:-3],
+]
+SLOPPY += DAMAGED_REDIRECTS
 
 
 class Verbatim(socketserver.StreamRequestHandler):
@@ -90,6 +98,25 @@ def test_a_cut_body_is_no_page_and_a_huge_one_is_not_unpacked(name, pack):
         decode(pack(bytes(range(256)) * 9)[:-20], [name], 10**6)
     assert 1000 < len(decode(pack(bytes(10**7)), [name], 1000)) < 10**6
     assert decode(b"", [name], 1000) == b""
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_body_is_decoded_alike_however_it_is_cut_into_chunks(seed):
+    rng = random.Random(seed)
+    parts = [rng.randbytes(rng.choice([1, 30, 900])) * rng.choice([1, 700]) for _ in range(3)]
+    packers = {
+        b"gzip": lambda parts: b"".join(map(gzip.compress, parts)),
+        b"zstd": lambda parts: b"".join(map(zstd.compress, parts)),
+        b"deflate": lambda parts: zlib.compress(b"".join(parts), wbits=rng.choice([15, -15, 31])),
+        b"br": lambda parts: brotli.compress(b"".join(parts), quality=1),
+    }
+    packed, codings = parts, rng.choices([*packers], k=rng.choice([1, 1, 2]))
+    for name in codings:
+        packed = [packers[name](packed)]
+    body, size = packed[0], rng.choice([1, 7, 500, 10**6])
+    pieces = [*decode_stream((body[n : n + size] for n in range(0, len(body), size)), codings)]
+    assert b"".join(pieces) == b"".join(parts)
+    assert max(map(len, pieces)) < 2**20
 
 
 def test_tls_12_with_older_ciphers(cli, own):

@@ -56,8 +56,8 @@ def no_answer(settings: Settings) -> FetchError:
     return NoResponseError(f"no answer in {settings.DOWNLOAD_TIMEOUT:g} s")
 
 
-def too_large(limit: int) -> FetchError:
-    return FetchError(f"larger than DOWNLOAD_MAXSIZE ({limit:,} bytes)", "failed")
+def too_large(limit: int, setting: str = "DOWNLOAD_MAXSIZE") -> FetchError:
+    return FetchError(f"larger than {setting} ({limit:,} bytes)", "failed")
 
 
 def not_a_page(content_type: str) -> FetchError:

@@ -8,12 +8,13 @@ import asyncio
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from io import BytesIO
 from ipaddress import ip_address
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
@@ -25,7 +26,7 @@ from scrapy.http import Headers, Response
 
 from scrapai.errors import ScrapaiError
 from scrapai.fetching.context import context_of
-from scrapai.fetching.decoding import decode, is_encoded
+from scrapai.fetching.decoding import decode, decode_stream, is_encoded
 from scrapai.fetching.errors import (
     LOST,
     FetchError,
@@ -123,10 +124,13 @@ class GuardedHandler(BaseDownloadHandler):
                 status = reply.status.as_int()
                 try:
                     body = await self._body(request, reply, status, headers)
-                except ScrapaiError:
+                except (ScrapaiError, *_ERRORS):
                     # Otherwise the rest of the body would still be read.
                     await reply.close()
-                    raise
+                    # A browser follows a redirect without looking at its body.
+                    if not (300 <= status < 400 and b"Location" in headers):
+                        raise
+                    body = b""
         except (TimeoutError, wreq.TimeoutError):
             raise no_answer(self._settings) from None
         except _ERRORS as error:
@@ -183,11 +187,13 @@ class GuardedHandler(BaseDownloadHandler):
     ) -> bytes:
         sink = request.meta.get("sink") if 200 <= status < 300 else None
         limit, codings = self._settings.DOWNLOAD_MAXSIZE, headers.pop(b"Content-Encoding", ())
-        if sink and not is_encoded(codings):
+        if sink:
+            if is_encoded(codings):
+                headers.pop(b"Content-Length", None)
             sink.begin(status, headers)
-            await _stream(reply, sink.write, sys.maxsize)
+            await self._save(reply, codings, sink.write)
             return b""
-        if 200 <= status < 300 and not sink and (lease := request.meta.get("lease")):
+        if 200 <= status < 300 and (lease := request.meta.get("lease")):
             kind = (headers.get(b"Content-Type") or b"").decode("latin-1")
             if not self._router.wants(lease.task, kind):
                 raise not_a_page(kind)
@@ -200,12 +206,22 @@ class GuardedHandler(BaseDownloadHandler):
             body = bytes(await reply.bytes())
         if codings and len(body := decode(body, codings, limit)) > limit:
             raise too_large(limit)
-        if sink:
-            # The server compressed a file, though it was asked not to.
-            headers[b"Content-Length"] = len(body)
-            sink.begin(status, headers)
-            sink.write(body)
-        return b"" if sink else body
+        return body
+
+    async def _save(
+        self, reply: wreq.Response, codings: Sequence[bytes], write: Callable[[bytes], object]
+    ) -> None:
+        """`write` applies the limit on a file's size."""
+        if not is_encoded(codings):
+            return await _stream(reply, write, sys.maxsize)
+        # The server compressed the file, though it was asked not to.
+        with TemporaryFile() as packed:
+            await _stream(reply, packed.write, self._settings.FILES_MAXSIZE, "FILES_MAXSIZE")
+            packed.seek(0)
+            for piece in decode_stream(iter(partial(packed.read, 2**16), b""), codings):
+                write(piece)
+                await asyncio.sleep(0)
+        return None
 
     async def _explained(self, message: str, url: str, proxy: int) -> ScrapaiError:
         if self._gateway and (cause := self._gateway.failure(url, proxy)):
@@ -228,12 +244,17 @@ class GuardedHandler(BaseDownloadHandler):
         vars(self).pop("_shared", None)
 
 
-async def _stream(reply: wreq.Response, write: Callable[[bytes], object], limit: int) -> None:
+async def _stream(
+    reply: wreq.Response,
+    write: Callable[[bytes], object],
+    limit: int,
+    setting: str = "DOWNLOAD_MAXSIZE",
+) -> None:
     size = 0
     async with reply.stream() as chunks:
         async for chunk in chunks:
             # Trailers come as a map of headers.
             if isinstance(chunk, memoryview):
                 if (size := size + len(chunk)) > limit:
-                    raise too_large(limit)
+                    raise too_large(limit, setting)
                 write(bytes(chunk))

@@ -9,6 +9,8 @@ from scrapai.secrets import Secrets
 
 _SESSION = re.compile(r"sess|sid$|token|auth|jwt|ticket|logged|remember", re.IGNORECASE)
 _PARAMETER = re.compile(r"[?&;#]([\w.-]+)=([^&;#?/]+)")
+# An id with a signature or a server's name after it. A JWT starts as all others of its kind do.
+_SIGNED = re.compile(r"(?:s:)?((?!eyJ)[\w-]{16,})[.!:|]")
 _SHORTEST = 8
 
 
@@ -43,4 +45,6 @@ class SessionTokens:
         short_token = len(text) >= _SHORTEST and re.fullmatch(r"(?=.*\d[a-f])[0-9a-f]+", text, re.I)
         if (looks_random(text) and (named or of_login)) or (named and short_token):
             self._names.add(name)
+            if (signed := _SIGNED.match(text)) and looks_random(signed[1]):
+                self._secrets.add_token(f"{name}_id", signed[1])
             self._secrets.add_token(name, text)

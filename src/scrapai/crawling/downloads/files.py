@@ -63,7 +63,9 @@ class Downloads:
         if self._cancelled or not urls:
             return not urls
         own = [url for url in urls if url not in self._tasks]
-        self._tasks.update({url: asyncio.create_task(self._obtain(url)) for url in own})
+        # Sites that guard against hotlinking give a file only to those who come from their pages.
+        wanted = (Task(url, "file", referer=outcome.lease.url) for url in own)
+        self._tasks.update({task.url: asyncio.create_task(self._obtain(task)) for task in wanted})
         tasks = {url: self._tasks[url] for url in urls}
         await asyncio.wait(tasks.values())
         if any(task.cancelled() for task in tasks.values()):
@@ -85,14 +87,15 @@ class Downloads:
         for task in self._tasks.values():
             task.cancel()
 
-    async def _obtain(self, url: str) -> _Result:
+    async def _obtain(self, task: Task) -> _Result:
+        url = task.url
         name = digest(str(self._frontier.db), self._frontier.spider.id, url).hex()
         most = self._settings.FILES_MAXSIZE
         try:
             result = _Result(known := self._known(url))
             if not self._is_current(known):
                 async with self._open, open_partial(self._store.partials / name, most) as partial:
-                    result = await self._update(url, partial)
+                    result = await self._update(task, partial)
         except Exception as error:
             # The fault is this machine's or the store's, so the page is left for the next crawl.
             ours = isinstance(error, ScrapaiError)
@@ -102,13 +105,14 @@ class Downloads:
             del self._tasks[url]
         return result
 
-    async def _update(self, url: str, partial: PartialFile) -> _Result:
+    async def _update(self, task: Task, partial: PartialFile) -> _Result:
+        url = task.url
         # Another worker may have fetched it while this one waited.
         if self._is_current(known := self._known(url)):
             return _Result(known)
         if known and not await asyncio.to_thread(self._store.has, known):
             known = None
-        outcome = await self._download(url, known, partial)
+        outcome = await self._download(task, known, partial)
         run_id = self._frontier.run.id
         if outcome.verdict != "done":
             return _Result(known, outcome.verdict, outcome.reason)
@@ -130,14 +134,17 @@ class Downloads:
         same = known and known.sha256 == file.sha256
         return _Result(file, counts_as="files_unchanged" if same else "files_downloaded")
 
-    async def _download(self, url: str, known: StoredFile | None, partial: PartialFile) -> Outcome:
+    async def _download(
+        self, task: Task, known: StoredFile | None, partial: PartialFile
+    ) -> Outcome:
+        url = task.url
         headers: dict[str, Any] = {"Accept": "*/*", "Accept-Encoding": "identity"}
         for name, condition in _VALIDATORS.items():
             if validator := known and getattr(known, name):
                 headers[condition] = validator
         attempts = 0
         while True:
-            lease = Lease(Task(url, "file"), host_of(url), b"", b"", 0, attempts, url)
+            lease = Lease(task, host_of(url), b"", b"", 0, attempts, url)
             meta = {"lease": lease, "sink": partial, "verbatim_url": True, "dont_cache": True}
             rest = partial.range_headers()
             lease.redirect = Request(url, headers=headers | rest, meta=meta)

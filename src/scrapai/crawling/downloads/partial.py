@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from scrapy.http import Headers
 
-from scrapai.fetching.errors import CUT_OFF, FetchError
+from scrapai.fetching.errors import CUT_OFF, FetchError, too_large
 
 _RANGE = re.compile(r"bytes (\d+)-\d+/(\d+)")
 _KEPT_FOR = 7 * 24 * 3600
@@ -57,9 +57,9 @@ class PartialFile:
             self._total = int(span[2])
         else:
             self.clear()
-            # Offsets into a body that was decompressed on the way would mean nothing to the site.
+            # A body that is decompressed on the way has no length, and cannot be resumed.
             length = sent.get("content-length", "")
-            if length.isdecimal() and "content-encoding" not in sent:
+            if length.isdecimal():
                 self._total = int(length)
                 self._validator.write_text(self._strong_validator())
         self._check_size(self._total or 0)
@@ -101,7 +101,7 @@ class PartialFile:
     def _check_size(self, size: int) -> None:
         if size > self._most:
             self.clear()
-            raise FetchError(f"larger than FILES_MAXSIZE ({self._most:,} bytes)", "failed")
+            raise too_large(self._most, "FILES_MAXSIZE")
 
 
 @asynccontextmanager
