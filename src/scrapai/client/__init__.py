@@ -1,5 +1,7 @@
 """The public API: one method for each job."""
 
+from scrapai.client.browsing import BrowsingJobs
+from scrapai.client.building import BuildingJobs
 from scrapai.client.crawls import CrawlJobs
 from scrapai.client.database import DatabaseJobs
 from scrapai.client.inference import InferenceJobs
@@ -7,7 +9,15 @@ from scrapai.client.monitoring import MonitoringJobs
 from scrapai.client.scheduling import SchedulingJobs
 
 
-class Client(SchedulingJobs, CrawlJobs, MonitoringJobs, InferenceJobs, DatabaseJobs):
+class Client(
+    SchedulingJobs,
+    CrawlJobs,
+    MonitoringJobs,
+    InferenceJobs,
+    DatabaseJobs,
+    BrowsingJobs,
+    BuildingJobs,
+):
     """Everything that the command line does, for Python programs.
 
     One client can be shared by several threads. A spider is named by its name or its id, and by

@@ -1,12 +1,16 @@
 """A small tea shop, served on loopback."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import product
 
+Pages = Mapping[str, str | int]
+"""By path: a body, or the status of an error."""
+
+_TYPES = {"txt": "text/plain", "css": "text/css", "svg": "image/svg+xml"}
 _ORIGINS = ("Assam", "Ceylon", "Darjeeling", "Nilgiri", "Uji", "Yunnan")
 _KINDS = ("Black", "Green", "Oolong", "White")
 _NOTES = ("malt", "honey", "citrus", "grass", "smoke", "stone fruit", "cocoa")
@@ -44,18 +48,18 @@ def _pages() -> dict[str, str]:
 
 
 @contextmanager
-def serve(port: int = 0) -> Iterator[str]:
-    """Gives the site's URL."""
-    pages = _pages()
+def serve(port: int = 0, pages: Pages | None = None) -> Iterator[str]:
+    """Gives the site's URL. `pages` take the place of the tea shop's, and may change meanwhile."""
+    served = _pages() if pages is None else pages
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
-            if self.path not in pages:
-                self.send_error(404)
+            if isinstance(page := served.get(self.path, 404), int):
+                self.send_error(page)
                 return
-            body, kind = pages[self.path].encode(), "plain" if "." in self.path else "html"
+            body, kind = page.encode(), _TYPES.get(self.path.rpartition(".")[2], "text/html")
             self.send_response(200)
-            self.send_header("Content-Type", f"text/{kind}; charset=utf-8")
+            self.send_header("Content-Type", f"{kind}; charset=utf-8")
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)

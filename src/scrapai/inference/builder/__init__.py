@@ -1,0 +1,1 @@
+"""Makes a config from the elements that a user points at."""

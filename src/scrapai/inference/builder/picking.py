@@ -1,0 +1,99 @@
+"""From an element that a user points at, to the field that reads it best on like pages."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Literal
+
+from scrapai.errors import UsageError
+from scrapai.extraction.scope import Scope
+from scrapai.inference.builder.snapshot import image_source
+from scrapai.inference.candidates import Candidate, find_candidates, selectors
+from scrapai.inference.examples import Example
+from scrapai.inference.learn.choice import Choice
+from scrapai.inference.learn.discovery import _text, _typed
+from scrapai.inference.learn.naming import field_name, name_of
+from scrapai.inference.learn.target import Wanted
+from scrapai.inference.places import Spec
+from scrapai.inference.words import label_of, lineage
+from scrapai.markup import Element
+from scrapai.markup.selectors import compile_css
+from scrapai.markup.text import all_text
+from scrapai.urls import resolve
+
+Take = Literal["value", "link", "list"]
+"""An element's text or image, the URL that it leads to, or the values of it and all its like."""
+
+
+def target_of(element: Element, take: Take) -> Element:
+    if take != "link":
+        return element
+    if link := element.closest("a[href]") or element.select_one("a[href]"):
+        return link
+    raise UsageError("That is not a link.")
+
+
+def values_of(element: Element, take: Take, scope: Scope) -> list[str]:
+    def value(one: Element) -> str | None:
+        if take == "link" or one.tag == "img":
+            written = one.attr("href") if take == "link" else image_source(one)
+            return resolve(written, scope.context.url) if written else None
+        return _text(one)
+
+    if not value(element):
+        raise UsageError("That element has no text, image or link to read.")
+    alike = _alike(element, scope.node()) if take == "list" else [element]
+    return list(islice(filter(None, map(value, alike)), 50))
+
+
+def suggest_name(element: Element, take: Take, scope: Scope, taken: Sequence[str]) -> str:
+    if take == "link" or element.tag == "img":
+        return "url" if take == "link" else "images" if take == "list" else "image"
+    is_cell = element.tag in ("td", "dd") and scope.node().tag != "tr"
+    if is_cell and (name := field_name(label_of(element))):
+        return name
+    return name_of(element, scope.node(), [all_text(element)], [(one, None) for one in taken])
+
+
+def choose_field(
+    name: str, element: Element, take: Take, home: Scope, others: Sequence[Scope]
+) -> Choice:
+    """`home` is the page or row that holds the element, and `others` are its like."""
+    texts = values_of(element, take, home)
+    typed = [example.value for _, example in _typed(name, [(home, text) for text in texts])]
+    readings = [typed, texts] if take == "list" else [typed[0], texts[0]]
+    for value in readings:
+        found = find_candidates(home, Example(name, value))
+        # Another place may say the same by chance, as two prices do until one of them changes.
+        own = [one for one in found if _reads(one, element, home)]
+        if own := [one for one in own if one.field.get_all or take != "list"]:
+            return Wanted(home, own).choose(name, others)
+    attribute = "href" if take == "link" else "src" if element.tag == "img" else ""
+    rest: Spec = {"get": "all_text", **({"get_all": True} if take == "list" else {})}
+    if attribute:
+        rest |= {"get": f"@{attribute}", "processors": [{"type": "absolute_url"}]}
+    ways = selectors(element, home.node(), take == "list")
+    plain = [Candidate({"css": css, **rest}, cost, element) for css, cost in ways]
+    if not plain:
+        raise UsageError("No selector finds that element. Try the one around it.")
+    return Wanted(home, plain).choose(name, others)
+
+
+def _reads(candidate: Candidate, element: Element, home: Scope) -> bool:
+    read = candidate.elements(home)
+    read = read if candidate.field.get_all else read[:1]
+    if isinstance(candidate.origin, Element):
+        read = [*read, candidate.origin]
+    return any(one in lineage(element) or element in lineage(one) for one in read)
+
+
+def _alike(element: Element, root: Element) -> list[Element]:
+    """The element and its peers: those at the same path in the nearest list around it."""
+    path: list[str] = []
+    for one in islice(lineage(element), 5):
+        if one == root or not isinstance(one.parent, Element) or not one.tag.isalnum():
+            break
+        path.insert(0, one.tag)
+        found = compile_css(" > ".join([":scope", *path])).elements(one.parent)
+        if len(found) > 1:
+            return found
+    return [element]

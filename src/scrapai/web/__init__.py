@@ -1,0 +1,1 @@
+"""The web page and the HTTP API. Both are thin shells over `scrapai.Client`."""
