@@ -45,7 +45,7 @@ def shop(
         if number in (4, 11)[: day // 3]:
             continue
         chance, path = Random(name), f"/product/{_slug(name)}"
-        price = chance.uniform(8, 48)
+        price, rating = chance.uniform(8, 48), chance.uniform(3.5, 5)
         for _ in range(day):
             price *= chance.choice((1, 1, 0.94, 1.05))
         picture = f'<img src="/pictures/{number % 6}.svg" alt="">'
@@ -62,8 +62,8 @@ def shop(
             f'<div class="product">{picture}<div><h1>{name}</h1>{shown}<p class="stock">{stock}</p>'
             f'<p class="description">{name} is one of our favourites, sent within two days.</p>'
             f"<table><tr><th>Code</th><td>{title[0]}-{1040 + number * 7}</td></tr>"
-            f"<tr><th>Weight</th><td>{chance.choice((250, 500, 750))} g</td></tr>"
-            f"<tr><th>Rating</th><td>{chance.uniform(3.5, 5):.1f}</td></tr></table></div></div>",
+            f"<tr><th>Weight</th><td>{(250, 500, 750)[number % 3]} g</td></tr>"
+            f"<tr><th>Rating</th><td>{rating:.1f}</td></tr></table></div></div>",
         )
     return pages | _listing(title, cards, '<ul class="cards">{}</ul>')
 

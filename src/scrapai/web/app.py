@@ -30,6 +30,8 @@ def create_app(
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        # A trace would hold the URLs, and some of those stand for the token.
+        telemetry={"exclude": lambda scope: True},
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.client, app.state.broker = client, broker

@@ -100,7 +100,7 @@ class Builder(AbstractContextManager["Builder"]):
     """Pages are numbered as in `view`, and their elements by the attribute `data-scrapai`."""
 
     def __init__(self, guard: AddressGuard, url: str, browser: bool, kind: Kind | None) -> None:
-        self._url, self._browser = url, browser
+        self._url = url
         self._session, self._assets = _RememberingSession(guard, browser), Assets(guard)
         self._lock = threading.RLock()
         self.config: dict[str, Any] | None = None
@@ -204,7 +204,7 @@ class Builder(AbstractContextManager["Builder"]):
         return pages[number]
 
     def _learn(self, examples: dict[str, list[str]]) -> None:
-        found = learn([self._url], examples, self._session, None, self._kind, browser=self._browser)
+        found = learn([self._url], examples, self._session, None, self._kind)
         learned = report(*found)
         config = validate(SpiderConfig, learned.config)
         self.config, self._kind = config.dump(), learned.kind

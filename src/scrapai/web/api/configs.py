@@ -19,11 +19,16 @@ class Valid(BaseModel):
     warnings: list[str]
 
 
+class Step(BaseModel):
+    processor: str
+    value: Any
+
+
 class TracedValue(BaseModel):
     callback: str
     field: str
     raw: Any
-    steps: list[Any]
+    steps: list[Step]
     """The value after each processor, and then after the field's `check` if it has one."""
     problems: list[str]
 
@@ -122,7 +127,7 @@ def learn(jobs: Jobs, asked: LearnRequest) -> Learned:
 
 def _traced(value: Value) -> TracedValue:
     field, raw, steps = value.trace
-    after = [one for _, one in steps]
+    after = [Step(processor=name, value=one) for name, one in steps]
     return TracedValue(
         callback=value.callback, field=field, raw=raw, steps=after, problems=value.problems
     )

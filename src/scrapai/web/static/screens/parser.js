@@ -34,10 +34,9 @@ export async function parserTab({ context, signal, api, spider, refresh, whenRun
     const own = newSignal();
     if (typed !== null) return;
     result.ariaBusy = "true";
-    const tried = parseJson(pretty(config));
     try {
       const query = { project: spider.project, rows };
-      preview = { ...(await call("POST", "preview", { query, body: tried, signal: own })), tried };
+      preview = await call("POST", "preview", { query, body: config, signal: own });
       setProblems([]);
       if (view === "columns" && !editor) drawDetail();
       drawResult();
@@ -215,11 +214,8 @@ export async function parserTab({ context, signal, api, spider, refresh, whenRun
   function drawResult() {
     if (!preview) return fill(result, loading("Reading the pages…"));
     const column = view === "columns" && scope === "steps" && chosen();
-    // The steps are named as they were tried: the config may have changed since.
-    const tried = column && columnsOf(preview.tried).find((one) => one.id === column.id);
-    const names = (tried?.field?.processors ?? []).map((step) => step.type ?? step);
     const remarks = [...preview.remarks, ...(preview.fetched ? ["No stored page fits, so each change fetches a few. Crawl once to spare the site."] : [])];
-    fill(result, column ? stepsTable(preview.records, column, names) : recordsTable(preview.records), remarks.map((one) => h("p.remark", prose(one))));
+    fill(result, column ? stepsTable(preview.records, column) : recordsTable(preview.records), remarks.map((one) => h("p.remark", prose(one))));
   }
 
   drawBar();
