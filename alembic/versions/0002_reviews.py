@@ -30,6 +30,15 @@ def upgrade() -> None:
     gone = {"sqlite_where": sa.text("gone = 1"), "postgresql_where": sa.text("gone")}
     op.create_index("items_gone", "items", ["spider_id", "id"], **gone)
     op.create_index("pages_order", "pages", ["spider_id", "id"])
+    op.add_column("pages", sa.Column("size", sa.Integer()))
+    op.add_column("pages", sa.Column("dictionary", sa.LargeBinary()))
+    op.create_index("pages_dictionary", "pages", ["spider_id", "dictionary"])
+    op.create_table(
+        "dictionaries",
+        owner(primary_key=True),
+        sa.Column("key", sa.LargeBinary(), primary_key=True),
+        *required(sa.LargeBinary(), "body"),
+    )
     op.create_index("runs_latest", "runs", ["spider_id", "updated_at"])
     op.create_index("hosts_waiting", "hosts", ["not_before"])
     # Where the history has been pruned, the last sighting is the best that is known.
@@ -58,6 +67,8 @@ def upgrade() -> None:
         *required(sa.DateTime(), "fetched_at"),
         *required(sa.Text(), "url", "task", "headers"),
         *required(sa.LargeBinary(), "body"),
+        sa.Column("size", sa.Integer()),
+        sa.Column("dictionary", sa.LargeBinary()),
     )
     baselines = op.create_table(
         "baselines",

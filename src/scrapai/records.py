@@ -1,21 +1,15 @@
 """What passes between the crawler and the store."""
 
-import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import MISSING, dataclass, field, fields, replace
 from datetime import datetime
 from hashlib import blake2b
+from operator import attrgetter
 from typing import Any, Literal
 
 import orjson
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-# Kept, since setting one up takes a good part of the time that a page does.
-_PACKER = zstd.ZstdCompressor(level=1)
+from scrapai.packing import Dictionary, unpack
 
 TaskKind = Literal["start", "link", "follow", "sitemap", "robots", "file"]
 Verdict = Literal["done", "retry", "skipped", "missing", "failed", "blocked", "suspect"]
@@ -77,12 +71,20 @@ class Task:
     """Of the carried values that come from relative dates, in seconds."""
 
     def to_json(self) -> str:
-        return orjson.dumps(self).decode()
+        """Without the fields that have their defaults, but always with the callback."""
+        pairs = zip(_TASK_DEFAULTS, _task_values(self), strict=True)
+        return orjson.dumps({name: v for (name, default), v in pairs if v != default}).decode()
 
     @classmethod
     def from_json(cls, text: str) -> "Task":
-        fields = orjson.loads(text)
-        return cls(**{**fields, "paging": fields["paging"] and Paging(*fields["paging"].values())})
+        task = cls(**(values := orjson.loads(text)))
+        if task.paging:
+            task.paging = Paging(*values["paging"].values())
+        return task
+
+
+_TASK_DEFAULTS = [(f.name, MISSING if f.name == "callback" else f.default) for f in fields(Task)]
+_task_values = attrgetter(*(name for name, _ in _TASK_DEFAULTS))
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,14 +144,18 @@ class StoredPage:
     packed: bytes
     fetched_at: datetime
     run_id: int = 0
-
-    @staticmethod
-    def pack(body: bytes) -> bytes:
-        return _PACKER.compress(body, _PACKER.FLUSH_FRAME)
+    size: int | None = None
+    """Of the body. The memo follows it in `packed`, where it costs little, since it quotes it."""
+    dictionary: Dictionary | None = None
 
     @property
     def body(self) -> bytes:
-        return zstd.decompress(self.packed)
+        return self.unpacked()[0]
+
+    def unpacked(self) -> tuple[bytes, bytes]:
+        """The body, and the memo of what parsing it gave."""
+        content = unpack(self.packed, self.dictionary)
+        return (content, b"") if self.size is None else (content[: self.size], content[self.size :])
 
 
 @dataclass(slots=True)

@@ -76,7 +76,7 @@ def test_a_delay_spaces_the_requests(cli, site, robots, settings):
 def test_concurrency(cli, site, settings, most):
     count = 2 * most + 1
     site["/"] = links(*(f"/p/?{n}" for n in range(count)))
-    site["/p/"] = lambda call: time.sleep(0.15 if most == 1 else 0.4) or "<h1>x</h1>"
+    site["/p/"] = lambda call: time.sleep(0.15 if most == 1 else 0.4) or f"<h1>{call.path}</h1>"
     assert len(cli.scrape(titled(site, settings=settings))) == count
     assert most <= site.most_active <= most + (most == 1)
 

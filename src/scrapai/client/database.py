@@ -65,7 +65,7 @@ class DatabaseJobs(BaseClient):
         before = None if older_than is None else moment("older_than", older_than)
         db, chosen = self._db, self._select(spider, project)
         was = space.bytes_on_disk(db)
-        pages = sum(space.prune_pages(db, one.id, before) for one in chosen)
+        pages = sum(space.prune_pages(db, one, before) for one in chosen)
         versions = sum(space.prune_history(db, one.id, before) for one in chosen if history)
         space.reclaim(db)
         return Pruned(str(db), pages, versions, was, space.bytes_on_disk(db))

@@ -4,14 +4,17 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import cast
 
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from scrapai.extraction.page import Page
 from scrapai.fetching.errors import backoff, describe, judge_error, retry_after
+from scrapai.packing import Packer, pack
 from scrapai.records import Lease, Outcome, PageResult, StoredPage, Task, Verdict
 from scrapai.routing.blocks import block_reason
+from scrapai.routing.memo import Memo
 from scrapai.routing.reader import Reader
 
 LinkFilter = Callable[[list[Task]], list[Task]]
@@ -21,7 +24,11 @@ _CHALLENGE_HEADERS = {b"cf-mitigated", b"x-amzn-waf-action"}
 
 
 def classify_response(
-    reader: Reader, lease: Lease, response: Response, through: LinkFilter = list
+    reader: Reader,
+    lease: Lease,
+    response: Response,
+    through: LinkFilter = list,
+    packer: Packer | None = None,
 ) -> Outcome:
     """Read the page if it is one. The links that the rules find are passed `through`."""
     status, stored, now = response.status, lease.stored, datetime.now(UTC)
@@ -32,11 +39,12 @@ def classify_response(
             response.meta["sink"].write(response.body)
         return Outcome(lease, "done", result=PageResult(not_modified=status == 304))
     if status == 304 and stored:
-        page = reader.page(stored.body, stored.url, stored.headers, now)
-        outcome = _read(reader, lease, page, through)
+        body, earlier = stored.unpacked()
+        page = reader.page(body, stored.url, stored.headers, now)
+        outcome = _read(reader, lease, page, through, memo := reader.memo(page, earlier))
         if not lease.offline:
             outcome.result.not_modified = True
-            outcome.page = replace(stored, fetched_at=now, task=lease.task.to_json())
+            outcome.page = _copy(lease, page, memo, packer, unchanged=True)
         return outcome
     if lease.offline:
         return Outcome(lease, "done", result=PageResult(known=True))
@@ -51,13 +59,35 @@ def classify_response(
         return Outcome(lease, "blocked", f"challenge page ({describe(status)})")
     if not 200 <= status < 300 and not _is_allowed(reader, lease, status):
         return _classify_status(reader, lease, response, page)
-    if reason := block_reason(page):
+    # Many sites send no validators, and yet the same bytes.
+    body, earlier = b"", b""
+    if stored and stored.size == len(response.body):
+        body, earlier = stored.unpacked()
+    is_same = bool(earlier) and body == response.body
+    memo = reader.memo(page, earlier if is_same else b"")
+    if reason := memo.recall("block", lambda: block_reason(page)):
         return Outcome(lease, "blocked", reason)
-    outcome, task = _read(reader, lease, page, through), lease.task
-    if reader.config.settings.STORE_PAGES and (page.kind != "other" or task.kind != "link"):
-        key, packed = lease.page_key, StoredPage.pack(response.body)
-        outcome.page = StoredPage(key, lease.url, task.to_json(), headers, packed, now)
+    outcome = _read(reader, lease, page, through, memo)
+    if reader.config.settings.STORE_PAGES and (page.kind != "other" or lease.task.kind != "link"):
+        is_same &= bool(stored and stored.headers == headers)
+        outcome.page = _copy(lease, page, memo, packer, unchanged=is_same)
     return outcome
+
+
+def _copy(
+    lease: Lease, page: Page, memo: Memo, packer: Packer | None, *, unchanged: bool
+) -> StoredPage:
+    """The page as it is to be stored."""
+    task, stored, body = lease.task, lease.stored, cast("bytes", page.body)
+    if stored and unchanged and stored.url == page.url and not memo.has_news:
+        return replace(stored, fetched_at=page.fetched_at, task=task.to_json())
+    content, dictionary = body + memo.dump(), None
+    if packer and page.kind in ("html", "json", "xml"):
+        packed, dictionary = packer.pack((lease.host, task.callback, page.kind), content)
+    else:
+        packed = pack(content)
+    place = (lease.page_key, str(page.url), task.to_json(), dict(page.headers))
+    return StoredPage(*place, packed, page.fetched_at, 0, len(body), dictionary)
 
 
 def classify_error(reader: Reader, lease: Lease, error: BaseException) -> Outcome:
@@ -75,8 +105,8 @@ def host_backoff(lease: Lease, response: Response) -> float:
     return asked or (time.time() + backoff(lease.attempts) if response.status == 429 else 0)
 
 
-def _read(reader: Reader, lease: Lease, page: Page, through: LinkFilter) -> Outcome:
-    result = reader.read(lease.task, page, items=not lease.known, through=through)
+def _read(reader: Reader, lease: Lease, page: Page, through: LinkFilter, memo: Memo) -> Outcome:
+    result = reader.read(lease.task, page, items=not lease.known, through=through, memo=memo)
     result.known = lease.known
     return Outcome(lease, "failed" if result.failure else "done", result.failure, result)
 

@@ -41,7 +41,8 @@ def run(context: CrawlContext) -> None:
 async def run_async(context: CrawlContext) -> None:
     """Work on the run that the frontier client has begun or joined, and then leave it."""
     frontier = context.frontier
-    frontier.site = Router(frontier.config)
+    frontier.site = router = Router(frontier.config)
+    frontier.starts = router.starts
     with closing(frontier), _noting_failure(frontier):
         # A worker that joins a run may be on another machine than the one that began it.
         _check_ready(frontier.config, context.guard)

@@ -188,6 +188,13 @@ class FrontierScheduler(BaseScheduler):
         self._context.on_progress(self._frontier.run)
         if self._frontier.run.state != "running":
             self._close()
+        elif lease and self._is_queueing_starts():
+            self._worth_asking = True
+            self._wake()
+
+    def _is_queueing_starts(self) -> bool:
+        run = self._frontier.run
+        return run.stats.next_start is not None and not run.item_limit
 
     async def _tick(self) -> None:
         """Commits a slow crawl's work, and finds retries that fell due and other workers' links."""

@@ -15,6 +15,7 @@ from twisted.python.failure import Failure
 from scrapai.crawling.context import CrawlContext
 from scrapai.crawling.outcomes import classify_error, classify_response, host_backoff
 from scrapai.errors import ScrapaiError
+from scrapai.packing import Packer
 from scrapai.records import Lease, Outcome, Task
 from scrapai.routing.reader import Reader
 from scrapai.routing.router import Route
@@ -45,7 +46,7 @@ class DatabaseSpider(CrawlSpider):
         self.context, self.config = context, context.frontier.config
         self.reader = Reader(self.config)
         self.guard, self.router, self.session = context.guard, self.reader.router, None
-        self.fail = context.fail
+        self.fail, self._packer = context.fail, Packer()
         self.rules = [
             Rule(cast("Any", RouteLinkExtractor(r)), r.rule.callback, follow=r.rule.follow)
             for r in self.router.routes
@@ -98,9 +99,8 @@ class DatabaseSpider(CrawlSpider):
         try:
             if self._compiled != [*map(vars, self.rules)]:
                 self._compile_rules()
-            outcome = classify_response(
-                self.reader, lease, response, partial(self._follow, response)
-            )
+            through = partial(self._follow, response)
+            outcome = classify_response(self.reader, lease, response, through, self._packer)
         except Exception as error:
             log.debug("Could not read %s", lease.url, exc_info=True)
             # The page's links are lost with it, so other pages must be able to offer them again.

@@ -13,6 +13,7 @@ from scrapai.extraction.results import Values
 from scrapai.jsonpath import compile_path
 from scrapai.markup.selectors import compile_css
 from scrapai.records import Item, Task, Traits, digest
+from scrapai.routing.memo import NO_MEMO, Memo
 
 _CANONICAL = "head > link[rel~='canonical' i]::attr(href)"
 # A listing's first page often has a second address, with its number.
@@ -46,11 +47,11 @@ class Identity:
         unsteady = {*self._traits.volatile, *self.precision(values)}
         return {name: value for name, value in values.items() if name not in unsteady}
 
-    def items(self, rows: list[Values], task: Task, page: Page) -> list[Item]:
+    def items(self, rows: list[Values], task: Task, page: Page, memo: Memo = NO_MEMO) -> list[Item]:
         url = page.url or task.url
         address = self._canonical(url)
         place = (_FIRST_PAGE.sub("", address) if self._traits.is_row else address, task.body)
-        without_id = self._page_traits(task, page, address)
+        without_id = self._page_traits(task, page, address, memo)
         with_id = without_id
         if self._ids:
             with_id = replace(with_id, has_id=True, distinguishing=self._distinguishing(rows, url))
@@ -73,15 +74,14 @@ class Identity:
             items.append(Item(key, variant, url, self._name, row, content, page.fetched_at, traits))
         return items
 
-    def _page_traits(self, task: Task, page: Page, address: str) -> Traits:
+    def _page_traits(self, task: Task, page: Page, address: str, memo: Memo) -> Traits:
         traits = self._traits
         if task.carried:
             row = {"carried": [*task.carried], "precision": task.precision or {}}
             return replace(traits, listing=task.referer or None, **row)  # type: ignore[arg-type]
         if traits.is_row or page.kind != "html":
             return traits
-        href = compile_css(_CANONICAL).first(page.html)
-        named = href and urls.resolve(str(href), page.base_url)
+        named = memo.recall("canonical", lambda: _canonical_link(page))
         if named and (named := self._canonical(named)) != address:
             return replace(traits, canonical=named)
         return traits
@@ -106,3 +106,8 @@ class Identity:
             # Adding a `cast` to the field does not make it another item.
             values.append(str(value) if isinstance(value, int) else value)
         return values
+
+
+def _canonical_link(page: Page) -> str | None:
+    href = compile_css(_CANONICAL).first(page.html)
+    return urls.resolve(str(href), page.base_url) if href else None

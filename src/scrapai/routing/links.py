@@ -14,11 +14,11 @@ from typing import Any
 from urllib.parse import unquote
 
 from scrapai.extraction.page import Page
-from scrapai.markup import Element
 from scrapai.markup.selectors import compile_css, compile_xpath
 from scrapai.records import Task
 from scrapai.routing.actions import Action, action_of
 from scrapai.routing.downloads import MEDIA, file_extension
+from scrapai.routing.memo import NO_MEMO, Memo
 from scrapai.routing.router import Route, Router
 
 _MOST_REMEMBERED = 200_000
@@ -77,15 +77,20 @@ class LinkFinder:
                 by_shape[shape] = _Region(areas, compile_xpath(" | ".join(paths).lower()))
             by_shape[shape].routes.add(route.position)
         self._regions = [*by_shape.values()]
+        self.rules = " ".join(str(route.position) for route in router.routes)
+        """Which of the config's rules it goes by, since an extension may change that."""
 
-    def find(self, page: Page, depth: int, budget: str = "") -> tuple[list[Task], Unfollowed]:
+    def find(
+        self, page: Page, depth: int, budget: str = "", memo: Memo = NO_MEMO
+    ) -> tuple[list[Task], Unfollowed]:
         """Return tasks for the links not met before. `budget` is that of the page's own task."""
         if self._remembered > _MOST_REMEMBERED:
             self.forget()
-        base = page.base_url or ""
-        on_page = [region.hrefs(page) for region in self._regions]
-        left = Unfollowed()
-        if scripted := page.html.select(_SCRIPTED):
+        named, on_page, scripted = memo.recall(f"links {self.rules}", lambda: self._parse(page))
+        # So that resolving a link does not parse the page.
+        page.base_url = named or page.url
+        base, left = page.base_url or "", Unfollowed()
+        if scripted:
             on_page = [self._unscripted(hrefs, scripted, page, left) for hrefs in on_page]
         # The same link is a new one if it is met nearer the start, or outside a suspected trap.
         level = (depth if self._router.config.settings.DEPTH_LIMIT else 0, budget)
@@ -113,6 +118,15 @@ class LinkFinder:
             except TimeoutError:
                 left.unjudged += 1
         return tasks, left
+
+    def _parse(self, page: Page) -> list[Any]:
+        """The page's `<base>`, each region's hrefs, and the scripted hrefs with their methods."""
+        scripted = [
+            [a.attr("href") or "", a.attr("data-method") or a.attr("data-turbo-method") or "post"]
+            for a in page.html.select(_SCRIPTED)
+        ]
+        named = None if page.base_url == page.url else page.base_url
+        return [named, [region.hrefs(page) for region in self._regions], scripted]
 
     def forget(self) -> None:
         self._remembered = 0
@@ -172,15 +186,13 @@ class LinkFinder:
         return self._pager[1]
 
     def _unscripted(
-        self, hrefs: list[str], scripted: list[Element], page: Page, left: Unfollowed
+        self, hrefs: list[str], scripted: list[list[str]], page: Page, left: Unfollowed
     ) -> list[str]:
         """Leave out each scripted link, but not a plain one to the same URL."""
         remaining = Counter(hrefs)
-        for link in scripted:
-            href = link.attr("href") or ""
+        for href, method in scripted:
             if not remaining[href] or not (url := self._url(href, page)):
                 continue
-            method = link.attr("data-method") or link.attr("data-turbo-method") or "post"
             name = "delete" if method.lower() == "delete" else "button"
             action = action_of(url) or Action(name, (name,))
             routes = [route for route in self._router.routes if route.matches(url)]
@@ -193,7 +205,7 @@ class LinkFinder:
         return [href for href in hrefs if remaining[href]]
 
 
-def nests(task: Task, page: Page) -> bool:
+def nests(task: Task, page: Page, memo: Memo = NO_MEMO) -> bool:
     """Whether a relative link led down to this page, which offers the same way down again."""
     folder = task.referer.partition("?")[0].rpartition("/")[0] + "/"
     if not task.referer or not task.url.startswith(folder) or page.kind != "html":
@@ -201,5 +213,7 @@ def nests(task: Task, page: Page) -> bool:
     step, slash, _ = task.url[len(folder) :].partition("?")[0].partition("/")
     if not slash:
         return False
-    hrefs = (link.attr("href") or "" for link in page.html.select(_RELATIVE))
+    hrefs = memo.recall(
+        "relative", lambda: [link.attr("href") or "" for link in page.html.select(_RELATIVE)]
+    )
     return any(unquote(href).removeprefix("./").startswith(f"{unquote(step)}/") for href in hrefs)

@@ -19,6 +19,7 @@ from scrapai.routing.first_page import listing_callback
 from scrapai.routing.identity import Identity
 from scrapai.routing.links import LinkFinder, nests
 from scrapai.routing.listings import empty_digest, rows_digest
+from scrapai.routing.memo import NO_MEMO, Memo, code_digest
 from scrapai.routing.redirects import has_moved_away, refresh_target
 from scrapai.routing.router import Route, Router
 from scrapai.routing.sitemaps import UrlList, read_url_list, sitemaps_in_robots
@@ -61,6 +62,17 @@ class Reader:
         kind, encoding = headers.get("content-type", ""), self._settings.ENCODING
         return Page(body, url, content_type=kind, encoding=encoding, fetched_at=at, headers=headers)
 
+    def memo(self, page: Page, earlier: bytes) -> Memo:
+        """For reading a page that is to be stored. `earlier` was made from the same body."""
+        if not self._settings.STORE_PAGES:
+            return NO_MEMO
+        given = [page.url, page.content_type, page.headers.get("refresh"), page.fetched_at.year]
+        return Memo(digest(self._version, given).hex()[:16], earlier)
+
+    @cached_property
+    def _version(self) -> str:
+        return self.config.digest().hex() + code_digest()
+
     def read(
         self,
         task: Task,
@@ -70,6 +82,7 @@ class Reader:
         items: bool = True,
         links: bool = True,
         through: Callable[[list[Task]], list[Task]] = list,
+        memo: Memo = NO_MEMO,
     ) -> PageResult:
         """Run the callback if `items` is set, and the rules if `links` is.
 
@@ -86,20 +99,21 @@ class Reader:
                 self._queue(result, self._listed(result, listing, page))
             except XmlLossError as error:
                 result.failure, result.partial = str(error), True
-        elif target := self._refresh(page):
+        elif target := memo.recall("refresh", lambda: self._refresh(page)):
             self._redirect(result, task, target)
         else:
             if has_moved_away(self.router, task, page.url or task.url):
                 result = PageResult(self._carried_row(task), moved_away=True)
                 name = None if name == task.callback else name
             elif not name and follow:
-                name = listing_callback(self.router, page)
+                question = f"listing {self.links.rules}"
+                name = memo.recall(question, lambda: listing_callback(self.router, page))
             if name and items:
                 routed = task if name == task.callback else replace(task, callback=name)
-                self._extract(result, routed, name, page)
-                result.nests = bool(result.items) and nests(task, page)
+                self._extract(result, routed, name, page, memo)
+                result.nests = bool(result.items) and nests(task, page, memo)
             if links and follow and page.kind == "html" and self._may_descend(task):
-                self._follow_links(result, task, page, through)
+                self._follow_links(result, task, page, through, memo)
             for entry in result.entries:
                 entry.task.referer = page.url or ""
         return result
@@ -129,9 +143,10 @@ class Reader:
         leads_on = task.kind == "start" and rules and (task.rule is None or rules[task.rule].follow)
         return bool(task.callback) and not leads_on and not self.router.lists(task.callback or "")
 
-    def _extract(self, result: PageResult, task: Task, name: str, page: Page) -> None:
+    def _extract(self, result: PageResult, task: Task, name: str, page: Page, memo: Memo) -> None:
         callback, identity = self.config.callback(name), self._identity(name)
-        extracted = self.plan(name).run(page, task.carried)
+        question = f"rows {name} {digest([*task.carried.items()]).hex() if task.carried else ''}"
+        extracted = memo.extraction(question, lambda: self.plan(name).run(page, task.carried))
         if callback.paginate is not None:
             content = self._content(extracted, name, page)
             try:
@@ -171,7 +186,7 @@ class Reader:
                 # The detail page is out of reach, but the row is still worth having.
                 result.problems.append(("url", "miss", "the link is not followed", url))
                 extracted.rows.append(values)
-        result.items = identity.items(extracted.rows, task, page)
+        result.items = identity.items(extracted.rows, task, page, memo)
         self._queue(result, tasks)
 
     def _content(self, extracted: ExtractionResult, name: str, page: Page) -> str:
@@ -188,8 +203,9 @@ class Reader:
         task: Task,
         page: Page,
         through: Callable[[list[Task]], list[Task]],
+        memo: Memo,
     ) -> None:
-        found, left = self.links.find(page, task.depth + 1, task.budget)
+        found, left = self.links.find(page, task.depth + 1, task.budget, memo)
         if result.items:
             folder = (page.url or "").partition("?")[0].rpartition("/")[0] + "/"
             for link in found:

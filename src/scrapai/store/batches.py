@@ -9,7 +9,10 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import Connection, Table
+from sqlalchemy import ColumnElement, Connection, Table, delete, select
+
+ROWS_AT_ONCE = 5000
+"""For work of any size. SQLite has one writer, so no transaction may take long."""
 
 Names = Sequence[str]
 Rows = list[tuple[Any, ...]]
@@ -30,11 +33,13 @@ def insert_rows(
     unique: Names = (),
     replacing: Names = (),
 ) -> None:
-    """A row that clashes in the `unique` columns gives the old one its `replacing` columns."""
+    """A row that clashes in the `unique` columns gives the old one any `replacing` columns."""
     sql = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
     if replacing:
         changes = ", ".join(f"{name} = excluded.{name}" for name in replacing)
         sql += f" ON CONFLICT ({', '.join(unique)}) DO UPDATE SET {changes}"
+    elif unique:
+        sql += f" ON CONFLICT ({', '.join(unique)}) DO NOTHING"
     _run(connection, sql, rows)
 
 
@@ -46,6 +51,17 @@ def update_rows(connection: Connection, table: Table, names: Names, by: Names, r
         f"UPDATE {table.name} SET {', '.join(changes)} WHERE {' AND '.join(match)}",
         rows,
     )
+
+
+def delete_some(
+    connection: Connection, table: Table, which: ColumnElement[bool], most: int
+) -> bool:
+    """Tells whether there may be more."""
+    *_, key = table.primary_key
+    some = select(key).where(which).limit(most)
+    # An `id` finds its row by itself, and the other condition would only mislead the planner.
+    own = [] if key.name == "id" else [which]
+    return connection.execute(delete(table).where(key.in_(some), *own)).rowcount == most
 
 
 def _run(connection: Connection, sql: str, rows: Rows) -> None:

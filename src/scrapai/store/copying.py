@@ -16,7 +16,8 @@ from scrapai.store.tables import metadata, runs, spiders
 _BATCH_ROWS = 2000
 _BATCH_BYTES = 8 * 2**20
 # A page can be large, and the driver fetches by rows.
-_FETCHED_AT_ONCE = {"pages": 20, "good_pages": 20, "robots": 20, "items": 100, "item_history": 100}
+_FETCHED_AT_ONCE = dict.fromkeys(("pages", "good_pages", "dictionaries", "robots"), 20)
+_FETCHED_AT_ONCE |= {"items": 100, "item_history": 100}
 _SQLITE_SEQUENCE = table("sqlite_sequence", column("name"), column("seq"))
 
 

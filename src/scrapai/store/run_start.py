@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from scrapai.errors import ScrapaiError
-from scrapai.store.frontier import queue
+from scrapai.store.batches import ROWS_AT_ONCE, delete_some
+from scrapai.store.pages import drop_unused_dictionaries
 from scrapai.store.runs import Run
 from scrapai.store.stats import GIVEN_UP, Stats
 from scrapai.store.tables import frontier, robots, runs
@@ -33,13 +34,14 @@ class NothingToRetryError(ScrapaiError):
     pass
 
 
-def resumable_runs(connection: Connection, spider_id: int) -> list[Run]:
+def resumable_runs(connection: Connection, spider_id: int, *, retired: bool = False) -> list[Run]:
     """Those that still have their frontier, newest first."""
     query = select(runs).where(
         runs.c.spider_id == spider_id,
         (runs.c.state == "running") | exists().where(frontier.c.run_id == runs.c.id),
     )
-    return [Run.from_row(row) for row in connection.execute(query.order_by(runs.c.id.desc()))]
+    found = map(Run.from_row, connection.execute(query.order_by(runs.c.id.desc())))
+    return [run for run in found if run.stats.retired == retired]
 
 
 def last_with_failures(candidates: list[Run]) -> Run | None:
@@ -60,13 +62,9 @@ def start_run(
     limit = chosen.item_limit if chosen else options.limit
     _retire(connection, [run for run in candidates if run is not chosen], limited=bool(limit))
     if chosen is None:
+        drop_unused_dictionaries(connection, spider_id)
         return Start(add_run(connection, spider_id, "crawl", config_digest, options), True, remark)
 
-    if options.retry_failed:
-        queue.take_up_again(connection, chosen.id)
-        for verdict in GIVEN_UP:
-            setattr(chosen.stats.counts, verdict, 0)
-            chosen.stats.reasons.pop(verdict, None)
     connection.execute(
         update(runs)
         .where(runs.c.id == chosen.id)
@@ -74,6 +72,7 @@ def start_run(
         .values(in_queue=options.queue, updated_at=datetime.now(UTC), finished_at=None)
     )
     left = chosen.stats.counts.queued - chosen.stats.settled
+    left += sum(map(chosen.stats.counts.of, GIVEN_UP)) if options.retry_failed else 0
     return Start(chosen.id, False, f"Resuming run {chosen.id}, with {left:,} pages waiting.")
 
 
@@ -88,15 +87,20 @@ def _choose(candidates: list[Run], options: RunOptions) -> Run | None:
 
 
 def _retire(connection: Connection, others: list[Run], *, limited: bool) -> None:
-    """Drop their frontiers. A trial with `--limit` leaves a full crawl's place alone."""
-    if ids := [run.id for run in others if run.item_limit or not limited]:
-        for table in (frontier, robots):
-            connection.execute(delete(table).where(table.c.run_id.in_(ids)))
-        connection.execute(
-            update(runs)
-            .where(runs.c.id.in_(ids), runs.c.state == "running")
-            .values(state="abandoned", finished_at=runs.c.updated_at)
-        )
+    """A trial with `--limit` leaves a full crawl's place alone."""
+    for run in (run for run in others if run.item_limit or not limited):
+        run.stats.retired = True
+        change = update(runs).where(runs.c.id == run.id).values(stats=run.stats.dump())
+        if run.state == "running":
+            change = change.values(state="abandoned", finished_at=run.updated_at)
+        connection.execute(change)
+        connection.execute(delete(robots).where(robots.c.run_id == run.id))
+
+
+def clear_retired(connection: Connection, spider_id: int) -> bool:
+    """Delete a part of the frontiers of retired runs. Tells whether there may be more."""
+    ids = [run.id for run in resumable_runs(connection, spider_id, retired=True)]
+    return bool(ids) and delete_some(connection, frontier, frontier.c.run_id.in_(ids), ROWS_AT_ONCE)
 
 
 def add_run(

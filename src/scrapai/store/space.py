@@ -1,17 +1,44 @@
 """What takes up space, and getting it back."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Connection, LargeBinary, Table, delete, func, select
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    LargeBinary,
+    Table,
+    delete,
+    func,
+    select,
+    update,
+)
 
+from scrapai.errors import AlreadyRunningError
+from scrapai.store.batches import delete_some
 from scrapai.store.database import Database
 from scrapai.store.frontier.workers import lock_idle_spider
+from scrapai.store.pages import drop_unused_dictionaries
 from scrapai.store.spiders import Spider
-from scrapai.store.tables import good_pages, item_history, items, pages, spiders
+from scrapai.store.tables import (
+    DELETED,
+    dictionaries,
+    frontier,
+    good_pages,
+    item_history,
+    items,
+    metadata,
+    outbox,
+    pages,
+    runs,
+    spiders,
+)
 
 # A little at a time, so that crawls go on meanwhile and a full disk needs little room.
 _ROWS_AT_ONCE = 1000
@@ -38,6 +65,10 @@ def usage(db: Database) -> dict[str, dict[int, Usage]]:
             owner = content.table.c.spider_id
             query = select(owner, func.count(), func.sum(_length(db, content))).group_by(owner)
             found[name] = {row[0]: Usage(*row[1:]) for row in connection.execute(query)}
+        owner, size = dictionaries.c.spider_id, func.sum(_length(db, dictionaries.c.body))
+        for number, shared in connection.execute(select(owner, size).group_by(owner)):
+            own = found["pages"].get(number, Usage())
+            found["pages"][number] = Usage(own.rows, own.bytes + shared)
     return found
 
 
@@ -57,18 +88,48 @@ def bytes_on_disk(db: Database) -> int:
 
 
 def delete_spider(db: Database, spider: Spider) -> None:
-    """With everything that it scraped."""
+    """With everything that it scraped. It is gone at once, and its rows go in batches."""
 
-    def remove(connection: Connection) -> None:
+    def hide(connection: Connection) -> None:
         lock_idle_spider(db, connection, spider)
-        connection.execute(delete(spiders).where(spiders.c.id == spider.id))
+        hidden = {"project": DELETED, "name": str(spider.id), "active": False}
+        connection.execute(update(spiders).where(spiders.c.id == spider.id).values(hidden))
+        connection.execute(update(runs).where(runs.c.spider_id == spider.id).values(in_queue=False))
+        connection.execute(delete(outbox).where(outbox.c.spider_id == spider.id))
 
-    db.write(remove)
+    db.write(hide)
+    _finish_deleting(db)
 
 
-def prune_pages(db: Database, spider_id: int, before: datetime | None) -> int:
-    _prune(db, good_pages, good_pages.c.key, spider_id, good_pages.c.fetched_at, before)
-    return _prune(db, pages, pages.c.key, spider_id, pages.c.fetched_at, before)
+def _finish_deleting(db: Database) -> None:
+    """This also ends the work of a command that was killed."""
+    with db.read() as connection:
+        hidden = connection.scalars(select(spiders.c.id).where(spiders.c.project == DELETED)).all()
+    for number in hidden:
+        for table in reversed(metadata.sorted_tables):
+            if table is frontier:
+                which = frontier.c.run_id.in_(select(runs.c.id).where(runs.c.spider_id == number))
+            elif "spider_id" in table.c and table is not runs:
+                which = table.c.spider_id == number
+            else:
+                continue
+            while db.write(partial(delete_some, table=table, which=which, most=_ROWS_AT_ONCE)):
+                pass
+        db.write(methodcaller("execute", delete(spiders).where(spiders.c.id == number)))
+
+
+def prune_pages(db: Database, spider: Spider, before: datetime | None) -> int:
+    _prune(db, good_pages, good_pages.c.key, spider.id, good_pages.c.fetched_at, before)
+    count = _prune(db, pages, pages.c.key, spider.id, pages.c.fetched_at, before)
+
+    def tidy(connection: Connection) -> None:
+        lock_idle_spider(db, connection, spider)
+        drop_unused_dictionaries(connection, spider.id)
+
+    # Its next run will do it.
+    with suppress(AlreadyRunningError):
+        db.write(tidy)
+    return count
 
 
 def prune_history(db: Database, spider_id: int, before: datetime | None) -> int:
@@ -102,6 +163,7 @@ def _prune(
 
 def reclaim(db: Database) -> None:
     """SQLite's file shrinks. PostgreSQL frees the ends of its tables, and reuses the rest."""
+    _finish_deleting(db)
     if not db.path:
         db.maintain(f"VACUUM (ANALYZE) {pages.name}, {item_history.name}")
         return

@@ -84,6 +84,10 @@ class Stats:
     """The shapes of the pages with which its listings have ended."""
     starts: list[int] = field(default_factory=list)
     """How many pages were waiting each time that it was started or resumed."""
+    next_start: int | None = None
+    """How many of the start URLs are queued, for as long as there may be more."""
+    retired: bool = False
+    """A later run has taken its place, so what is left of its frontier is only to be deleted."""
     fresh: bool = False
     compares: bool = False
     """The spider has items from earlier runs, so what differs from them waits for a review."""

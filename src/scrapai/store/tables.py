@@ -25,6 +25,9 @@ from sqlalchemy import (
 
 REVISION = "0002"
 
+DELETED = "\x7fdeleted"
+"""The project of a spider whose rows are being deleted. No listing shows it."""
+
 metadata = MetaData()
 
 
@@ -194,8 +197,21 @@ pages = Table(
     _column("task", Text),
     _column("headers", Text),
     _column("body", LargeBinary),
+    # Unpacked, `body` has this many bytes of the page, and then a memo of what parsing it gave.
+    Column("size", Integer),
+    Column("dictionary", LargeBinary),
     UniqueConstraint("spider_id", "key", name="pages_key"),
     Index("pages_order", "spider_id", "id"),
+    Index("pages_dictionary", "spider_id", "dictionary"),
+)
+
+# The samples that pages are compressed against, by their digests.
+dictionaries = Table(
+    "dictionaries",
+    metadata,
+    _owner("spider_id", "spiders", primary_key=True),
+    Column("key", LargeBinary, primary_key=True),
+    _column("body", LargeBinary),
 )
 
 # `data` is JSON kept as text: that preserves key order, and PostgreSQL's jsonb refuses NUL.
@@ -279,6 +295,8 @@ good_pages = Table(
     _column("fetched_at", UtcDateTime),
     *(_column(name, Text) for name in ("url", "task", "headers")),
     _column("body", LargeBinary),
+    Column("size", Integer),
+    Column("dictionary", LargeBinary),
 )
 
 # What reviews have learned about a spider, and what they hold.

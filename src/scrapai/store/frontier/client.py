@@ -5,19 +5,20 @@ run's row. Exact resumption, an exact limit and several workers all follow from 
 """
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from datetime import UTC, datetime
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, exists, select, update
+from sqlalchemy import Connection, bindparam, delete, select, update
 
 from scrapai.errors import ScrapaiError, StoreError
 from scrapai.records import FrontierEntry, Lease, Outcome
 from scrapai.store import outbox, pg_analyze, tables
 from scrapai.store.baseline import note_error
+from scrapai.store.batches import ROWS_AT_ONCE
 from scrapai.store.database import Database
 from scrapai.store.frontier import hosts, queue, workers
 from scrapai.store.frontier.copies import drop_copies
@@ -28,7 +29,7 @@ from scrapai.store.review.crawls import CrawlReview
 from scrapai.store.review.departures import Profile
 from scrapai.store.review.scope import NoRules, Scope, Site
 from scrapai.store.review.suspects import SuspectPages
-from scrapai.store.run_start import RunOptions, start_run
+from scrapai.store.run_start import RunOptions, Start, clear_retired, start_run
 from scrapai.store.runs import Run
 from scrapai.store.spiders import Spider
 from scrapai.store.stats import Counts
@@ -51,6 +52,14 @@ class NoSlotError(ScrapaiError):
     """The run has ended, has all its workers, or was begun with another config."""
 
 
+class _Starts(NamedTuple):
+    """As many start URLs as one transaction queues."""
+
+    position: int
+    entries: list[FrontierEntry]
+    rest: Iterator[FrontierEntry]
+
+
 class FrontierClient:
     run: Run
     """As of the last commit."""
@@ -60,6 +69,10 @@ class FrontierClient:
     def __init__(self, db: Database, spider: Spider, config: "SpiderConfig") -> None:
         self.db, self.spider, self.config = db, spider, config
         self.site: Site = NoRules()
+        self.starts: Callable[[], Iterable[FrontierEntry]] = tuple
+        """A worker that joins a run sets this, since the run may not have queued them all."""
+        self._unqueued: _Starts | None = None
+        self._digest = config.digest()
         self._budgets = TrapBudgets(config.settings.TRAP_BUDGET)
         self._profiles: dict[str, Profile] = {}
         self._review_at = time.monotonic() + _REVIEW_SECONDS
@@ -77,33 +90,45 @@ class FrontierClient:
         Returns what the user should be told.
         """
 
-        def begin(connection: Connection) -> str | None:
+        self.starts, self._unqueued = starts, None
+        first = self._next_starts(0)
+
+        def begin(connection: Connection) -> tuple[Start, bool]:
             workers.lock_idle_spider(self.db, connection, self.spider)
-            start = start_run(connection, self.spider.id, self.config.digest(), options)
+            start = start_run(connection, self.spider.id, self._digest, options)
             self.run = self._lock(connection, start.run_id)
-            self.run.stats.deaths = 0
+            stats = self.run.stats
+            stats.deaths = 0
             if options.queue:
                 workers.reap_dead_workers(self.db, connection, self.run.id)
             else:
                 self._register(connection, self.run)
-            entries = iter(starts() if start.is_new else ())
-            while chunk := list(islice(entries, 1000)):
-                before = copy(self.run.stats.counts)
-                self._queue(connection, self.run, chunk)
-                if outgrown := self._growth(before, self.run):
-                    pg_analyze.analyze(connection, outgrown)
-            stats = self.run.stats
-            earlier = (items.c.spider_id == self.spider.id) & (
-                items.c.created_at < self.run.started_at
-            )
-            stats.compares = bool(connection.scalar(select(exists().where(earlier))))
+            if start.is_new:
+                stats.next_start = 0
+                self._queue_starts(connection, self.run, first)
+            more = options.retry_failed and queue.take_up_again(connection, self.run.id, stats)
+            # The oldest, so that a resumed first run does not go through all of its own.
+            oldest = select(items.c.created_at).where(items.c.spider_id == self.spider.id)
+            created = connection.scalar(oldest.order_by(items.c.id).limit(1))
+            stats.compares = bool(created and created < self.run.started_at)
             stats.starts = [*stats.starts[-99:], stats.counts.queued - stats.settled]
             stats.fresh |= options.fresh
             self._profiles.clear()
             self._save(connection, self.run)
-            return start.remark
+            return start, more
 
-        return self.db.write(begin)
+        def take_up_more(connection: Connection) -> bool:
+            self.run = self._lock(connection, self.run.id)
+            more = queue.take_up_again(connection, self.run.id, self.run.stats)
+            self._save(connection, self.run)
+            return more
+
+        start, more = self.db.write(begin)
+        while more:
+            more = self.db.write(take_up_more)
+        while self.db.write(lambda connection: clear_retired(connection, self.spider.id)):
+            pass
+        return start.remark
 
     def join(self, run_id: int) -> None:
         """Take a free slot in a run that another worker began."""
@@ -138,6 +163,10 @@ class FrontierClient:
         lease but those in `outcomes`. `backoffs` and `robots` are for the other workers to know.
         """
 
+        # Made beforehand, since that takes longer than storing them.
+        position = self.run.stats.next_start
+        starts = None if position is None else self._next_starts(position)
+
         def transaction(connection: Connection) -> tuple[Run, list[Lease]]:
             run = self._lock(connection, self.run.id)
             if run.state != "running":
@@ -157,7 +186,11 @@ class FrontierClient:
             if self._at_limit(run):
                 run.state = "limited"
             elif most:
-                leases = self._lease(connection, run, room, most)
+                if starts and (idle or not run.item_limit):
+                    self._queue_starts(connection, run, starts)
+                # A link must not take the place of a start URL; but a trial need not wait for all.
+                if run.stats.next_start is None or run.item_limit:
+                    leases = self._lease(connection, run, room, most)
             if run.state == "running" and not leases and self._has_ended(connection, run):
                 run.state = "complete"
             if run.state != "running":
@@ -225,7 +258,7 @@ class FrontierClient:
         return Run.from_row(row)
 
     def _register(self, connection: Connection, run: Run) -> None:
-        if run.state != "running" or run.config_digest != self.config.digest():
+        if run.state != "running" or run.config_digest != self._digest:
             raise NoSlotError(f"Run {run.id} has ended, or has another config.")
         self._worker_lock.release()
         free = set(range(run.slots)) - self._reap_dead_workers(connection, run)
@@ -255,7 +288,7 @@ class FrontierClient:
 
     def _has_ended(self, connection: Connection, run: Run) -> bool:
         """Whether nothing is left to read, not even to learn what became of unseen items."""
-        if not queue.is_settled(connection, run.id):
+        if run.stats.next_start is not None or not queue.is_settled(connection, run.id):
             return False
         if run.stats.compares and not run.stats.asked_again:
             run.stats.asked_again = True
@@ -298,6 +331,25 @@ class FrontierClient:
         added = queue.add_entries(connection, run.id, entries, by_depth=by_depth)
         run.stats.counts.queued += len(added)
         return added
+
+    def _next_starts(self, position: int) -> _Starts:
+        if self._unqueued is None or self._unqueued.position > position:
+            entries = iter(self.starts())
+            self._unqueued = _Starts(0, [], entries)
+        known = self._unqueued
+        if known.position < position or not known.entries:
+            skipped = position - known.position - len(known.entries)
+            found = list(islice(known.rest, skipped, skipped + ROWS_AT_ONCE))
+            self._unqueued = _Starts(position, found, known.rest)
+        return self._unqueued
+
+    def _queue_starts(self, connection: Connection, run: Run, starts: _Starts) -> None:
+        """Unless another worker has queued these meanwhile."""
+        if run.stats.next_start == starts.position:
+            before, count = copy(run.stats.counts), len(starts.entries)
+            self._queue(connection, run, starts.entries)
+            run.stats.next_start = starts.position + count if count == ROWS_AT_ONCE else None
+            self._outgrown = self._growth(before, run)
 
     def _lease(
         self, connection: Connection, run: Run, room: Callable[[str], int], most: int

@@ -20,7 +20,7 @@ _WAITS = _WAITS.order_by(hosts.c.not_before)
 
 def read_backoffs(connection: Connection) -> dict[str, float]:
     """By host, whichever spider was told to wait."""
-    return dict(connection.execute(_WAITS, {"now": time.time()}).tuples().all())
+    return {row[0]: row[1] for row in connection.execute(_WAITS, {"now": time.time()})}
 
 
 def save_backoffs(connection: Connection, spider_id: int, until: Mapping[str, float]) -> None:

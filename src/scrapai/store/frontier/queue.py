@@ -7,9 +7,9 @@ from typing import TypedDict
 from sqlalchemy import Connection, bindparam, exists, func, select, update
 
 from scrapai.records import FrontierEntry, Lease, Outcome, Task
-from scrapai.store.batches import insert_rows
+from scrapai.store.batches import ROWS_AT_ONCE, insert_rows
 from scrapai.store.frontier.hosts import LONGEST_NAME
-from scrapai.store.stats import GIVEN_UP
+from scrapai.store.stats import GIVEN_UP, Stats
 from scrapai.store.tables import LEASED, PENDING, frontier
 from scrapai.terminal import printable, shorten
 
@@ -173,9 +173,18 @@ def given_up(connection: Connection, run_id: int) -> Iterator[FailedUrl]:
         yield {"url": url, "state": row.state, "reason": row.reason, "attempts": row.attempts}
 
 
-def take_up_again(connection: Connection, run_id: int) -> None:
-    connection.execute(
-        update(frontier)
-        .where(frontier.c.run_id == run_id, frontier.c.state.in_(GIVEN_UP))
-        .values(state="pending", attempts=0, not_before=0, reason=None)
-    )
+def take_up_again(connection: Connection, run_id: int, stats: Stats) -> bool:
+    """Put some of the pages that were given up on back in the queue. Tells whether any is left."""
+    for verdict in GIVEN_UP:
+        some = select(frontier.c.id).where(frontier.c.run_id == run_id, frontier.c.state == verdict)
+        count = connection.execute(
+            update(frontier)
+            .where(frontier.c.id.in_(some.limit(ROWS_AT_ONCE)))
+            .values(state="pending", attempts=0, not_before=0, reason=None)
+        ).rowcount
+        if count == ROWS_AT_ONCE:
+            setattr(stats.counts, verdict, stats.counts.of(verdict) - count)
+            return True
+        setattr(stats.counts, verdict, 0)
+        stats.reasons.pop(verdict, None)
+    return False

@@ -12,7 +12,7 @@ from scrapai.errors import AlreadyRunningError, ScrapaiError
 from scrapai.store.database import Database
 from scrapai.store.frontier.worker_locks import worker_lock
 from scrapai.store.spiders import Spider
-from scrapai.store.tables import LEASED, frontier, runs, spiders, workers
+from scrapai.store.tables import DELETED, LEASED, frontier, runs, spiders, workers
 
 # A request that was cut off may have been answered with a Retry-After that nobody read.
 _BACKOFF_AFTER_LOSS = 1.0
@@ -31,7 +31,8 @@ def lock_idle_spider(db: Database, connection: Connection, spider: Spider, *, bu
 
     The run numbered `but` may be under way.
     """
-    row = select(spiders.c.id).where(spiders.c.id == spider.id).with_for_update(key_share=True)
+    row = select(spiders.c.id).where(spiders.c.id == spider.id, spiders.c.project != DELETED)
+    row = row.with_for_update(key_share=True)
     if connection.scalar(row) is None:
         raise ScrapaiError(f"Spider '{spider.name}' was deleted.")
     others = (runs.c.spider_id == spider.id) & (runs.c.id != but)

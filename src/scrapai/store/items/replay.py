@@ -5,7 +5,6 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
-import orjson
 from sqlalchemy import (
     BigInteger,
     Boolean,
@@ -28,7 +27,7 @@ from sqlalchemy import (
 
 from scrapai.records import FrontierEntry, StoredPage, Task
 from scrapai.store.database import upsert
-from scrapai.store.pages import PageHead, read_heads
+from scrapai.store.pages import COLUMNS, PageHead, pages_of, read_heads
 from scrapai.store.tables import BigId, UtcDateTime, items, pages
 
 _scratch = MetaData()
@@ -130,10 +129,9 @@ class Replay:
         )
         theirs = select(pages.c.key).where(pages.c.spider_id == spider_id, pages.c.url.in_(unmet))
         connection.execute(insert(unlinked).from_select(["key"], theirs))
-        columns = (pages.c[name] for name in ("url", "task", "headers", "body", "fetched_at"))
         following = select(visits).where(visits.c.id > bindparam("after")).order_by(visits.c.id)
         batch = following.limit(bindparam("most")).subquery()
-        self._next = select(batch, *columns, pages.c.run_id).select_from(
+        self._next = select(batch, *COLUMNS).select_from(
             batch.outerjoin(pages, self._ours & (pages.c.key == batch.c.page_key))
         )
         self._queue = upsert(connection, visits).on_conflict_do_nothing()
@@ -171,8 +169,12 @@ class Replay:
         ).all():
             rows = sorted(rows, key=lambda row: row[0])
             self._taken = rows[-1][0]
-            if found := [_visit(*row) for row in rows if row[-1] is not None]:
-                return found
+            if rows := [row for row in rows if row[-1] is not None]:
+                found = pages_of(self._connection, self._spider_id, [row[5:] for row in rows])
+                return [
+                    Visit(row[1], Task.from_json(row[3]), row[4], page)
+                    for row, page in zip(rows, found, strict=True)
+                ]
         return []
 
     def has_pages(self, keys: set[bytes]) -> bool:
@@ -196,9 +198,3 @@ class Replay:
 
 def _greater(one: Any, other: Any) -> Any:
     return case((one > other, one), else_=other)
-
-
-def _visit(_: int, key: bytes, page_key: bytes, task: str, listed_in: int, *page: Any) -> Visit:
-    url, stored_task, headers, *rest = page
-    stored = StoredPage(page_key, url, stored_task, orjson.loads(headers), *rest)
-    return Visit(key, Task.from_json(task), listed_in, stored)
