@@ -12,7 +12,7 @@ from scrapai.store.database import Database
 from tests.in_process import run_in_process
 
 FORKING = {"--workers", "--all", "--queue", "worker"}
-READ_WHEN_USED = ("SCRAPAI_", "XDG_", "PYTEST_")
+READ_WHEN_USED = ("SCRAPAI_", "XDG_", "PYTEST_", "SSL_CERT_FILE", "PATH")
 
 
 @dataclass

@@ -14,6 +14,7 @@ from scrapai.config.rules import Rule
 from scrapai.config.settings import Settings
 from scrapai.config.spider import SpiderConfig
 from scrapai.demo.site import serve
+from tests.command import fields
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -76,7 +77,7 @@ def test_the_listings_page(cli, local, text):
     if "8642" in text:
         items = cli.scrape(config)
         assert len(items) == 24
-        assert all(all(item.values()) for item in items)
+        assert all(all(item.values()) for item in fields(items))
 
 
 @pytest.mark.parametrize(

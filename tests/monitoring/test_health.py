@@ -86,7 +86,7 @@ def test_what_the_site_does(cli, shelf, site):
     ]:
         site.pages = good | pages
         crawl(cli, status=None)
-        assert kinds(cli, 3 * bool(expected)) == expected, pages
+        assert [kind for kind in kinds(cli) if kind != "held"] == expected, pages
     reparse(cli, shelf.pages(text="b"))
     assert kinds(cli) == ["unreachable"]
 
@@ -108,8 +108,8 @@ def test_a_mended_rule_and_a_reparse_recover(cli, shelf):
 def test_a_carried_field_is_blamed_on_its_listing(cli, shelf):
     crawl(cli, shelf.details(listed=price("b.price", {"type": "default", "default": 0})))
     shelf.price_class = "cost"
-    crawl(cli)
-    assert "listing.listed has a value in 0%" in cli("health", status=3).out
+    crawl(cli, status=3)
+    assert "held: listing.listed has a value in 0%" in cli("health", status=3).out
 
 
 def test_projects(cli, shelf):

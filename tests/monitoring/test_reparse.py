@@ -193,7 +193,7 @@ def test_rows_that_a_broken_crawl_replaced_come_back(cli, shelf):
     crawl(cli, shelf.rows())
     before = table(cli, "items")
     shelf.price_class = "cost"
-    crawl(cli)
+    crawl(cli, status=3)
     reparse(cli, shelf.rows(price=price("b")))
     assert [(r.id, r.data, r.gone) for r in table(cli, "items")] == [
         (r.id, r.data, False) for r in before

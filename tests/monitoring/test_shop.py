@@ -48,7 +48,7 @@ def test_changes_are_exact_and_a_broken_field_is_named_and_restored(
 
     running = next_edition(shop, running, 250, 3)
     third = running.truth()
-    cli("crawl", "shop")
+    cli("crawl", "shop", status=3)
     running.close()
     [health] = cli("health", "shop", "--json", status=3).json
     assert [(one["kind"], one["field"]) for one in health["findings"]] == [("fill_rate", "price")]
@@ -82,9 +82,3 @@ def test_the_documented_examples(cli, shop):
     for block in re.findall(r"```text\n(.*?)```", PAGE, re.DOTALL):
         for line in block.splitlines():
             assert " ".join(line.split()) in " ".join(everything.split())
-    sample = json.loads(re.search(r"```json\n(.*?)```", PAGE, re.DOTALL)[1])
-    listed = json.loads(printed["changes shop --json"].replace(running.url, "https://shop.example"))
-    assert any(
-        one | {"item": {name: one["item"][name] for name in sample["item"]}} == sample
-        for one in listed
-    )

@@ -40,11 +40,12 @@ def links(*hrefs):
 class Site:
     """`site[path]` is a body, a Reply, or a function from the Call to either.
 
-    A path without a query serves all queries. Text is HTML; a dict or list is JSON.
+    A path without a query serves all queries, and `site.default` serves all other paths. Text is
+    HTML; a dict or list is JSON.
     """
 
     def __init__(self, host="127.0.0.1", tls=None, port=0):
-        self.pages, self.calls = {}, []
+        self.pages, self.calls, self.default = {}, [], None
         self.active = self.most_active = 0
         self._lock = threading.Lock()
         self._server = _Server((host, port), _Handler)
@@ -80,7 +81,8 @@ class Site:
             self.active += 1
             self.most_active = max(self.most_active, self.active)
         try:
-            page = self.pages.get(call.path, self.pages.get(call.path.partition("?")[0]))
+            page = self.pages.get(call.path.partition("?")[0], self.default)
+            page = self.pages.get(call.path, page)
             page = page(call) if callable(page) else page
         finally:
             with self._lock:

@@ -10,7 +10,7 @@ from scrapai.errors import ScrapaiError
 from scrapai.store.database import Database
 from scrapai.store.frontier.workers import live_workers
 from scrapai.store.stats import Stats
-from scrapai.store.tables import runs, spiders
+from scrapai.store.tables import DELETED, runs, spiders
 
 
 @dataclass(slots=True)
@@ -79,7 +79,7 @@ def list_runs(
     limit: int | None = None,
 ) -> list[Run]:
     """Newest first."""
-    which: list[ColumnElement[bool]] = []
+    which: list[ColumnElement[bool]] = [spiders.c.project != DELETED]
     if spider_id is not None:
         which.append(runs.c.spider_id == spider_id)
     if project is not None:

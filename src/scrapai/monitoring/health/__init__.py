@@ -99,22 +99,14 @@ def _with_holds(findings: list[Finding], holds: list[Hold], spider: Spider) -> I
         f"If the site has changed its layout, run `scrapai repair {name}`. "
         f"If the new values are right, run `scrapai runs {name} --accept`."
     )
-    left = {hold.subject if hold.field else f"{hold.kind} {hold.subject}": hold for hold in holds}
+    left = holds.copy()
     for finding in findings:
-        if (
-            finding.broken
-            and finding.field
-            and left.pop(f"{finding.callback}.{finding.field}", None)
-        ):
+        # A carried field is blamed on its listing, and held with the callback that stores it.
+        same = [hold for hold in left if finding.broken and hold.field == (finding.field or "")]
+        if hold := min(same, key=lambda one: one.callback != finding.callback, default=None):
+            left.remove(hold)
             finding = replace(finding, message=f"held: {finding.message}", advice=advice)
         yield finding
-    for hold in left.values():
-        yield Finding(
-            "held",
-            f"held: {hold.message}",
-            hold.run,
-            True,
-            hold.callback,
-            hold.field,
-            advice=advice,
-        )
+    for hold in left:
+        place = hold.callback, hold.field
+        yield Finding("held", f"held: {hold.message}", hold.run, True, *place, advice)

@@ -45,7 +45,9 @@ def _commonest(run: Run, verdict: str) -> str:
 def _access(name: str, crawls: Sequence[Run], lacking: bool) -> Iterator[Finding]:
     run = crawls[-1]
     counts, lost = run.stats.counts, run.stats.lost_pages
-    read, items, missing = counts.done, counts.items, counts.missing
+    # Pages that were asked for from memory do not show that the site can be crawled.
+    probed = run.stats.unlinked.total()
+    read, items, missing = counts.done - probed, counts.items - probed, counts.missing
     empty = not read or (run.finished_at is not None and not items and not counts.known)
 
     def share(verdict: Verdict) -> str:
@@ -56,7 +58,9 @@ def _access(name: str, crawls: Sequence[Run], lacking: bool) -> Iterator[Finding
     severe = 2 * lost >= read and (empty or lost >= _SEVERAL)
     for verdict, kind, meaning in _LOSSES:
         if counts.of(verdict):
-            broken = severe and 2 * counts.of(verdict) >= lost
+            # A page whose download failed was itself reached.
+            reached = _commonest(run, verdict).startswith("a download failed")
+            broken = severe and 2 * counts.of(verdict) >= lost and not reached
             what = meaning if broken else "some pages were given up on"
             advice = (
                 f"Gave up on {lost:,} page{'s' * (lost > 1)}. "
@@ -87,12 +91,15 @@ def _yield(config: SpiderConfig, crawls: Sequence[Run], runs: Sequence[Run]) -> 
         return
     last = judged[-1]
     later = [run for run in runs if run.updated_at > last.updated_at]
-    found = any(run.stats.counts.items or run.stats.counts.dropped_items for run in (last, *later))
+    found = any(
+        run.stats.counts.items > run.stats.unlinked.total() or run.stats.counts.dropped_items
+        for run in (last, *later)
+    )
     if not found and config.callback_names():
         advice = (
             f"No items were found. `scrapai preview {config.name}` shows what the selectors see."
         )
-        pages = last.stats.counts.done + last.stats.counts.suspect
+        pages = last.stats.counts.done + last.stats.counts.suspect - last.stats.unlinked.total()
         yield Finding("no_items", f"no items from {pages:,} pages", last.id, advice=advice)
         yield from _idle_rules(config, last, crawls, empty=True)
     elif whole := [run for run in judged if is_whole(run)]:

@@ -41,6 +41,11 @@ class Pending:
     """The values of that item."""
     was_gone: bool = False
 
+    @property
+    def current(self) -> dict[str, Any] | None:
+        """The values that readers see now. An item that returns has none, like a new one."""
+        return None if self.was_gone else self.old
+
 
 def save_pending(connection: Connection, spider_id: int, found: Iterable[Pending]) -> None:
     """Each takes the place of any earlier one for the same item."""

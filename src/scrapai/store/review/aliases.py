@@ -68,17 +68,19 @@ class Aliases:
         for one in sorted(old, key=lambda one: one.seen):
             equal[one.target, one.digest] = equal["path", one.path, one.digest] = one
         proofs: Counter[str] = Counter()
-        single = []
+        credible, single = self.learned | self._idle_for_several(), []
         for one in new:
             other = equal.get((one.target, one.digest)) if agree(one.target) else None
             if not other and (other := equal.get(("path", one.path, one.digest))):
                 names = frozenset(name for name, _ in one.parameters ^ other.parameters)
-                if len(contents(one.path, names)[one.without(names)]) == 1:
-                    proofs.update(names)
-                else:
+                if len(contents(one.path, names)[one.without(names)]) > 1:
                     self.learned -= names
                     proofs.subtract(dict.fromkeys(names, len(new)))
                     other = None
+                elif other.seen and not names <= credible:
+                    other = None
+                else:
+                    proofs.update(names)
             if other:
                 yield one, other
                 other.seen = True
@@ -87,6 +89,19 @@ class Aliases:
                 single.append(one)
         self.learned |= {name for name, count in proofs.items() if count >= _PROOF}
         yield from self._moved(single, [one for one in old if not one.seen], agree)
+
+    def _idle_for_several(self) -> set[str]:
+        """The parameters that make no difference to two or more different items.
+
+        Where every page gives the same values, it may be the config that tells none apart.
+        """
+        found = defaultdict(set)
+        for addresses in self._by_path.values():
+            first: dict[bytes, Address] = {}
+            for one in addresses:
+                for name, _ in one.parameters ^ first.setdefault(one.digest, one).parameters:
+                    found[name].add(one.digest)
+        return {name for name, digests in found.items() if len(digests) > 1}
 
     def _contents(self, path: object, names: frozenset[str]) -> dict[object, set[bytes]]:
         """By URL without these parameters: the different items that the run found there."""

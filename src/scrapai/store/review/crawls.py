@@ -125,9 +125,8 @@ class CrawlReview:
         held: list[int] = []
         for one in batch:
             item = one.item
-            kept = suspect_fields(
-                [h for h in holds if h.callback == item.callback], one.old, item.data
-            )
+            own = [hold for hold in holds if hold.callback == item.callback]
+            kept = suspect_fields(own, one.current, item.data)
             if not kept and not self._ended and (one in undecided or self._is_doubtful(one)):
                 stats.pending += 1
                 continue
@@ -152,8 +151,10 @@ class CrawlReview:
     def _is_doubtful(self, one: Pending) -> bool:
         """Whether it may yet turn out to be one of many that depart alike."""
         data = one.item.data
-        if one.old is not None:
-            return any(departure(one.old.get(name), value) for name, value in data.items())
+        if one.old and any(departure(one.old.get(name), value) for name, value in data.items()):
+            return True
+        if one.current is not None:
+            return False
         profile = self._scope.profile(one.item.callback)
         return any(
             is_empty(data[name])

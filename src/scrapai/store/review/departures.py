@@ -119,21 +119,24 @@ def profile_of(rows: Sequence[Values]) -> Profile:
     return profile
 
 
-def lost_its_item(
-    old: Values, new: Values, url: str, ignored: Collection[str], profile: Profile
-) -> bool:
+def lost_its_item(old: Values, new: Values, ignored: Collection[str], profile: Profile) -> bool:
     """Whether a page has kept none of its item's own values, and lacks some that items have."""
     own = [
         name
         for name, value in old.items()
         if name in new and name not in ignored and not is_empty(value)
-        if not isinstance(value, bool) and str(value) not in url
+        if not isinstance(value, bool) and not _is_link(value)
     ]
     usual = [name for name in own if name not in profile or profile[name].fill_rate >= 0.9]
     if not any(is_empty(new[name]) for name in usual):
         return False
     telling = (name for name in own if not (name in profile and profile[name].is_common(old[name])))
     return not any(_survives(old[name], new[name]) for name in telling)
+
+
+def _is_link(value: Any) -> bool:
+    """A notice often names its own URL, as its canonical link or for sharing."""
+    return isinstance(value, str) and value.startswith(("http://", "https://"))
 
 
 def _survives(old: Any, new: Any) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, Row, delete, exists, select
+from sqlalchemy import ColumnElement, Connection, Row, delete, exists, select, true
 
 from scrapai.records import digest
 from scrapai.store.items import updates
@@ -79,7 +79,9 @@ class Matcher:
     def _is_unlisted(self) -> ColumnElement[bool]:
         """A row whose detail page the run has queued, but not read, is still listed."""
         waiting = (frontier.c.run_id == self._run.id) & (frontier.c.key == items.c.source)
-        return ~exists().where(waiting, frontier.c.state != "done")
+        # `--only-new` calls a page done that it has passed over.
+        unread = true() if self._run.only_new else frontier.c.state != "done"
+        return ~exists().where(waiting, unread)
 
     def _may_replace(self, one: Pending, old: Stored) -> bool:
         if old.callback != one.item.callback:

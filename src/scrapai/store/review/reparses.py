@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import orjson
 from sqlalchemy import Connection, delete, func, insert, literal, select, true, update
 
 from scrapai.records import Item, Traits
 from scrapai.store.baseline import save_baseline
-from scrapai.store.items.pending import CHUNK, Pending, of_kind, read_pending
+from scrapai.store.items.pending import CHUNK, Kind, Pending, of_kind, read_pending
 from scrapai.store.items.replay import reads, staged, unclaimed
-from scrapai.store.review.departures import departure, lost_its_item
+from scrapai.store.review.departures import departure
 from scrapai.store.review.release import drop_spare_copies
 from scrapai.store.review.scope import Scope
 from scrapai.store.review.tally import suspect_fields
@@ -115,46 +116,28 @@ class ReparseReview:
 
     def _drop_suspects(self) -> list[Pending]:
         """A page that was suspect stays so, unless this config finds its item in it again."""
-        remaining = []
-        for batch in read_pending(
-            self._scope.connection, self._scope.run.spider_id, of_kind("suspect")
-        ):
-            query = select(staged.c.source, staged.c.id, staged.c.data, staged.c.traits)
-            found = {
-                row.source: row
-                for row in self._execute(
-                    query.where(staged.c.source.in_([one.source for one in batch]))
-                )
-            }
-            dropped = []
-            for one in batch:
-                if row := found.get(one.source):
-                    new, traits = orjson.loads(row.data), Traits(**orjson.loads(row.traits))
-                    ignored, profile = (
-                        {*traits.volatile, *traits.carried},
-                        self._scope.profile(one.item.callback),
-                    )
-                    shown = [
-                        name
-                        for name, value in one.item.data.items()
-                        if value and name not in ignored
-                    ]
-                    as_before = shown and all(
-                        new.get(name) == one.item.data[name] for name in shown
-                    )
-                    survives = any(
-                        value and one.old and one.old.get(name) == value
-                        for name, value in new.items()
-                        if name not in one.item.data or not one.item.data[name]
-                    )
-                    if not lost_its_item(one.old or {}, new, one.item.url, ignored, profile) and (
-                        survives or not as_before
-                    ):
-                        continue
-                    dropped.append(row.id)
-                remaining.append(one)
+        scope, remaining = self._scope, []
+        for batch in read_pending(scope.connection, scope.run.spider_id, of_kind("suspect")):
+            query = select(staged).where(staged.c.source.in_([one.source for one in batch]))
+            found = {row.source: row for row in self._execute(query)}
+            still = [
+                one
+                for one in batch
+                if one.source not in found or not self._shows_item(one, _item(found[one.source]))
+            ]
+            dropped = [found[one.source].id for one in still if one.source in found]
             self._execute(delete(staged).where(staged.c.id.in_(dropped)))
+            remaining += still
         return remaining
+
+    def _shows_item(self, suspect: Pending, item: Item) -> bool:
+        old, shown, traits = suspect.old or {}, suspect.item.data, item.traits
+        if self._scope.has_lost(item.callback, old, item.data, traits):
+            return False
+        # What the notice gave, such as its heading, proves nothing by being read again.
+        notice = [k for k, v in shown.items() if v and k not in (*traits.volatile, *traits.carried)]
+        regained = (v and v == old.get(k) for k, v in item.data.items() if not shown.get(k))
+        return not notice or any(regained) or any(item.data.get(k) != shown[k] for k in notice)
 
     def _drop_outdated(self) -> None:
         """Selectors that suit the site's latest pages find nothing in a copy of its old layout."""
@@ -180,26 +163,16 @@ class ReparseReview:
         while rows := self._execute(query.where(staged.c.id > last).limit(CHUNK)).all():
             last, batch = rows[-1].id, []
             for row in rows:
-                traits = Traits(**orjson.loads(row.traits))
-                item = Item(
-                    row.key,
-                    row.variant,
-                    row.url,
-                    row.callback,
-                    orjson.loads(row.data),
-                    row.digest,
-                    row.scraped_at,
-                    traits,
-                )
-                paired = row.old and (trusting or row.key == row.old_key or not traits.is_row)
-                one = Pending(
-                    "changed" if paired else "new",
-                    item,
-                    row.source,
-                    row.page_key,
-                    self._scope.run.id,
-                    id=row.id,
-                )
+                item = _item(row)
+                paired = row.old and (trusting or row.key == row.old_key or not item.traits.is_row)
+                kind: Kind = "changed" if paired else "new"
+                one = Pending(kind, item, row.source, row.page_key, self._scope.run.id, id=row.id)
                 one.old = orjson.loads(row.old) if paired else None
                 batch.append(one)
             yield batch
+
+
+def _item(row: Any) -> Item:
+    data, traits = orjson.loads(row.data), Traits(**orjson.loads(row.traits))
+    place = row.key, row.variant, row.url, row.callback
+    return Item(*place, data, row.digest, row.scraped_at, traits)

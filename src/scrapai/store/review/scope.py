@@ -7,10 +7,11 @@ from typing import Protocol
 import orjson
 from sqlalchemy import ColumnElement, Connection, select
 
+from scrapai.config.references import evaluation_order, referent
 from scrapai.config.spider import SpiderConfig
-from scrapai.records import FrontierEntry
+from scrapai.records import FrontierEntry, Traits
 from scrapai.store.baseline import Baseline, load_baseline
-from scrapai.store.review.departures import Profile, profile_of
+from scrapai.store.review.departures import Profile, Values, lost_its_item, profile_of
 from scrapai.store.runs import Run
 from scrapai.store.tables import items
 from scrapai.urls import canonical
@@ -71,6 +72,17 @@ class Scope:
     def config_changed(self) -> bool:
         """Then new values are mostly what the user asked for."""
         return self.baseline.config not in ("", self.run.config_digest.hex())
+
+    def has_lost(self, callback: str, old: Values, new: Values, traits: Traits) -> bool:
+        """Whether a page that now gives `new` has stopped showing the item that had `old`."""
+        fields = self.config.callback(callback).extract
+        # Any page gives these, whatever it shows.
+        given = dict.fromkeys((*traits.volatile, *traits.carried))
+        for name in evaluation_order(fields):
+            sources = {referent(path, fields) for path in fields[name].references()}
+            if fields[name].page or (sources and sources <= given.keys()):
+                given[name] = None
+        return lost_its_item(old, new, given, self.profile(callback))
 
     def profile(self, callback: str) -> Profile:
         """What was usual for the callback's items before this run."""

@@ -12,7 +12,6 @@ from sqlalchemy import Row, exists, select
 from scrapai.records import Item, Outcome
 from scrapai.store.items import updates
 from scrapai.store.items.pending import Kind, Pending, find_pending, of_kind, save_pending
-from scrapai.store.review.departures import lost_its_item
 from scrapai.store.review.scope import Scope
 from scrapai.store.tables import items, pending_items
 
@@ -70,7 +69,7 @@ class SuspectPages:
         return bool(callback and not callback.lists_rows and not callback.targets())
 
     def _item_page(self, outcome: Outcome, stored: Row[*tuple[Any, ...]]) -> Outcome:
-        result, task = outcome.result, outcome.lease.task
+        result = outcome.result
         item = result.items[0] if result.items else None
         if item and item.digest == stored.digest:
             return outcome
@@ -78,9 +77,8 @@ class SuspectPages:
             # A permanent redirect to another kind of page is how many shops withdraw a product.
             suspect, reason = result.temporary, "it redirects to a page of another kind"
         elif item:
-            ignored = {*item.traits.volatile, *(task.carried or ())}
-            old, profile = orjson.loads(stored.data), self._scope.profile(stored.callback)
-            suspect = lost_its_item(old, item.data, stored.url, ignored, profile)
+            old = orjson.loads(stored.data)
+            suspect = self._scope.has_lost(item.callback, old, item.data, item.traits)
             reason = "it has none of its item's values"
         else:
             suspect = any(problem[1] == "rejected" for problem in result.problems)

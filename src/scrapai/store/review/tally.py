@@ -156,16 +156,19 @@ def _judge_changes(
     count, varied = round(len(same) * weight), len({spelled(change.old) for change in same})
     # A default, or `contains`, fills the field although its selector finds nothing.
     covered = name in population.missed and many(count, 0.5)
-    if (covered or (many(count, 0.6, _SEVERAL) and 2 * varied > len(same))) and not is_empty(
-        same[0].new
-    ):
+    # Counts do fall to nothing, while amounts with a fraction, such as prices, hardly do.
+    zeroed = same[0].new == 0 and any(isinstance(c.old, float) and c.old % 1 for c in same)
+    uniform = many(count, 0.6, _SEVERAL) and 2 * varied > len(same)
+    if (covered or uniform or (zeroed and many(count, 0.25))) and not is_empty(same[0].new):
         return "constant", count, same[0]
 
     scaled = [change for change in sample if departure(change.old, change.new) == "scale"]
     factors = _factors(scaled)
     if scaled and _agree(factors):
-        alone = all_of_them(counts["scale"]) and not 1 / 50 < factors[0] < 50
-        if many(counts["scale"], 0.25) or alone:
+        # One section of a site may lose its decimal mark, while the others keep theirs.
+        is_vast = not 1 / 50 < median(factors) < 50
+        enough = all_of_them(counts["scale"]) or counts["scale"] >= _SEVERAL
+        if many(counts["scale"], 0.25) or (is_vast and enough):
             return "scale", counts["scale"], scaled[0]
     if many(counts["scale"], 0.5, _SEVERAL) and not _are_counters(scaled, factors):
         return "replaced", counts["scale"], scaled[0]
@@ -238,6 +241,9 @@ def suspect_fields(holds: Sequence[Hold], old: Values | None, new: Values) -> se
     """Which of an item's new values these holds keep back. `old` is None for a new item."""
     held: set[str] = set()
     for hold in holds:
+        if hold.kind == "pages" and old is not None:
+            # The same trouble may have struck a part of a page that still shows its item.
+            held |= {name for name, value in new.items() if departure(old.get(name), value)}
         if (name := hold.field) is None or name not in new:
             continue
         value = new[name]
