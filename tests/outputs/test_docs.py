@@ -1,26 +1,10 @@
 """The examples in the pages on alerts, deliveries, changes and many spiders."""
 
 import json
-import shlex
 
+from tests.examples import follow
 from tests.monitoring.catalogue import Catalogue
 from tests.test_docs import blocks
-
-
-def follow(cli, script):
-    """Run an example's commands in this process, which is far quicker than a shell is."""
-    printed = ""
-    for line in script.splitlines():
-        match shlex.split(line, comments=True):
-            case ["export", setting]:
-                cli.env |= [setting.split("=", 1)]
-            case ["./scrapai", *arguments]:
-                printed += cli(*arguments).out
-            case ["ls", folder]:
-                printed += " ".join(path.name for path in (cli.folder / folder).iterdir())
-            case other:
-                raise AssertionError(other)
-    return printed
 
 
 def test_the_alerts_and_deliveries_pages(cli, site, hook):

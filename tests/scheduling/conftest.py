@@ -1,7 +1,7 @@
 import pytest
 
 from tests.command import Cli
-from tests.scheduling.support import Fleet
+from tests.scheduling.support import Fleet, Gate
 from tests.servers import location, postgres, redis  # noqa: F401
 
 
@@ -14,3 +14,9 @@ def either(tmp_path, location, own):  # noqa: F811
 @pytest.fixture
 def fleet(tmp_path, postgres, redis, own):  # noqa: F811
     return own(Fleet(tmp_path, postgres, redis))
+
+
+@pytest.fixture
+def gate(own):
+    """Lets ten pages through, until it is told otherwise."""
+    return own(Gate(10))

@@ -1,4 +1,5 @@
 import subprocess
+import threading
 import time
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -33,11 +34,29 @@ def overdue(cli, config):
     return spider
 
 
-def catalogue(site, size, name="site", seconds=0.0, **settings):
+class Gate:
+    """Lets a site answer only so many requests, which keeps a crawl under way at any speed."""
+
+    def __init__(self, requests):
+        self._permits = threading.Semaphore(requests)
+
+    def allow(self, requests):
+        self._permits.release(requests)
+
+    def wait(self):
+        self._permits.acquire(timeout=120)
+
+    def open(self):
+        self.allow(100_000)
+
+    close = open
+
+
+def catalogue(site, size, name="site", seconds=0.0, gate=None, **settings):
     """The config for a list of pages with an item each, which take `seconds` to come."""
 
     def page(call):
-        time.sleep(seconds)
+        gate.wait() if gate else time.sleep(seconds)
         return f"<h1>{call.path}</h1>"
 
     paths = [f"/{name}/{number}" for number in range(size)]
@@ -83,10 +102,16 @@ def all_end(ids):
     return eventually(lambda: not set(ids) & set(_processes()), 5)
 
 
+class QueueCli(Cli):
+    def _needs_a_process(self, args):
+        """Queueing forks nothing, and neither does a worker that is refused at its start."""
+        return False
+
+
 class Fleet:
     def __init__(self, folder, postgres, redis):
         self.postgres, self.redis = postgres, redis
-        self.cli = Cli(folder, postgres.new_database())
+        self.cli = QueueCli(folder, postgres.new_database())
         self.cli.env["SCRAPAI_BROKER_URL"] = redis.url
         self.db = Database(self.cli.env["SCRAPAI_DATABASE_URL"])
 
@@ -106,10 +131,12 @@ class Fleet:
 
     def expire_unrenewed(self):
         """Skip the rest of the visibility timeout for the messages of dead workers."""
+
+        def lapsed():
+            return [tag for tag, renewed in self.held().items() if renewed < time.time() - 3]
+
         with self.redis.client() as client:
-            for tag, renewed in self.held().items():
-                if renewed < time.time() - 3:
-                    client.zadd("scrapai.unacked_index", {tag: 1}, xx=True)
+            client.zadd("scrapai.unacked_index", dict.fromkeys(eventually(lapsed), 1), xx=True)
 
     def drained(self):
         """The runs, oldest first, once no message is left."""

@@ -8,39 +8,50 @@ import subprocess
 
 import pytest
 
-from scrapai.store.runs import get_run
+from scrapai.store.runs import get_run, list_runs
+from scrapai.store.spiders import find_spider
 from tests.scheduling.support import all_end, catalogue, children, pids, store, under_way
 from tests.servers import PASSWORD, Redis, eventually, free_port
 from tests.sites.running_shop import by_url
 
 
-def test_a_fleet_survives_a_killed_worker_and_a_database_restart(fleet, shop):
-    """FLEET_SCALE makes the shops that many times larger."""
+def test_a_fleet_survives_a_killed_worker_and_a_database_restart(fleet, shop, site, gate):
+    """FLEET_SCALE makes the sites that many times larger."""
     scale = int(os.environ.get("FLEET_SCALE", 1))
-    shops = {f"shop{n}": shop(40 * scale, "--seed", n, "--latency-ms", 50) for n in range(10)}
-    shops["large"] = shop(1200 * scale, "--latency-ms", 200 // scale, "--faults")
-    *_, large = store(fleet.cli, *(site.config(name=name) for name, site in shops.items()))
+    shops = {f"shop{n}": shop(4 * scale, "--seed", n) for n in range(9)}
+    shops["shop9"] = shop(40 * scale, "--faults")
+    # Under another name, so that its waiting pages take no turns from the shops.
+    config = json.dumps(catalogue(site, 150 * scale, "large", gate=gate))
+    fleet.cli.env["SCRAPAI_ALLOW_HOSTS"] += ",localhost"
+    fleet.cli.add(json.loads(config.replace("127.0.0.1", "localhost")))
+    store(fleet.cli, *(one.config(name=name) for name, one in shops.items()))
+    large = find_spider(fleet.db, "large")
     workers = [fleet.worker(jobs=2) for _ in range(3)]
-    waits = [fleet.cli.start("crawl", "large", "--queue", "--workers", 3, "--wait")]
-    under_way(fleet.db, items=0, workers=3)
+    wait = fleet.cli.start("crawl", "large", "--queue", "--workers", 3, "--wait")
+    run = under_way(fleet.db, items=5, workers=3)
     small = fleet.cli.start("crawl", "--all", "--queue", "--wait", "--json")
+    eventually(lambda: len(list_runs(fleet.db)) == 11)
 
-    run = under_way(fleet.db, items=150 * scale, workers=3, spider=large)
     victim = next(worker for worker in workers if children(worker.pid) & set(pids(run)))
     pool = children(victim.pid)
     victim.kill()
     assert all_end(pool)
-    assert not under_way(fleet.db, items=300 * scale, spider=large).finished_at
-    fleet.postgres.restart(pause=1)
+    gate.allow(60 * scale)
+    assert not under_way(fleet.db, items=30 * scale, spider=large).finished_at
+    gate.allow(20 * scale)
+    fleet.postgres.restart()
     fleet.expire_unrenewed()
+    gate.open()
 
-    assert [process.wait(120 * scale) for process in waits] == [0]
+    assert wait.wait(120 * scale) == 0
     reports = json.loads(small.communicate(timeout=120 * scale)[0])
     assert "already running" in reports[0]["message"]
     assert [report["state"] for report in reports[1:]] == ["complete"] * 10
     assert [run.state for run in fleet.drained()] == ["complete"] * 11
-    for name, site in shops.items():
-        assert by_url(fleet.cli.items(name)) == site.truth()
+    for name, one in shops.items():
+        assert by_url(fleet.cli.items(name)) == one.truth()
+    titles = sorted(item["title"] for item in fleet.cli.items("large"))
+    assert titles == sorted(f"/large/{number}" for number in range(150 * scale))
 
 
 def test_a_message_is_a_run_id_and_may_come_any_number_of_times(fleet, site):
@@ -64,10 +75,10 @@ def test_a_message_is_a_run_id_and_may_come_any_number_of_times(fleet, site):
     assert len(site.paths) == 31
 
 
-def test_a_long_crawl_keeps_its_message_and_its_worker_takes_no_other(fleet, site):
+def test_a_long_crawl_keeps_its_message_and_its_worker_takes_no_other(fleet, site, gate):
     from scrapai.scheduling.broker import VISIBILITY_SECONDS
 
-    long, _ = store(fleet.cli, catalogue(site, 5000, "a", 0.2), catalogue(site, 1, "b"))
+    long, _ = store(fleet.cli, catalogue(site, 500, "a", gate=gate), catalogue(site, 1, "b"))
     fleet.cli("crawl", "--all", "--queue")
     fleet.worker()
     before = under_way(fleet.db, spider=long).workers
@@ -80,12 +91,13 @@ def test_a_long_crawl_keeps_its_message_and_its_worker_takes_no_other(fleet, sit
     assert len(set(site.paths)) == len(site.paths)
 
     assert "a: taken out" in fleet.cli("crawl", "a", "--queue", "--cancel").out
+    gate.allow(100)
     ended = [(run.state, run.note) for run in fleet.drained()]
     assert ended == [("interrupted", "cancelled"), ("complete", None)]
 
 
-def test_a_crawl_outlives_its_process_its_worker_and_redis(fleet, site):
-    store(fleet.cli, catalogue(site, 300, seconds=0.1))
+def test_a_crawl_outlives_its_process_its_worker_and_redis(fleet, site, gate):
+    store(fleet.cli, catalogue(site, 100, gate=gate))
     fleet.cli("crawl", "site", "--queue")
     worker = fleet.worker()
     [first] = pids(under_way(fleet.db))
@@ -99,9 +111,10 @@ def test_a_crawl_outlives_its_process_its_worker_and_redis(fleet, site):
 
     fleet.worker()
     under_way(fleet.db)
-    fleet.redis.restart(pause=1)
+    fleet.redis.restart()
+    gate.open()
     assert [run.state for run in fleet.drained()] == ["complete"]
-    assert len(fleet.cli.items()) == 300
+    assert len(fleet.cli.items()) == 100
     assert fleet.cli("crawl", "site", "--queue", "--wait", "--limit", 3, "--json").json["id"] == 2
 
 

@@ -9,6 +9,7 @@ import sys
 import scrapai
 from scrapai.scheduling import crawl_process, process_pool
 from scrapai.store.runs import list_runs
+from tests.monitoring.catalogue import Catalogue
 from tests.outputs.receivers import Webhook
 from tests.scheduling.support import all_end, catalogue, overdue, pids, store, under_way
 from tests.servers import eventually
@@ -20,9 +21,9 @@ def finished(db):
     return [run for run in list_runs(db) if run.finished_at]
 
 
-def test_a_missed_time_is_made_up_once_through_kills_and_two_servers(either, site):
+def test_a_missed_time_is_made_up_once_through_kills_and_two_servers(either, site, gate):
     store(either, {**catalogue(site, 2, "not-due"), "schedule": "@yearly"})
-    overdue(either, catalogue(site, 400, seconds=0.1))
+    overdue(either, catalogue(site, 60, gate=gate))
     with either.database() as db:
         server = either.start("serve")
         [first] = pids(under_way(db))
@@ -33,12 +34,14 @@ def test_a_missed_time_is_made_up_once_through_kills_and_two_servers(either, sit
         assert [run.state for run in list_runs(db)] == ["queued"]
 
         servers = [either.start("serve") for _ in range(2)]
+        for server in servers:
+            assert any("Schedules" in line for line in server.stderr)
+        gate.open()
         eventually(lambda: finished(db), 120)
         for server in servers:
-            assert "Schedules" in server.stderr.readline()
             server.terminate()
             assert "Traceback" not in server.communicate(timeout=30)[1]
-        assert [(run.state, run.stats.counts.items) for run in list_runs(db)] == [("complete", 400)]
+        assert [(run.state, run.stats.counts.items) for run in list_runs(db)] == [("complete", 60)]
     assert site.paths.count("/site") == 1
     assert "/not-due" not in site.paths
 
@@ -90,3 +93,16 @@ def test_the_schedules_page(cli, site):
     cli.add(catalogue(site, 1) | json.loads(blocks("docs/schedules.md", "json")[0]))
     [example] = blocks("docs/schedules.md", "python")
     subprocess.run([sys.executable, "-c", example], env=cli.env, check=True, timeout=60)
+
+
+def test_a_started_run_gets_the_verdict_of_a_local_crawl(cli, site, own):
+    shop, remarks = Catalogue(site, 20), []
+    cli.scrape(shop.pages())
+    shop.price_class = "cost"
+    client = own(scrapai.Client(cli.env["SCRAPAI_DATABASE_URL"], "127.0.0.1"))
+    client.start("site")
+    assert [one.name for one in client.cancel("site")] == ["site"]
+    with client.serve(on_remark=remarks.append):
+        [result] = client.wait([client.start("site")])
+        eventually(lambda: "complete, and needs attention: held" in remarks[-1])
+    assert (result.status, "held: product" in result.message) == ("attention", True)

@@ -7,19 +7,18 @@ import click
 from scrapai.cli.options import broker_option, client, common_options, verbosity
 from scrapai.cli.output import start_logging, warn
 
+_JOBS = click.IntRange(1, 256)
 jobs_option = click.option(
-    "--jobs",
-    type=click.IntRange(1, 256),
-    default=4,
-    show_default=True,
-    metavar="N",
-    help="Run N crawls at once.",
+    "--jobs", type=_JOBS, metavar="N", help="Run N crawls at once.  [default: 100, 4 in a browser]"
 )
 
 
 @click.command("worker")
 @broker_option
-@jobs_option
+# Few by default, or the first worker to start would take all of a fleet's crawls.
+@click.option(
+    "--jobs", type=_JOBS, default=4, show_default=True, metavar="N", help="Run N crawls at once."
+)
 @click.option("--beat", is_flag=True, help="Also queue the spiders that have a schedule.")
 @common_options
 def command(broker: str | None, jobs: int, beat: bool) -> int:

@@ -79,22 +79,23 @@ class SchedulingJobs(OutputJobs):
     def serve(
         self,
         *,
-        jobs: int = 4,
+        jobs: int | None = None,
         broker: str | None = None,
         on_remark: Callable[[str], None] = log.info,
     ) -> Service:
         """Run schedules and send the outbox, in the background, for the length of a `with` block.
 
-        `jobs` crawls at a time run on this machine, each in a process. If `broker` or
-        `SCRAPAI_BROKER_URL` is set, they go to the fleet's workers instead. `on_remark` is called
-        from other threads.
+        Crawls run on this machine, `jobs` at a time: by default 100, of which four may use a
+        browser. If `broker` or `SCRAPAI_BROKER_URL` is set, they go to the fleet's workers instead.
+        `on_remark` is called from other threads.
         """
+        from scrapai.scheduling.process_pool import JOBS
         from scrapai.scheduling.service import Service
         from scrapai.store.queued import scheduled_spiders
 
         check_range("jobs", jobs, 1, 256)
         fleet = self._fleet(broker)
-        where = f"on the workers of {fleet}" if fleet else f"here, {jobs} at a time"
+        where = f"on the workers of {fleet}" if fleet else f"here, up to {jobs or JOBS} at a time"
         count = len(scheduled_spiders(self._db))
         on_remark(f"Schedules in {self._db}: {count:,}. Crawls run {where}.")
         return Service(self._db, self._guard, on_remark, broker=fleet, jobs=jobs)

@@ -36,7 +36,7 @@ class Service:
         remark: Callable[[str], None],
         *,
         broker: Queue | None = None,
-        jobs: int = 4,
+        jobs: int | None = None,
         schedules: bool = True,
     ) -> None:
         """With a `broker`, the fleet runs the crawls. Without one, `jobs` at a time run here."""

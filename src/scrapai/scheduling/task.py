@@ -1,5 +1,6 @@
 """One worker's part in a queued run: take a slot in it, and crawl."""
 
+import asyncio
 import logging
 from typing import Literal
 
@@ -69,7 +70,8 @@ async def _crawl(db: Database, run: Run, job: JobContext) -> TaskResult:
     if not frontier.run.finished_at:
         remark(f"{spider.name}: run {run.id} left")
         return "again"
-    result = judged(db, CrawlResult.of(spider, config, frontier.run))
+    # On a thread, since it reads many past runs and other crawls share this event loop.
+    result = await asyncio.to_thread(judged, db, CrawlResult.of(spider, config, frontier.run))
     verdict = f", and needs attention: {result.message}" if result.status == "attention" else ""
     remark(f"{spider.name}: run {run.id} {frontier.run.state}{' '.join(verdict.splitlines())}")
     return "done"

@@ -26,7 +26,7 @@ def run_worker(
     remark: Callable[[str], None],
 ) -> int:
     """Work until Ctrl-C or SIGTERM puts the crawls back in the queue. Returns the exit status."""
-    app, pool = broker.app, CrawlPool(db, guard, broker, remark)
+    app, pool = broker.app, CrawlPool(db, guard, broker, remark, jobs)
     received: list[str] = []
 
     def crawl(task: Any, run_id: int) -> None:
