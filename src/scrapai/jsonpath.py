@@ -23,6 +23,7 @@ _KEY = re.compile(
       | \.(?P<name>(?:\\.|[^.\[\\])+)""",
     re.VERBOSE,
 )
+_STRING = re.compile(r""" "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' """, re.VERBOSE)
 _INDEX = re.compile(r"-?[0-9]{1,18}")
 _pattern = lru_cache(maxsize=256)(compile_pattern)
 
@@ -64,12 +65,16 @@ def gives_list(path: str) -> bool:
     keys, rest = _split(path)
     if not rest:
         return None in keys
-    from jsonpath_rfc9535.selectors import SliceSelector, WildcardSelector
-
-    steps = [segment.selectors for segment in _compile_query(path, rest).segments]
-    return any(
-        len(one) > 1 or isinstance(one[0], SliceSelector | WildcardSelector) for one in steps
-    )
+    _compile_query(path, rest)
+    # The library's syntax tree is private. In a valid query, and outside its strings and filters,
+    # these three signs can only mean a union, a wildcard and a slice.
+    depth, is_filter = 0, False
+    for sign in _STRING.sub("", path):
+        depth += (sign in "[(") - (sign in "])")
+        is_filter = depth > 0 and (is_filter or sign == "?")
+        if (sign == "," and depth == 1) or (sign in "*:" and not is_filter):
+            return True
+    return False
 
 
 def _split(path: str) -> tuple[Keys, str]:
@@ -100,9 +105,14 @@ def _compile_query(path: str, rest: str) -> Any:
             ' a["the key"], or JSONPath that starts with $'
         )
     from jsonpath_rfc9535 import JSONPathEnvironment, JSONPathError
-    from jsonpath_rfc9535.function_extensions import Match
 
-    class Timed(Match):
+    environment = JSONPathEnvironment()
+    environment.max_recursion_depth = MAX_DEPTH
+    # Release 2, which needs Python 3.12, renamed this table.
+    functions = getattr(environment, "functions", None) or vars(environment)["function_extensions"]
+    base: Any = type(functions["match"])
+
+    class Timed(base):  # type: ignore[misc]
         """The library's own `match()` and `search()` have no time limit."""
 
         def __init__(self, method: str) -> None:
@@ -113,9 +123,7 @@ def _compile_query(path: str, rest: str) -> Any:
                 return False
             return bool(getattr(_pattern(pattern), self.method)(string, timeout=TIME_LIMIT))
 
-    environment = JSONPathEnvironment()
-    environment.max_recursion_depth = MAX_DEPTH
-    environment.function_extensions |= {"match": Timed("fullmatch"), "search": Timed("search")}
+    functions |= {"match": Timed("fullmatch"), "search": Timed("search")}
     try:
         return environment.compile(path)
     except (JSONPathError, RecursionError, OverflowError) as error:
