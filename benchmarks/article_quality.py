@@ -1,26 +1,28 @@
-"""Score article bodies against default trafilatura, and compare the CPU that each takes.
+"""Score the article reader's text and dates, beside trafilatura's.
 
-    python benchmarks/article_quality.py FOLDER
+    python -m benchmarks.article_quality FOLDER
 
-FOLDER is a copy of https://github.com/scrapinghub/article-extraction-benchmark (MIT), whose
-authors at Scrapinghub chose and labelled the pages and defined the score: F1 over runs of four
-words, from the means of per-page precision and recall.
+FOLDER holds test articles of Murrough Foley's web-content-extraction-benchmark (CC-BY-4.0), whose
+labels a model drafted and people reviewed: `pages/ID.gz`, and `truth.json`, which gives each ID its
+`url`, `text` and `date`. The score for text is that benchmark's: F1 over words, averaged over pages.
 """
 
 import argparse
-import gzip
-import json
 import re
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 from statistics import fmean
 
 import trafilatura
 
+from benchmarks.labelled import parts
 from scrapai.extraction.page import Page
 from scrapai.extraction.readers.article import read_article
+
+Reading = tuple[str | None, str | None]
+"""The text and the date."""
 
 
 def shingles(text: str) -> Counter[tuple[str, ...]]:
@@ -30,7 +32,7 @@ def shingles(text: str) -> Counter[tuple[str, ...]]:
 
 
 def score(pairs: Iterable[tuple[str, str]]) -> tuple[float, float, float]:
-    """Precision, recall and F1 of (label, extracted text) pairs."""
+    """Precision, recall and F1 of (label, text) pairs, as Scrapinghub's benchmark defines them."""
     precisions, recalls = [], []
     for label, text in pairs:
         wanted, found = shingles(label), shingles(text)
@@ -43,36 +45,39 @@ def score(pairs: Iterable[tuple[str, str]]) -> tuple[float, float, float]:
     return precision, recall, 2 * precision * recall / (precision + recall or 1)
 
 
-def ours(body: bytes, url: str) -> str:
-    page = Page(body, url, content_type="text/html; charset=utf-8")
-    return read_article(page, ["trafilatura"])["content"] or ""
+def word_f1(label: str, text: str) -> float:
+    wanted, found = (Counter(re.findall(r"\w+", one.lower())) for one in (label, text))
+    total = wanted.total() + found.total()
+    return 2 * (wanted & found).total() / total if total else 1
 
 
-def default_trafilatura(body: bytes, url: str) -> str:
-    found = trafilatura.extract(body.decode(), url, output_format="json", with_metadata=True)
-    return json.loads(found)["text"] if found else ""
+@cache
+def ours(page: Page) -> Reading:
+    found = read_article(page, ["trafilatura"])
+    return found["content"], found["published_date"]
 
 
-READERS: dict[str, Callable[[bytes, str], str]] = {
-    "scrapai": ours,
-    "trafilatura": default_trafilatura,
-}
+@cache
+def plain_trafilatura(page: Page) -> Reading:
+    text = trafilatura.extract(page.text, include_comments=False)
+    return text, trafilatura.extract_metadata(page.text).date
+
+
+READERS: dict[str, Callable[[Page], Reading]] = {"scrapai": ours, "trafilatura": plain_trafilatura}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Score article bodies on a labelled benchmark.")
-    parser.add_argument("folder", type=Path, help="holds ground-truth.json and ID.html.gz pages")
-    folder = parser.parse_args().folder
-    labels = json.loads((folder / "ground-truth.json").read_bytes())
-    files = {path.name.partition(".")[0]: path for path in sorted(folder.rglob("*.html.gz"))}
-    pages = [(gzip.decompress(path.read_bytes()), labels[key]) for key, path in files.items()]
-    print(f"{len(pages)} pages     precision  recall     F1  CPU ms a page")
-    for name, read in READERS.items():
-        read(pages[0][0], pages[0][1]["url"])  # Imports are not a cost of each page.
-        started = time.process_time()
-        pairs = [(label["articleBody"], read(body, label["url"])) for body, label in pages]
-        cost = 1000 * (time.process_time() - started) / len(pages)
-        print("{:<13}{:9.3f}{:8.3f}{:7.3f}{:15.1f}".format(name, *score(pairs), cost))
+    parser = argparse.ArgumentParser(description="Score articles on a labelled benchmark.")
+    parser.add_argument("folder", type=Path, help="holds truth.json and pages/ID.gz")
+    print(f"{'':24}pages  text F1  dated  right  wrong")
+    for part, pages in parts(parser.parse_args().folder).items():
+        dated = [one for one in pages if re.match(r"\d{4}-\d\d-\d\d", one[1].get("date") or "")]
+        for name, read in READERS.items():
+            f1 = fmean(word_f1(label["text"], read(page)[0] or "") for page, label in pages)
+            same = [day[:10] == label["date"][:10] for p, label in dated if (day := read(p)[1])]
+            right, wrong = (same.count(one) / max(len(dated), 1) for one in (True, False))
+            row = f"{len(pages):5}{f1:9.3f}{len(dated):7}{right:7.1%}{wrong:7.1%}"
+            print(f"{part:<12}{name:<12}{row}")
 
 
 if __name__ == "__main__":

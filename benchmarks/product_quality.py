@@ -1,6 +1,6 @@
 """Score the product reader's price, SKU and availability on a labelled benchmark.
 
-    python benchmarks/product_quality.py FOLDER
+    python -m benchmarks.product_quality FOLDER
 
 FOLDER holds pages of https://github.com/scrapinghub/product-extraction-benchmark (MIT), which
 Zyte's staff chose and labelled: `pages/ID.gz`, and `truth.json`, which gives each ID its `url` and
@@ -8,27 +8,20 @@ a list of the right values for each field. The score is that benchmark's F1.
 """
 
 import argparse
-import gzip
-import json
 from collections import Counter
 from pathlib import Path
 
-from scrapai.extraction.page import Page
+from benchmarks.labelled import Labelled, parts
 from scrapai.extraction.readers.product import read_product
 
 FIELDS = {"price": float, "sku": str, "availability": str}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Score products on a labelled benchmark.")
-    parser.add_argument("folder", type=Path, help="holds truth.json and pages/ID.gz")
-    folder = parser.parse_args().folder
-    labels = json.loads((folder / "truth.json").read_bytes())
+def f1_scores(pages: Labelled) -> list[float]:
     right: Counter[str] = Counter()
     errors: Counter[str] = Counter()
-    for key, label in labels.items():
-        body = gzip.decompress((folder / "pages" / f"{key}.gz").read_bytes())
-        found = read_product(Page(body, label["url"], content_type="text/html; charset=utf-8"))
+    for page, label in pages:
+        found = read_product(page)
         # The labels call a product in stock unless its page says otherwise.
         found["availability"] = found["availability"] or "InStock"
         for name, kind in FIELDS.items():
@@ -37,9 +30,15 @@ def main() -> None:
                 right[name] += 1
             else:
                 errors[name] += (found[name] is not None) + bool(wanted)
-    print(f"F1 on {len(labels)} pages")
-    for name in FIELDS:
-        print(f"{name:<14}{2 * right[name] / (2 * right[name] + errors[name] or 1):.3f}")
+    return [2 * right[name] / (2 * right[name] + errors[name] or 1) for name in FIELDS]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Score products on a labelled benchmark.")
+    parser.add_argument("folder", type=Path, help="holds truth.json and pages/ID.gz")
+    print(f"{'F1':<12}{'pages':>6}" + "".join(f"{name:>14}" for name in FIELDS))
+    for name, pages in parts(parser.parse_args().folder).items():
+        print(f"{name:<12}{len(pages):6}" + "".join(f"{one:14.3f}" for one in f1_scores(pages)))
 
 
 if __name__ == "__main__":

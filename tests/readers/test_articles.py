@@ -298,3 +298,18 @@ def test_the_documented_example():
     text = (Path(__file__).parents[2] / "docs/articles.md").read_text()
     markup, result = (re.search(f"```{kind}\n(.*?)```", text, re.S)[1] for kind in ("html", "json"))
     assert read(raw(markup)) == json.loads(result)
+
+
+def test_a_date_in_the_subtitle_is_that_of_an_event():
+    top = '<h3 class="subtitle">10 April 2025, 18:00</h3><div>Mar 06, 2025</div>'
+    assert read(page(top=top))["published_date"].startswith("2025-03-06")
+
+
+def test_whole_stories_in_a_related_box_are_left_out():
+    story = [f"{line} {line}" for line in STORY] * 2
+    others = paragraphs([line.replace("ferry", "tram") for line in story] * 3)
+    box = f'<section class="page-related"><a href="/tram">Tram</a><div>{others}</div></section>'
+    markup = f"<main><h1>{HEADLINE}</h1><div>{paragraphs(story)}</div>{box}</main>"
+    content = read(raw(markup))["content"]
+    assert story[-1] in content
+    assert "tram" not in content

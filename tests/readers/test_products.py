@@ -224,6 +224,7 @@ def test_availability(body, stated, wanted):
         ("<p>Item no.: OS-204", "", "OS-204"),
         ("<p>SKU: <span>woo-stool</span>", "", "woo-stool"),
         ("<p>SKU: <span class=sku>N/A</span>", "", None),
+        ("<p>Model: QB737", "/dp/B07XK4Q2ZP", "B07XK4Q2ZP"),
         ("<dl><dt>Art.-Nr.<dd>12.345.6</dl>", "", "12.345.6"),
         ("<p><b>Артикул</b> : 77120", "", "77120"),
         ("<p>Item #77120 | Model #X9", "", "77120"),

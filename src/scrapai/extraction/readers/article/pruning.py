@@ -7,7 +7,7 @@ from itertools import islice
 
 from turbohtml import Document, Element
 
-from scrapai.extraction.readers.text import outermost_wrapper, site, size, unlinked_size
+from scrapai.extraction.readers.text import names_of, outermost_wrapper, site, size, unlinked_size
 from scrapai.markup.text import squish
 
 _NEVER_TEXT = (
@@ -34,6 +34,9 @@ _CLOSING = re.compile(
     re.I,
 )
 _LINKED_HEADING = ":is(h2, h3, h4) a[href], a[href] :is(h2, h3, h4)"
+_RELATED = ":is(div, section, ul)[class*=related]:has(a[href]):not(:has(h1))"
+_WORD = re.compile("[a-z]+")
+_WHOLE_STORY = 3000
 _MOST_CLOSING = 30
 _LONGEST_CARD = 600
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -51,6 +54,7 @@ def pruned_body(document: Document, url: str | None) -> Element:
     _unwrap_quotations(body)
     _drop_hover_cards(body)
     _drop_named_boxes(body)
+    _drop_related(body)
     _drop_closing_sections(body)
     _drop_teasers(body, site(url))
     _drop_cards(body)
@@ -73,6 +77,18 @@ def _drop_named_boxes(body: Element) -> None:
         is_named = _BOX_NAME.search(f"{box.attr('class')} {box.attr('id')}")
         if is_named and size(box) < limit and not box.select_one("h1"):
             box.extract()
+
+
+def _drop_related(body: Element) -> None:
+    """After a whole story, a box named "related" goes at any size: it may hide other stories."""
+    boxes = {one for one in body.select(_RELATED) if "related" in _WORD.findall(names_of(one))}
+    told, is_past_headline = 0, False
+    for element in list(body.iter_elements()) if boxes else ():
+        is_past_headline |= element.tag == "h1"
+        if element.tag == "p" and is_past_headline and told <= _WHOLE_STORY:
+            told += 0 if boxes.intersection(element.ancestors) else unlinked_size(element)
+        elif element in boxes and told > _WHOLE_STORY:
+            element.extract()
 
 
 def _drop_cards(body: Element) -> None:

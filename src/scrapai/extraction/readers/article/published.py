@@ -49,6 +49,11 @@ _ELSEWHERE = (
     "main :is([class*=post-date], [class*=entry-date]):not(li *, :has(time)),"
     "main :is([class*=post-date], .posted-on):not(li *) time"
 )
+# A date in a caption or a summary is that of an event.
+_NOT_A_BYLINE = (
+    "figcaption, h1, h2, [class*=caption i], :is(h3, h4, p):is([class*=subtitle i], [class*=excerpt i],"
+    "[class*=standfirst i]):not([class*=date i], [class*=meta i], :has(time))"
+)
 _MONTH = r"[^\W\d]{3,10}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|er|\.)?"
 _WRITTEN = re.compile(
@@ -105,7 +110,7 @@ def _shown(declared: Declared) -> Iterator[str]:
             label = text[: found.start()] or before[-30:]
             words = len(_WRITTEN.sub("", text).split())
             is_sentence = words > 3 and not _BYLINE.search(text)
-            is_caption = element.closest("figcaption, h1, h2, [class*=caption i]")
+            is_caption = element.closest(_NOT_A_BYLINE)
             if not (_is_revised(label) or is_sentence or is_caption or _is_in_prose(element)):
                 yield found[0]
     for element in declared.elements(_ELSEWHERE):

@@ -27,7 +27,7 @@ _ID_NAME = re.compile(
 )
 _URL_PART = re.compile(r"[/?&=;]|\.(?:s?html?|php|aspx?|jsp)\b")
 _NUMBER_AT_AN_END = re.compile(r"^\d{5,}(?![^\W_])|(?<!\d)\d{5,}$")
-_LONG_NUMBER = re.compile(r"\d{6,20}")
+_LONG_CODE = re.compile(r"\d{6,20}|(?=(?:\D*\d){2})[A-Z\d]{9,20}")
 _LONGEST = 64
 _CONVINCING = 1.5
 
@@ -57,10 +57,10 @@ def read_sku(
             scores[key] += weight
     for key in scores.keys() & set(map(letters, in_url)):
         scores[key] += 1
-    # A long number in the address is the shop's own id, which a model number or a barcode is not.
-    for number in [*filter(_LONG_NUMBER.fullmatch, in_url)][-1:]:
-        spellings.setdefault(number, number)
-        scores[number] = max(scores[number], 2.6)
+    # A long code in the address is the shop's own id, which a model number or a barcode is not.
+    for code in [*filter(_LONG_CODE.fullmatch, in_url)][-1:]:
+        spellings.setdefault(key := letters(code), code)
+        scores[key] = max(scores[key], 2.6)
     key = max(scores, key=scores.__getitem__, default="")
     return spellings[key] if scores[key] >= _CONVINCING else None
 
