@@ -104,6 +104,15 @@ List Price: $20.00 Price: $15.00 You Save: $5.00 | 15
 Was $40 - $50 Now $30 - $35 | 30
 Was £40 + £5 delivery | 40
 Normaler Preis 20,00 € Verkaufspreis 15,00 € | 15
+De R$ 199,90 Por R$ 149,90 | 149.9
+Prix conseillé : 79,00 € Notre prix : 64,90 € | 64.9
+Adviesprijs 199,- <b>149,-</b> | 149
+<compare-at-price>$44</compare-at-price><sale-price>$33</sale-price> | 33
+<i>Save $10</i> <del>$50</del> <b>$40</b> | 40
+<i>-20%</i> <del>$50</del> <b>$40</b> | 40
+<i class="regular-price">35,90 €</i><b>28,72 €</b><i>Économisez 20%</i> | 28.72
+<i class="hide">99</i>$14.00 | 14
+$24⁹⁵ | 24.95
 nur ,99 € | 0.99
 $.75 | 0.75
 """

@@ -65,3 +65,13 @@ def test_value_and_problems(field, value, problems):
 def test_refusals(field, problem):
     with pytest.raises(ConfigError, match=problem):
         extract("", {"v": field})
+
+
+@pytest.mark.parametrize(
+    ("selectors", "value", "problems"),
+    [(("h2", "h1"), True, []), (("p", "h1"), False, []), (("h2", "h3"), False, ["miss"])],
+)
+def test_contains_that_matched_nothing_yields_to_a_later_choice(selectors, value, problems):
+    steps = [{"type": "contains", "text": "lamp"}]
+    choices = [{"selector": one, "processors": steps} for one in selectors]
+    assert read({"first_of": choices}) == (value, problems)

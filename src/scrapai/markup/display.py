@@ -1,6 +1,7 @@
 """What a browser shows of an element, as far as its markup tells."""
 
 import re
+from collections.abc import Iterator
 from copy import deepcopy
 
 from turbohtml import Element, Node, Text
@@ -14,7 +15,12 @@ BLOCKS = frozenset(
     }
 )
 _NOT_INLINE = (*(BLOCKS - {"br"}), "html", "body", "thead", "tbody", "tfoot", "td", "th")
-_HIDING_CLASSES = frozenset({"hidden", "d-none", "is-hidden", "sortkey"})
+_HIDING_CLASSES = frozenset(
+    {
+        *("hidden", "hide", "d-none", "display-none", "sortkey"),
+        *("is-hidden", "u-hidden", "uk-hidden", "ng-hide"),
+    }
+)
 _HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 # As in "hidden md:inline" and "d-none d-md-block", which a wide screen shows.
 _SHOWN_WHEN_WIDE = re.compile(
@@ -33,9 +39,15 @@ _LAZY_SOURCES = (
 )
 _LAZY_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
 _PLACEHOLDER = re.compile(
-    r"^(?:data:|about:|#?$)|\b(?:blank|spacer|pixel|placeholder|transparent|1x1)\.(?:gif|png|svg)",
+    r"^(?:data:|about:|#?$)|(?<![a-z])(?:blank|spacer|pixel|placeholder|transparent|1x1|lazy(?:load)?"
+    r"|load(?:ing|er)|spinner)\.(?:gif|png|svg)",
     re.I,
 )
+# Each lazy-loading script has an attribute of its own, such as `nitro-lazy-src` or `data-cfsrc`.
+_SOURCE_NAME = re.compile(r".-.*(?:src|lazy\w*|url|img|image)$|^(?:lazy|orig|real)\w*src$")
+_OTHER_SOURCE_NAME = re.compile(r"fallback|error|hover|link|pin|share")
+_ADDRESS = re.compile(r"(?:https?:)?/\S+|\S+\.(?:jpe?g|png|gif|webp|avif|svg)(?:\?\S*)?", re.I)
+_TWIN = "following-sibling::*[1][self::noscript][img]"
 _CANDIDATE = re.compile(r"([^\s,]\S*?)(?:,*\s+(\d+(?:\.\d+)?)[wx]|,*(?=\s|$))")
 
 
@@ -69,7 +81,7 @@ def as_shown(match: Node, *, images: bool = False) -> Node:
         if source := _real_source(image):
             image.attrs["src"] = source
             # The same picture again, for browsers without scripts.
-            if twin := image.xpath_one("following-sibling::*[1][self::noscript][img]"):
+            if twin := image.xpath_one(_TWIN):
                 assert isinstance(twin, Element)
                 twin.extract()
     return copy
@@ -129,4 +141,15 @@ def _real_source(image: Element) -> str | None:
             candidates = _CANDIDATE.findall((holder.attr(name) or "")[:10_000])
             if real := [one for one in candidates if not _PLACEHOLDER.search(one[0])]:
                 return str(max(real, key=lambda one: float(one[1] or 1))[0])
-    return None
+    return next(_other_sources(image), None) if is_blank else None
+
+
+def _other_sources(image: Element) -> Iterator[str]:
+    """Yield what else may be the picture of an image whose `src` is only a placeholder."""
+    names = (n for n in image.attrs if _SOURCE_NAME.search(n) and not _OTHER_SOURCE_NAME.search(n))
+    values = [image.attr(name) for name in names]
+    if isinstance(twin := image.xpath_one(f"{_TWIN}/img"), Element):
+        values.append(twin.attr("src"))
+    for value in (one.strip() for one in values if one and len(one) < 10_000):
+        if _ADDRESS.fullmatch(value) and not _PLACEHOLDER.search(value):
+            yield value

@@ -14,9 +14,10 @@ from scrapai.markup import Element, Text
 from scrapai.markup.display import as_shown, is_hidden
 from scrapai.markup.text import text
 from scrapai.processors.numbers.old_prices import FORMER_LABEL, is_struck, says_former
-from scrapai.processors.numbers.prices import FREE, Amount, amounts, likeliest, successor
+from scrapai.processors.numbers.prices import FREE, Amount, amounts, is_saving, likeliest, successor
 
 _LABELLED = re.compile(FORMER_LABEL, re.I)
+_PERCENTAGE = re.compile(r"[-−]? ?\d{1,2}(?:[.,]\d)? ?%")
 
 
 def amount_text(element: Element, *, is_price: bool = False) -> str:
@@ -85,6 +86,7 @@ def _without_former(element: Element, joined: str, roles: list[tuple[int, int, R
             cuts.append(
                 (start if former.sign and not price.sign else min(start, former.start), price.start)
             )
+            cuts += _badges(joined, found, former.start) if former.sign else []
         if price:
             return _cut(joined, cuts)
     rest = _cut(joined, cuts)
@@ -101,6 +103,12 @@ def _without_former(element: Element, joined: str, roles: list[tuple[int, int, R
     if FREE.fullmatch(rest.strip()):
         return rest
     raise ValueError("the only amount is struck out")
+
+
+def _badges(joined: str, found: list[Amount], end: int) -> list[tuple[int, int]]:
+    """The spans of "-20%" and "Save $10", which would be the first number of a reduced price."""
+    savings = [(one.start, one.end) for one in found if one.end <= end and is_saving(one)]
+    return savings + [one.span() for one in _PERCENTAGE.finditer(joined, 0, end)]
 
 
 def _cut(whole: str, spans: list[tuple[int, int]]) -> str:

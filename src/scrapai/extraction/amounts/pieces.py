@@ -119,7 +119,8 @@ def pieces_of(shown: Element, original: Element, skip_hidden: bool) -> list[Piec
 
 def names_of(element: Element) -> str:
     keys = ("class", "id", "data-testid", "data-price-type")
-    return " ".join(filter(None, map(element.attr, keys)))
+    # A custom element, such as <compare-at-price>, is named by its tag.
+    return " ".join(filter(None, [element.tag * ("-" in element.tag), *map(element.attr, keys)]))
 
 
 def _role(element: Element, striking: list[str]) -> Role:

@@ -9,13 +9,14 @@ from scrapai.processors.definition import Step, processor
 from scrapai.processors.locales import check_locale, decimal_mark, group_mark
 from scrapai.processors.numbers.numerals import Numeral, minus_after, minus_before, numerals
 from scrapai.processors.numbers.old_prices import FORMER_LABEL
-from scrapai.processors.numbers.prices import past_former_price
+from scrapai.processors.numbers.prices import FROM, past_former_price, with_raised_cents
 from scrapai.processors.values import is_number, text_to_parse
 
 _SIGN = r"[$£¥€₠-₿]"
+_HAS_SIGN = re.compile(_SIGN)
 _SIGN_BEFORE = re.compile(rf"(?:[A-Z]{{0,3}}{_SIGN} ?[-−(]?|\b[A-Z]{{3}} )\Z")
 _SIGN_AFTER = re.compile(rf" ?[a-zA-Z]? ?{_SIGN}")
-_PRICE_LABEL = re.compile(rf"\D{{0,40}}?{FORMER_LABEL}", re.I)
+_PRICE_LABEL = re.compile(rf"\D{{0,40}}?(?:{FORMER_LABEL}|{FROM})", re.I)
 _IN_BRACKETS = re.compile(rf"{_SIGN}? ?\( ?[A-Z]{{0,3}}{_SIGN}? ?[\d.,' ]+{_SIGN}?\)")
 
 
@@ -37,6 +38,8 @@ def _first(value: Any, tag: str | None, whole: bool) -> Decimal:
     if is_number(value):
         return Decimal(value)
     text = plain(text_to_parse(value))
+    if not text.isascii() and _HAS_SIGN.search(text):
+        text = with_raised_cents(text)
     if _PRICE_LABEL.match(text):
         text = past_former_price(text, tag)
     if not (numeral := next(numerals(text), None)):

@@ -20,6 +20,7 @@ from scrapai.processors.values import as_text, is_number, text_to_parse
 _LOOSE_CENTS = re.compile(r"(?<=\d)(?<![.,]\d\d)\s?([.,])\s{1,20}(?=\d\d(?! ?%|\d|[.,]\d| \d{3}))")
 _EURO_CENTS = re.compile(r"(?<=\d)(?<![.,]\d\d) ?€\s{0,20}(\d\d)(?=\Z| ?(?:/|TTC|HT))")
 _RAISED_CENTS = re.compile(r"(?<=\d)[.,]?([⁰¹²³⁴-⁹]{2})")
+_NO_CENTS = re.compile(r"\d[,.:]-(?!\d)")
 _DOLLARS_THEN_COMMA = re.compile(r"[$£]\d++, \d\d \w")
 _DATE_OR_TELEPHONE = re.compile(r"(?<![\d.,])\d++(?:(?:[-/]\d++){2,}|:\d\d)")
 FREE = re.compile(
@@ -27,12 +28,14 @@ FREE = re.compile(
 )
 _SURELY_FORMER = re.compile(rf"{SURE_LABEL}\W{{0,20}}(?:from )?\Z", re.I)
 # "De R$ 100 por R$ 80", "van € 100 voor € 80".
-_MAYBE_FORMER = re.compile(rf"(?:{USUAL_LABEL}|\b(?:de|van))\W{{0,20}}(?:from )?\Z", re.I)
+FROM = r"\b(?:de|van)\b"
+_MAYBE_FORMER = re.compile(rf"(?:{USUAL_LABEL}|{FROM})\W{{0,20}}(?:from )?\Z", re.I)
 _NOW = (
     r"now|jetzt|maintenant|ahora|agora|nu"
     r"|(?:sale|special|offer|our|your|current|deal|new|promo|final|discounted|reduced)"
     r" price(?: is)?"
     r"|verkaufspreis|sonderpreis|angebotspreis|aanbiedingsprijs|prezzo scontato"
+    r"|(?:unser|ihr) preis|[nv]otre prix|(?:nuestro|tu) precio|nosso preço|nostro prezzo|onze prijs"
     r"|prix (?:soldé|promotionnel|réduit|spécial)|precio de (?:oferta|venta)|preço promocional"
 )
 _LEAD_IN = r"\W{0,20}(?:(?:from|only|just|nur|ab)\W{1,20})?\Z"
@@ -58,6 +61,7 @@ _MEASURE = re.compile(r" ?(?:%|(?:[mk]?g|[mc]l|[mck]m|ft|oz|lbs?|pcs|[GT]B)\b)")
 # "Free delivery on orders over $50" names no price.
 _THRESHOLD = re.compile(r"\bon (?:all )?(?:orders|purchases) (?:over |above |of )?\S{0,4}\Z", re.I)
 _DIGIT = re.compile(r"\.?(\s{0,20})\d")
+_CLOSING_SIGN = re.compile(r"[\d.,' ]{1,20}([^\w\s.,'])(?! ?\d)")
 
 
 @dataclass(slots=True)
@@ -115,8 +119,13 @@ def read_price(
     return -value if _is_negative(amount) else value, code
 
 
+def with_raised_cents(text: str) -> str:
+    """Write `24⁹⁵` as `24.95`."""
+    return _RAISED_CENTS.sub(lambda match: "." + normalize("NFKC", match[1]), text)
+
+
 def _with_cents(text: str) -> str:
-    text = _RAISED_CENTS.sub(lambda match: "." + normalize("NFKC", match[1]), text)
+    text = with_raised_cents(text)
     if not _DOLLARS_THEN_COMMA.search(text):
         text = _LOOSE_CENTS.sub(r"\1", text)
     return _EURO_CENTS.sub(r",\1 €", text)
@@ -125,7 +134,8 @@ def _with_cents(text: str) -> str:
 def past_former_price(text: str, tag: str | None) -> str:
     """Give the text from its current price on, where its first number is a former price."""
     found = amounts(text, tag)
-    if found and found[0].sign and found[0] is likeliest(found) is not (price := current(found)):
+    is_money = found and (found[0].sign or _NO_CENTS.search(text))
+    if is_money and found[0] is likeliest(found) is not (price := current(found)):
         return text[price.start :]
     return text
 
@@ -153,7 +163,7 @@ def successor(former: Amount, found: list[Amount], *, surely: bool) -> Amount | 
     """
     text, passed = former.numeral.text, former
     for one in sorted(found, key=lambda one: _doubt(one)[:2]):
-        if one is former or one.follows(_SURELY_FORMER) or _is_saving(one):
+        if one is former or one.follows(_SURELY_FORMER) or is_saving(one):
             continue
         if one.start > passed.start and _is_range(passed, one) and _size(one) >= _size(former):
             passed = one
@@ -184,7 +194,7 @@ def _size(amount: Amount) -> Decimal:
         return Decimal(0)
 
 
-def _is_saving(amount: Amount) -> bool:
+def is_saving(amount: Amount) -> bool:
     return amount.follows(_SAVING) or amount.precedes(_DISCOUNT)
 
 
@@ -193,7 +203,7 @@ def _doubt(amount: Amount) -> tuple[bool, ...]:
     return (
         not amount.sign,
         bool(amount.sign and amount.sign.is_word),
-        _is_saving(amount),
+        is_saving(amount),
         not amount.sign and amount.numeral.digits[-3:-2] not in (".", ","),
     )
 
@@ -286,4 +296,7 @@ def _belongs_to_next(numeral: Numeral, before: Sign | None, after: Sign) -> bool
         return False
     if before:
         return before.is_code or not after.is_code
-    return after.start > numeral.end and not digit[1]
+    # Two elements may touch, as in `35,90 €28,72 €`, where the next number has a sign of its own.
+    closing = _CLOSING_SIGN.match(numeral.text, after.end)
+    has_own = closing and closing[1] == numeral.text[after.start : after.end]
+    return after.start > numeral.end and not digit[1] and not has_own
