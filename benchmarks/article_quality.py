@@ -4,7 +4,8 @@
 
 FOLDER holds test articles of Murrough Foley's web-content-extraction-benchmark (CC-BY-4.0), whose
 labels a model drafted and people reviewed: `pages/ID.gz`, and `truth.json`, which gives each ID its
-`url`, `text` and `date`. The score for text is that benchmark's: F1 over words, averaged over pages.
+`url`, `text` and `date`. The score for text is that benchmark's: each page's F1 over words,
+averaged.
 """
 
 import argparse

@@ -306,7 +306,7 @@ def test_a_date_in_the_subtitle_is_that_of_an_event():
 
 
 def test_whole_stories_in_a_related_box_are_left_out():
-    story = [f"{line} {line}" for line in STORY] * 2
+    story = [f"{line} {line}" for line in STORY] * 3
     others = paragraphs([line.replace("ferry", "tram") for line in story] * 3)
     box = f'<section class="page-related"><a href="/tram">Tram</a><div>{others}</div></section>'
     markup = f"<main><h1>{HEADLINE}</h1><div>{paragraphs(story)}</div>{box}</main>"

@@ -51,8 +51,9 @@ _ELSEWHERE = (
 )
 # A date in a caption or a summary is that of an event.
 _NOT_A_BYLINE = (
-    "figcaption, h1, h2, [class*=caption i], :is(h3, h4, p):is([class*=subtitle i], [class*=excerpt i],"
-    "[class*=standfirst i]):not([class*=date i], [class*=meta i], :has(time))"
+    "figcaption, h1, h2, [class*=caption i],"
+    ":is(h3, h4, p):is([class*=subtitle i], [class*=excerpt i], [class*=standfirst i])"
+    ":not([class*=date i], [class*=meta i], :has(time))"
 )
 _MONTH = r"[^\W\d]{3,10}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th|er|\.)?"
