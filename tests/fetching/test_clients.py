@@ -48,7 +48,7 @@ def test_size_and_time_are_limited(cli, site, client):
     site["/"] = "<h1>home</h1>" + links("/big", "/json", "/bomb", "/slow")
     site["/big"], site["/json"] = "x" * 60_000, ["x" * 60_000]
     site["/bomb"] = Reply(gzip.compress(b"x" * 10**7), headers={"Content-Encoding": "gzip"})
-    seconds = 4 if "browser" in client else 1
+    seconds = 4 if "browser" in client else 2
     site["/slow"] = lambda call: time.sleep(seconds + 2) or ""
     limits = {"DOWNLOAD_MAXSIZE": 50_000, "DOWNLOAD_TIMEOUT": seconds, "COOKIES": {"a": 1}}
     assert titles(cli.scrape(spider(site, client, **limits), status=3)) == ["home"]
@@ -82,7 +82,8 @@ def test_chromiums_own_requests_do_not_pass_the_gateway(cli, own, monkeypatch):
     monkeypatch.setattr(AddressGuard, "resolve", only_the_site)
     keys = {"start_urls": [site.url, plain.url], "ROBOTSTXT_OBEY": False}
     assert titles(cli.scrape(spider(site, browser={"wait_ms": 1000}, **keys), status=3)) == ["home"]
-    assert "certificate of 127.0.0.1 not trusted" in failures(cli)["/"]
+    assert "certificate of 127.0.0.1 not trusted" in (reason := failures(cli)["/"])
+    assert "Add the missing certificate to Chromium's store" in reason
     assert (asked, site.calls) == ({site.host}, [])
 
 

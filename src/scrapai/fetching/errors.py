@@ -17,8 +17,13 @@ CUT_OFF = "the body was cut off or badly compressed"
 LOST = "the connection was lost"
 CRASHED = "the browser closed or crashed"
 PROXY_REFUSED = "the proxy refused the credentials in PROXY"
+_UNKNOWN_TO_CHROMIUM = (
+    "certificate of {host} not trusted: its chain is incomplete, or ends at an unknown authority. "
+    "Add the missing certificate to Chromium's store (see Certificates in docs/access.md)"
+)
 # How wreq, Chromium, python-socks and the socket layer word each cause.
 _CAUSES: list[tuple[str, str, Verdict]] = [
+    ("ERR_CERT_AUTHORITY_INVALID", _UNKNOWN_TO_CHROMIUM, "failed"),
     ("CERTIFICATE_VERIFY_FAILED|ERR_CERT_", "certificate of {host} not trusted", "failed"),
     ("SSL routines|ERR_SSL_|SSLError", "TLS handshake with {host} failed", "retry"),
     ("^407|authentication (?:fail|method)", PROXY_REFUSED, "failed"),
