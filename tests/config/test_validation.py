@@ -5,6 +5,7 @@ import random
 import pytest
 
 from scrapai.addresses import AddressGuard
+from scrapai.config.base import SkippableError
 from scrapai.config.loading import load_data
 from scrapai.config.start_urls import expand
 from scrapai.errors import ConfigError
@@ -147,3 +148,23 @@ def test_any_damage_gives_a_config_that_round_trips_or_a_config_error():
         again = load_data(json.loads(json.dumps(config.dump())), AddressGuard()).config
         assert again.digest() == config.digest()
     assert accepted
+
+
+@pytest.mark.parametrize(
+    ("keys", "helps"),
+    [
+        ({"settings": {"CONCURRENT_REQUESTS": 33}}, True),
+        ({"colour": "red"}, True),
+        (title(css="h1", processors=[{"type": "nonesuch"}]), True),
+        ({"name": "a b", "settings": {"CONCURRENT_REQUESTS": 33}}, True),
+        ({"settings": {"CONCURRENT_REQUESTS": 0}}, False),
+        ({"settings": {"ITEM_PIPELINES": {}}}, False),
+        ({"settings": {"DEFAULT_REQUEST_HEADERS": {"X-Api-Key": "test-only-123456"}}}, False),
+        ({"name": "a b", "colour": "red"}, False),
+        (title(css="h1["), False),
+    ],
+)
+def test_an_error_says_whether_skipping_validation_would_help(keys, helps):
+    with pytest.raises(ConfigError) as raised:
+        load(**keys)
+    assert isinstance(raised.value, SkippableError) == helps

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import (
     AfterValidator,
@@ -26,6 +26,11 @@ class Leniency:
     """Given as the validation context, it turns what can be skipped into warnings."""
 
     warnings: list[str] = field(default_factory=list)
+    lifted_a_bound: bool = False
+
+
+class SkippableError(ConfigError):
+    """An invalid config that lenient validation would help with."""
 
 
 # The context for a config read back from the database, whose bounds were settled at import.
@@ -55,6 +60,7 @@ def between(low: float, high: float) -> AfterValidator:
             raise ValueError(problem)
         if value > high and info.context is not STORED:
             tolerate(info, f"{problem}, not {value}")
+            cast(Leniency, info.context).lifted_a_bound = True
         return value
 
     return AfterValidator(check)

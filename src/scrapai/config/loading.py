@@ -1,12 +1,14 @@
 """From a file to a spider that this machine may run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from scrapai.addresses import AddressGuard
 from scrapai.config.address_checks import check_addresses
-from scrapai.config.base import Leniency, validate
+from scrapai.config.base import Leniency, SkippableError, validate
 from scrapai.config.credentials import refuse_api_keys
 from scrapai.config.dialects.choice import translate
 from scrapai.config.dialects.translation import Options
@@ -54,13 +56,33 @@ def load_data(
     file: Path | None = None,
 ) -> Loaded:
     """`data` is in any dialect. `file` is where it was read, for the files that it names."""
-    leniency = Leniency()
-    context = leniency if lenient else None
-    translation = translate(data, options or Options(), file, context)
+    load = partial(_load, data, guard, options or Options(), file)
+    try:
+        return load(Leniency() if lenient else None)
+    except ConfigError as error:
+        if not lenient and _leniency_helps(load):
+            raise SkippableError(error.problems) from None
+        raise
+
+
+def _leniency_helps(load: Callable[[Leniency], Loaded]) -> bool:
+    """Skipping a misspelt key is no help if the config needs it, but lifting a bound always is."""
+    try:
+        load(leniency := Leniency())
+    except ScrapaiError:
+        return leniency.lifted_a_bound
+    return True
+
+
+def _load(
+    data: Any, guard: AddressGuard, options: Options, file: Path | None, context: Leniency | None
+) -> Loaded:
+    translation = translate(data, options, file, context)
     try:
         config = validate(SpiderConfig, translation.data, context)
         check_addresses(config, guard)
         refuse_api_keys(config.dump())
     except ConfigError as error:
         raise ConfigError(translation.relocated(error.problems)) from None
-    return Loaded(config, list(dict.fromkeys(translation.notes + leniency.warnings)))
+    warnings = context.warnings if context else []
+    return Loaded(config, list(dict.fromkeys(translation.notes + warnings)))
