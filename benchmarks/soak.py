@@ -1,7 +1,8 @@
 """Many scheduled spiders under `serve` on SQLite, through a kill and a webhook outage.
 
 Some sites break and later mend, and some prices fall. Every alert and delivery must arrive, and
-none may be false. Run it with `python -m benchmarks.soak`.
+none may be false. Run it with `python -m benchmarks.soak`. With `--runs N`, it instead makes that
+many runs without a pause, to show whether memory stays flat.
 """
 
 import argparse
@@ -17,10 +18,8 @@ from contextlib import ExitStack, closing
 from itertools import pairwise
 from pathlib import Path
 
-from sqlalchemy import update
-
 import scrapai
-from scrapai.store import outbox, tables
+from scrapai.store import outbox
 from scrapai.store.database import Database
 from scrapai.store.queued import anything_running
 from tests.outputs.receivers import Webhook
@@ -86,8 +85,7 @@ class Soak:
         )
         self.db = stack.enter_context(closing(Database(str(folder / "soak.db"))))
         self.client = stack.enter_context(scrapai.Client(self.db.location, "127.0.0.1"))
-        for shop in self.shops:
-            self.client.import_spider(shop.config())
+        self.client.import_spiders(shop.config() for shop in self.shops)
         self.env = {
             **{name: value for name, value in os.environ.items() if "SCRAPAI_" not in name},
             "SCRAPAI_DATABASE_URL": self.db.location,
@@ -102,7 +100,7 @@ class Soak:
 
     def start(self):
         command = [sys.executable, "-m", "scrapai", "serve"]
-        self.server = subprocess.Popen(command, env=self.env, stderr=self.log)
+        self.server = subprocess.Popen(command, env=self.env, stdout=self.log, stderr=self.log)
 
     def kill(self):
         self.server.kill()
@@ -113,16 +111,20 @@ class Soak:
 
     def wait_for_runs(self, shops):
         """Until each shop has had a whole run that began after now."""
-        last = max((run.id for run in self.client.runs(limit=1)), default=0)
+        last = self.last_run()
         for shop in shops:
-            while not any(run.id > last and run.finished_at for run in self.runs(shop)):
-                self.sleep(1)
+            while not any(run.id > last and run.finished_at for run in self.runs(shop)[-2:]):
+                self.sleep(2)
 
     def sleep(self, seconds):
-        time.sleep(max(seconds, 0))
-        assert self.server.poll() is None, "serve has ended"
-        rss = subprocess.check_output(["ps", "-o", "rss=", "-p", str(self.server.pid)])
-        self.memory.append(int(rss) // 1024)
+        until = time.monotonic() + seconds
+        while (left := until - time.monotonic()) > 0:
+            time.sleep(min(left, 5))
+            assert self.server.poll() is None, "serve has ended"
+            listed = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,rss="], text=True)
+            rows = [[*map(int, line.split())] for line in listed.splitlines()]
+            sizes = (sum(row[2] for row in rows if row[at] == self.server.pid) for at in (0, 1))
+            self.memory.append((self.last_run(), *(size // 1024 for size in sizes)))
 
     def play(self, seconds):
         began = time.monotonic()
@@ -152,12 +154,34 @@ class Soak:
             shop.fault = None
         self.wait_for_runs(self.breaking)
         at(1, "the schedules are paused")
-        pause = update(tables.spiders).values(active=False)
-        self.db.write(lambda connection: connection.execute(pause))
+        self.client.pause_spider(None, "default")
         self.sleep(3)
+        self.drain()
+        at(0, "the outbox is empty")
+
+    def drain(self):
         while anything_running(self.db) or outbox.waiting(self.db, outbox.KINDS, limit=1):
             self.sleep(1)
-        at(0, "the outbox is empty")
+
+    def repeat(self, runs):
+        self.client.pause_spider(None, "default")
+        self.sleep(3)
+        self.drain()
+        while self.last_run() < runs:
+            for shop in self.shops:
+                self.client.start(shop.name)
+            self.drain()
+
+    def last_run(self):
+        return max((run.id for run in self.client.runs(limit=1)), default=0)
+
+    def report_memory(self):
+        """The highest sample in each fifth of the runs."""
+        print("Up to run  serve, MB  its crawl processes, MB")
+        step = -(-self.memory[-1][0] // 5)
+        for start in range(0, self.memory[-1][0], step):
+            if samples := [one for one in self.memory if start < one[0] <= start + step]:
+                print("{:9,}  {:9}  {:23}".format(*map(max, zip(*samples, strict=True))))
 
     def alert_faults(self):
         found = {
@@ -171,7 +195,10 @@ class Soak:
             (s.name, what) for s in self.breaking for what in ("is broken", "works again")
         )
         yield from (f"missing alert: {alert}" for alert in wanted - got)
-        yield from (f"false alert: {alert}" for alert in got - wanted)
+        for alert in got - wanted:
+            yield "false alert: " + " / ".join(
+                m[0] for m in found.values() if m.groups()[:2] == alert
+            )
         for shop in self.falling:
             fall = f"price {shop.first_prices['tea3']} → {shop.prices['tea3']}"
             if not any(match[1] == shop.name and fall in match[0] for match in found.values()):
@@ -209,15 +236,18 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--spiders", type=int, default=100)
     parser.add_argument("--minutes", type=float, default=10, help="at least this long")
+    parser.add_argument("--runs", type=int, help="only make this many runs, with no faults")
     options = parser.parse_args()
     with ExitStack() as stack:
-        soak = Soak(stack, options.spiders, min(len(FAULTS), options.spiders // 3))
-        soak.play(options.minutes * 60)
+        broken = 0 if options.runs else min(len(FAULTS), options.spiders // 3)
+        soak = Soak(stack, options.spiders, broken)
+        if options.runs:
+            soak.repeat(options.runs)
+        else:
+            soak.play(options.minutes * 60)
         print(f"{len(soak.client.runs(limit=10**6)):,} runs of {options.spiders} spiders")
         faults = [*soak.alert_faults(), *soak.delivery_faults()]
-        print(
-            f"serve's own process: {max(soak.memory)} MB at most, {soak.memory[-1]} MB at the end"
-        )
+        soak.report_memory()
         soak.log.seek(0)
         if "Traceback" in (log := soak.log.read()):
             faults.append(f"serve logged a traceback:\n{log[log.index('Traceback') :][:3000]}")

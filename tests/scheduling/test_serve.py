@@ -104,5 +104,6 @@ def test_a_started_run_gets_the_verdict_of_a_local_crawl(cli, site, own):
     assert [one.name for one in client.cancel("site")] == ["site"]
     with client.serve(on_remark=remarks.append):
         [result] = client.wait([client.start("site")])
-        eventually(lambda: "complete, and needs attention: held" in remarks[-1])
+        [remark] = eventually(lambda: [one for one in remarks if "complete" in one])
     assert (result.status, "held: product" in result.message) == ("attention", True)
+    assert f"needs attention: {result.message.splitlines()[0]}" in remark

@@ -74,7 +74,13 @@ def _verified(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme != "rediss":
         return url
-    options = {"ssl_cert_reqs": "required", **dict(parse_qsl(parts.query))}
+    from scrapai.fetching.tls import ca_file
+
+    options = {
+        "ssl_cert_reqs": "required",
+        "ssl_ca_certs": ca_file(),
+        **dict(parse_qsl(parts.query)),
+    }
     if options["ssl_cert_reqs"] not in ("none", "CERT_NONE"):
         options = {"ssl_check_hostname": "true", **options, "ssl_cert_reqs": "required"}
     return parts._replace(query=urlencode(options)).geturl()

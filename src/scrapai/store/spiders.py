@@ -10,7 +10,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from scrapai.errors import NotFoundError, ScrapaiError
 from scrapai.store.database import Database, upsert
-from scrapai.store.tables import spider_rules, spider_settings, spiders
+from scrapai.store.tables import DELETED, spider_rules, spider_settings, spiders
 
 if TYPE_CHECKING:
     from scrapai.config.spider import SpiderConfig
@@ -49,8 +49,9 @@ _LISTED = select(*(spiders.c[name] for name in Spider.__slots__))
 
 
 def list_spiders(db: Database, project: str | None = None) -> list[Spider]:
+    kept = _LISTED.where(spiders.c.project != DELETED)
     with db.read() as connection:
-        found = [Spider(*row) for row in connection.execute(_LISTED)]
+        found = [Spider(*row) for row in connection.execute(kept)]
     # Sorted here, since the databases collate differently.
     found.sort(key=lambda spider: (spider.project, spider.name))
     return [spider for spider in found if project in (None, spider.project)]
