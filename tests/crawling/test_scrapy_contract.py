@@ -18,7 +18,10 @@ from scrapy.settings import Settings
 from scrapy.spiders import CrawlSpider, Rule
 
 import scrapai
+from scrapai.config.spider import SpiderConfig
 from scrapai.crawling.downloader import DirectDownloader
+from scrapai.crawling.scraper import DirectScraper
+from scrapai.fetching.settings import fetch_settings
 
 SOURCE = Path(scrapai.__file__).parent
 PINNED = {
@@ -26,6 +29,7 @@ PINNED = {
     *("DatabaseSpider._build_request", "DatabaseSpider._compile_rules"),
     *("scrapy.core.downloader.Downloader", "scrapy.utils.conf.build_component_list"),
     *("scrapy.utils.python.global_object_name", "scrapy.responsetypes.responsetypes"),
+    "scrapy.core.scraper.Scraper",
     "scrapy.utils.reactorless.ReactorImportHook",
     "scrapy.utils.reactorless.install_reactor_import_hook",
 }
@@ -105,7 +109,7 @@ class Doubling:
 
 
 @asynccontextmanager
-async def running():
+async def running(**others):
     settings = {
         "TWISTED_REACTOR_ENABLED": False,
         "SCHEDULER": Counting,
@@ -114,7 +118,7 @@ async def running():
         "ITEM_PIPELINES": {Doubling: 1},
         "EXTENSIONS_BASE": {},
     }
-    crawler = Crawler(Spider, settings)
+    crawler = Crawler(Spider, settings | others)
     crawl = asyncio.create_task(crawler.crawl_async(name="idle"))
     await asyncio.sleep(0.1)
     yield crawler.engine
@@ -151,6 +155,30 @@ def test_the_scrapers_item_processor_runs_the_pipelines():
             return await engine.scraper.itemproc.process_item_async({"n": 2})
 
     assert asyncio.run(process()) == {"n": 4}
+
+
+def test_the_engine_hands_each_response_to_our_scraper():
+    class Once(Counting):
+        def next_request(self):
+            return waiting.pop() if waiting else None
+
+    async def crawl():
+        async with running(SCHEDULER=Once) as engine:
+            engine.scraper, own = DirectScraper(engine.crawler), engine.scraper
+            engine.scraper.slot, seen = own.slot, asyncio.Queue()
+            waiting.append(Request("http://127.0.0.1/ok", seen.put_nowait))
+            engine._slot.nextcall.schedule()
+            return (await asyncio.wait_for(seen.get(), 10)).request.url
+
+    waiting = []
+    assert asyncio.run(crawl()) == "http://127.0.0.1/ok"
+
+
+def test_our_middlewares_need_nothing_that_the_plain_downloader_leaves_out():
+    config = SpiderConfig(name="a", allowed_domains=["a.test"], start_urls=["http://a.test/"])
+    for middleware in fetch_settings(config)["DOWNLOADER_MIDDLEWARES"]:
+        assert not hasattr(middleware, "process_exception")
+        assert not inspect.getmembers(middleware, inspect.iscoroutinefunction)
 
 
 def test_a_crawl_spider_compiles_its_rules_and_builds_a_request_for_each_link():

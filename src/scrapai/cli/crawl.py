@@ -40,7 +40,10 @@ _EXCLUDES = {
 @click.option("--only-new", is_flag=True, help="Pass over pages that already gave an item.")
 @click.option("--retry-failed", is_flag=True, help="Take up the pages last given up on.")
 @click.option(
-    "--workers", type=click.IntRange(1, 32), default=1, metavar="N", help="Use N processes."
+    "--workers",
+    type=click.IntRange(1, 32),
+    metavar="N",
+    help="Use N processes.  [default: 1, or 2 once a core is fully used]",
 )
 @click.option("--all", is_flag=True, help="Run every spider, or every one in --project.")
 @click.option(
@@ -61,6 +64,7 @@ def command(spider: str | None, project: str | None, **given: Any) -> int:
     start_logging()
     api, as_json = client(), given["as_json"]
     options: Any = {name: given[name] for name in CrawlOptions.__annotations__}
+    options["workers"] = given["workers"] or 1
     if given["cancel"]:
         cancelled = api.cancel(spider, project)
         for one in cancelled:
@@ -70,7 +74,8 @@ def command(spider: str | None, project: str | None, **given: Any) -> int:
         )
         return 0
     if spider is not None and not given["queue"]:
-        return crawl_and_report(api, spider, project, as_json, timeout=given["timeout"], **options)
+        options |= {"timeout": given["timeout"], "second_core": not given["workers"]}
+        return crawl_and_report(api, spider, project, as_json, **options)
 
     announce = announcer(len(api.spiders(project))) if given["all"] else lambda result: None
     if given["queue"]:

@@ -55,6 +55,7 @@ class CrawlJobs(OutputJobs):
         timeout: float | None = None,
         on_progress: Callable[[Run], None] = lambda run: None,
         on_remark: Callable[[str], None] = log.info,
+        second_core: bool = False,
         should_stop: StopCheck = lambda: None,
         **options: Unpack[CrawlOptions],
     ) -> CrawlResult:
@@ -62,7 +63,8 @@ class CrawlJobs(OutputJobs):
 
         The crawl stops early after `timeout` seconds, or once `should_stop` gives a reason. The
         next call then resumes it. `on_progress` is called after each commit, from the crawl's own
-        thread. `on_remark` is told, for example, that a run is being resumed.
+        thread. `on_remark` is told, for example, that a run is being resumed. With `second_core`,
+        the process may fork a second worker if the processor is what holds the crawl back.
         """
         from scrapai.crawling.context import CrawlContext
         from scrapai.crawling.local_workers import crawl
@@ -74,7 +76,7 @@ class CrawlJobs(OutputJobs):
         frontier = FrontierClient(self._db, found, load_config(self._db, found.id))
         context = CrawlContext(frontier, self._guard, timeout, on_progress, should_stop)
         try:
-            return judged(self._db, crawl(context, chosen, on_remark))
+            return judged(self._db, crawl(context, chosen, on_remark, second_core=second_core))
         finally:
             self._send_outbox([found])
 

@@ -10,7 +10,8 @@ from scrapai.processes import StopCheck
 from scrapai.store.frontier.client import FrontierClient
 from scrapai.store.runs import Run
 
-Stop = Literal["signal", "timeout", "wait", "error"]
+Stop = Literal["signal", "timeout", "wait", "error", "help"]
+"""After `help`, the worker goes on at once, beside a second one."""
 
 
 @dataclass(slots=True)
@@ -22,6 +23,9 @@ class CrawlContext:
     should_stop: StopCheck = lambda: None
     scratch: bool = False
     """A trial, whose items go to no pipeline or feed."""
+    may_ask_for_help: bool = False
+    robots: dict[str, str] = field(default_factory=dict)
+    """By origin: the robots.txt files that a second worker would need."""
     stopped: Stop | None = None
     """Why this process stopped before the run's end."""
     note: str | None = None

@@ -35,3 +35,28 @@ class DirectDownloader(Downloader):
         dropped = [task for task in self._under_way if task.cancel()]
         await asyncio.gather(*dropped, return_exceptions=True)
         return len(dropped)
+
+
+class PlainDownloader(DirectDownloader):
+    """For our own middlewares alone. They never wait, and have no `process_exception`."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._before, self._after = (
+            [*filter(None, self.middleware.methods[name])]
+            for name in ("process_request", "process_response")
+        )
+        self.has_met_cookies = False
+
+    async def download(self, request: Request) -> Response | Request:
+        result: Response | Request
+        for process in self._before:
+            if (result := process(request)) is not None:
+                break
+        else:
+            result = await self.handlers.download_request_async(request)
+            self.has_met_cookies |= b"Set-Cookie" in result.headers
+        for process in self._after:
+            if isinstance(result, Response):
+                result = process(request, result)
+        return result

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 
 from scrapai import processes
 from scrapai.addresses import AddressGuard
@@ -13,6 +14,8 @@ from scrapai.config.spider import SpiderConfig
 from scrapai.crawling import runner
 from scrapai.crawling.context import CrawlContext
 from scrapai.crawling.report import CrawlResult
+from scrapai.crawling.second_core import could_use_second_core
+from scrapai.crawling.settings import operator_module
 from scrapai.errors import ScrapaiError
 from scrapai.store.database import Database, ready_to_fork
 from scrapai.store.frontier.client import FrontierClient, NoSlotError
@@ -32,40 +35,77 @@ def within_concurrency(options: RunOptions, config: SpiderConfig) -> RunOptions:
     return replace(options, workers=min(options.workers, most))
 
 
-def crawl(context: CrawlContext, options: RunOptions, remark: Callable[[str], None]) -> CrawlResult:
-    """Begin the run and work on it, beside as many other processes as `options` asks for."""
+def crawl(
+    context: CrawlContext,
+    options: RunOptions,
+    remark: Callable[[str], None],
+    *,
+    second_core: bool = False,
+) -> CrawlResult:
+    """Begin the run and work on it, beside as many other processes as `options` asks for.
+
+    With `second_core`, a lone worker gets a second one if the processor is what holds it back.
+    """
     frontier = context.frontier
     options = within_concurrency(options, frontier.config)
-    with _helpers(context, options.workers - 1) as pipes:
+    with _helpers(context, options.workers - 1) as invite:
         try:
             if said := runner.begin(frontier, context.guard, options):
                 remark(said)
         except NothingToRetryError as nothing:
             return CrawlResult(frontier.spider, "done", message=str(nothing))
-        for pipe in pipes:
-            # A helper that died is no loss: the others do its part.
-            with suppress(BrokenPipeError):
-                pipe.send(frontier.run.id)
+        invite()
+        context.may_ask_for_help = second_core and _can_take_help(frontier)
         runner.run(context)
+    if context.stopped == "help":
+        _go_on_with_help(context)
     run = get_run(frontier.db, frontier.run.id)
     return CrawlResult.of(frontier.spider, frontier.config, run, context.stopped)
 
 
+def _can_take_help(frontier: FrontierClient) -> bool:
+    """Only a fork is quick enough, and a PostgreSQL worker's lock cannot be kept across one."""
+    if frontier.run.slots > 1 or frontier.run.item_limit or operator_module():
+        return False
+    forks = frontier.db.path and processes.context().get_start_method() == "fork"
+    return bool(forks) and could_use_second_core(frontier.config)
+
+
+def _go_on_with_help(context: CrawlContext) -> None:
+    frontier = context.frontier
+    context.stopped, context.note, context.may_ask_for_help = None, None, False
+    with closing(frontier):
+        frontier.set_slots(2, context.robots)
+        with _helpers(context, 1) as invite:
+            invite()
+            runner.run(context)
+        # Or else a schedule would take two for the number that the user chose.
+        frontier.set_slots(1)
+
+
 @contextmanager
-def _helpers(context: CrawlContext, count: int) -> Iterator[list[Connection]]:
-    """Started before the run is, since no connection or lock may cross a fork."""
+def _helpers(context: CrawlContext, count: int) -> Iterator[Callable[[], None]]:
+    """Gives what invites them to the run. No connection to the database may cross the fork."""
     frontier = context.frontier
     starter = processes.context(may_fork=bool(count) and ready_to_fork())
     shared = (os.getpid(), frontier.db.location, frontier.spider, frontier.config, context.guard)
-    started, pipes = [], []
+    started: list[BaseProcess] = []
+    pipes: list[Connection] = []
+
+    def invite() -> None:
+        for pipe in pipes:
+            # A helper that died is no loss: the others do its part.
+            with suppress(BrokenPipeError):
+                pipe.send(frontier.run.id)
+
     try:
         for _ in range(count):
             theirs, ours = starter.Pipe(duplex=False)
-            process = starter.Process(target=_help, args=(theirs, *shared))
+            process: BaseProcess = starter.Process(target=_help, args=(theirs, *shared))
             process.start()
             started.append(process)
             pipes.append(ours)
-        yield pipes
+        yield invite
     finally:
         for process in started:
             process.terminate()

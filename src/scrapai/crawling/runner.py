@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, contextmanager
 
 import uvloop
 
@@ -43,7 +43,8 @@ async def run_async(context: CrawlContext) -> None:
     frontier = context.frontier
     frontier.site = router = Router(frontier.config)
     frontier.starts = router.starts
-    with closing(frontier), _noting_failure(frontier):
+    with ExitStack() as leaving, _noting_failure(frontier):
+        leaving.callback(frontier.close)
         # A worker that joins a run may be on another machine than the one that began it.
         _check_ready(frontier.config, context.guard)
         await run_crawler(context)
@@ -53,7 +54,10 @@ async def run_async(context: CrawlContext) -> None:
             )
         if context.error:
             raise context.error
-        frontier.leave(context.note)
+        if context.stopped == "help":
+            leaving.pop_all()
+        else:
+            frontier.leave(context.note)
 
 
 @contextmanager

@@ -13,6 +13,8 @@ from scrapy.crawler import Crawler
 
 from scrapai.crawling.dispatch import Dispatcher
 from scrapai.crawling.politeness import download_robots
+from scrapai.crawling.scraper import DirectScraper
+from scrapai.crawling.second_core import CpuWatch
 from scrapai.crawling.spider import DatabaseSpider, request_for
 from scrapai.fetching.robots import Robots
 from scrapai.records import Item, Lease, Outcome
@@ -20,6 +22,7 @@ from scrapai.store.files import has_downloads
 from scrapai.urls import host_of
 
 if TYPE_CHECKING:
+    from scrapai.crawling.downloader import PlainDownloader
     from scrapai.crawling.downloads.files import Downloads
 
 log = logging.getLogger(__name__)
@@ -27,7 +30,8 @@ log = logging.getLogger(__name__)
 # With the requests in flight, a batch is the most that a crash makes the next run fetch again.
 _BATCH = 56
 _COMMIT_SECONDS, _SHARED_COMMIT_SECONDS = 1.0, 0.25
-_POLL_SECONDS = 0.05
+_POLL_SECONDS, _SHARED_POLL_SECONDS = 0.05, 0.01
+_MOST_ROBOTS_HANDED_OVER = 100
 _FINISH_REASONS = {
     None: "finished",
     "signal": "shutdown",
@@ -62,6 +66,7 @@ class FrontierScheduler(BaseScheduler):
         self._committed_at = self._busy_at = time.monotonic()
         self._closing = False
         self._downloads: Downloads | None = None
+        self._cpu = CpuWatch() if self._context.may_ask_for_help else None
         self._file_outcomes: dict[int, asyncio.Future[Outcome]] = {}
 
     @classmethod
@@ -76,6 +81,8 @@ class FrontierScheduler(BaseScheduler):
 
             self._downloads = self._guarded(lambda: Downloads(self._context, self._send_file))
             self._spider.attach_files = self._attach_files
+        elif type(self._spider) is DatabaseSpider:
+            self._crawler.engine.scraper = DirectScraper(self._crawler)
 
     def close(self, reason: str) -> Any:
         if not self._closing:
@@ -169,11 +176,11 @@ class FrontierScheduler(BaseScheduler):
         return None
 
     def _commit(self, *, lease: bool = True) -> None:
-        dispatcher = self.dispatcher
+        dispatcher, wants_help = self.dispatcher, self._wants_help()
         leases = self._frontier.commit_and_lease(
             self._outcomes,
             room=dispatcher.room,
-            most=dispatcher.most_wanted if lease else 0,
+            most=dispatcher.most_wanted if lease and not wants_help else 0,
             idle=dispatcher.idle,
             backoffs=dispatcher.backoffs,
             robots=self._robots_read,
@@ -188,9 +195,22 @@ class FrontierScheduler(BaseScheduler):
         self._context.on_progress(self._frontier.run)
         if self._frontier.run.state != "running":
             self._close()
+        elif wants_help and dispatcher.idle:
+            self._context.stop("help", "")
+            self._close()
         elif lease and self._is_queueing_starts():
             self._worth_asking = True
             self._wake()
+
+    def _wants_help(self) -> bool:
+        # Each worker would have cookies of its own.
+        if (
+            not self._cpu
+            or cast("PlainDownloader", self._crawler.engine.downloader).has_met_cookies
+        ):
+            return False
+        self._cpu.observe(self._frontier.run)
+        return self._cpu.wants_help
 
     def _is_queueing_starts(self) -> bool:
         run = self._frontier.run
@@ -214,8 +234,13 @@ class FrontierScheduler(BaseScheduler):
                 self._wake()
                 if not self._worth_asking and not dispatcher.active:
                     self._stop_for_long_backoff()
-            await asyncio.sleep(_POLL_SECONDS)
+            await asyncio.sleep(
+                _SHARED_POLL_SECONDS if self._is_waiting_for_others() else _POLL_SECONDS
+            )
         self._close()
+
+    def _is_waiting_for_others(self) -> bool:
+        return self._frontier.run.slots > 1 and time.monotonic() < self._busy_at + _COMMIT_SECONDS
 
     def _commit_interval(self) -> float:
         if self._outcomes:
@@ -224,7 +249,7 @@ class FrontierScheduler(BaseScheduler):
         if not self.dispatcher.idle:
             return _COMMIT_SECONDS
         # Ever more rarely, since a process may have a hundred crawls that wait for a retry.
-        return min(max(0.05, (time.monotonic() - self._busy_at) / 4), _COMMIT_SECONDS)
+        return min(max(0.01, (time.monotonic() - self._busy_at) / 4), _COMMIT_SECONDS)
 
     def _stop_for_long_backoff(self) -> None:
         if not self._closing and (host := self.dispatcher.long_backoff()):
@@ -239,6 +264,8 @@ class FrontierScheduler(BaseScheduler):
             robots = await download_robots(self._crawler, origin, retries)
             if robots.problem is None:
                 self._robots_read[origin] = robots.text
+                if self._cpu and len(self._context.robots) < _MOST_ROBOTS_HANDED_OVER:
+                    self._context.robots[origin] = robots.text
         self.dispatcher.learn(origin, host_of(f"{origin}/"), robots)
         self._wake()
 

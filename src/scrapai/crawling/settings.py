@@ -6,7 +6,7 @@ from typing import Any
 from scrapy.settings import Settings
 
 from scrapai.config.spider import SpiderConfig
-from scrapai.crawling.downloader import DirectDownloader
+from scrapai.crawling.downloader import PlainDownloader
 from scrapai.crawling.scheduler import FrontierScheduler
 from scrapai.fetching.settings import fetch_settings
 
@@ -41,7 +41,7 @@ def has_pipelines(config: SpiderConfig) -> bool:
 def _own_settings(config: SpiderConfig) -> dict[str, Any]:
     return fetch_settings(config) | {
         "SCHEDULER": FrontierScheduler,
-        "DOWNLOADER": DirectDownloader,
+        "DOWNLOADER": PlainDownloader,
         "SPIDER_MIDDLEWARES_BASE": {},
         # The telnet console and remote control are among these.
         "EXTENSIONS_BASE": {},

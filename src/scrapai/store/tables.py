@@ -244,13 +244,8 @@ items = Table(
     Index("items_digest", "spider_id", "digest"),
     Index("items_order", "spider_id", "id"),
     Index("items_source", "spider_id", "source"),
-    Index(
-        "items_gone",
-        "spider_id",
-        "id",
-        sqlite_where=text("gone = 1"),
-        postgresql_where=text("gone"),
-    ),
+    # PostgreSQL's is partial too. To say so here would load that dialect for every command.
+    Index("items_gone", "spider_id", "id", sqlite_where=text("gone = 1")),
 )
 
 # What an item was until `replaced_at`, when a run changed it, found it gone or found it again.

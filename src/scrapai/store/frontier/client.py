@@ -207,6 +207,16 @@ class FrontierClient:
             self._outgrown = []
         return leases
 
+    def set_slots(self, count: int, robots: Mapping[str, str] = {}) -> None:
+        """Change how many workers the run may have. `robots` are for the new ones."""
+
+        def change(connection: Connection) -> None:
+            connection.execute(_SAVE_RUN, {"run": self.run.id, "slots": count})
+            hosts.share_robots(connection, self.run.id, robots)
+
+        self.db.write(change)
+        self.run.slots = count
+
     def take_turn(self, host: str, delay: float) -> float | None:
         return self.db.write(lambda c: hosts.take_turn(c, self.spider.id, host, delay))
 
