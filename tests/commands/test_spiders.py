@@ -176,6 +176,9 @@ def test_a_folder_is_imported_whole_or_not_at_all(cli):
         "No spider was imported",
     ):
         assert problem in refused
+    assert "--skip-validation" not in refused
+    write_configs(cli.folder / "bold", "d", settings={"CONCURRENT_REQUESTS": 64})
+    assert "--skip-validation" in cli("spiders", "import", "configs", "bold", status=1).err
     assert cli("spiders", "validate", "configs").out.count("is valid") == 3
     assert cli("spiders", "list", "--json").json == []
     cli("spiders", "import", "configs/b.json")
@@ -232,32 +235,26 @@ def test_the_times_that_were_paused_are_not_made_up(cli):
     cli("health")
 
 
-@pytest.mark.parametrize(
-    ("line", "offered"),
-    [
-        ("cr", ["crawl"]),
-        ("crawl d", ["daily", "deals"]),
-        ("history --project shops ", ["deals"]),
-        ("spiders pause da", ["daily"]),
-        ("export --project s", ["shops"]),
-        ("show --db other.db ", []),
-        ("--db notes.txt show ", []),
-    ],
-)
-def test_the_shell_completes_names(cli, line, offered):
+def test_the_shell_completes_names(cli):
     cli.add(NEWS)
     cli.add({**NEWS, "name": "deals"}, "--project", "shops")
     (cli.folder / "notes.txt").write_text("These notes are no database. " * 20)
     (cli.folder / "scrapai").write_text(f'#!/bin/sh\nexec {sys.executable} -P -m scrapai "$@"')
     (cli.folder / "scrapai").chmod(0o755)
-    script = f"""
-        {cli("completion", "bash").out}
-        COMP_WORDS=(scrapai {line}{'""' * line.endswith(" ")})
-        COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
-        _scrapai_completion ./scrapai
-        echo "${{COMPREPLY[@]}}"
-    """
+    offers = {
+        "cr": "crawl",
+        "history d": "daily deals",
+        "show --project shops ''": "deals",
+        "spiders pause da": "daily",
+        "export --project s": "shops",
+        "--db notes.txt show ''": "",
+    }
+    script = cli("completion", "bash").out + "".join(
+        f"COMPREPLY=(); COMP_WORDS=(scrapai {line}); COMP_CWORD={len(line.split())}\n"
+        '_scrapai_completion ./scrapai; echo "${COMPREPLY[@]}"\n'
+        for line in offers
+    )
     done = subprocess.run(
         ["bash", "-c", script], env=cli.env, cwd=cli.folder, capture_output=True, text=True
     )
-    assert (done.stdout.split(), done.stderr) == (offered, "")
+    assert (done.stdout.splitlines(), done.stderr) == ([*offers.values()], "")

@@ -55,12 +55,19 @@ def _dialect_options(command: F) -> F:
 
 
 @contextmanager
-def _explained(hint: str = "") -> Iterator[None]:
+def _explained(outcome: str = "", *, can_skip: bool = False) -> Iterator[None]:
+    from scrapai.config.base import SkippableError
+
     try:
         yield
     except ConfigError as error:
-        failure = ConfigError(error.problems, "Spider configuration validation failed")
-        raise ScrapaiError(f"{failure}{hint}") from None
+        parts = [
+            str(ConfigError(error.problems, "Spider configuration validation failed")),
+            outcome,
+        ]
+        if can_skip and isinstance(error, SkippableError):
+            parts.append("💡 Use --skip-validation to bypass validation (not recommended)")
+        raise ScrapaiError("\n\n".join(filter(None, parts))) from None
 
 
 def _print_warnings(warnings: list[str]) -> None:
@@ -89,14 +96,12 @@ def import_(files: tuple[str, ...], project: str, **options: Any) -> None:
     or extract_rules, which need --name and --url.
     """
     api = client()
-    hint = "\n\n💡 Use --skip-validation to bypass validation (not recommended)"
-    hint = "" if options["skip_validation"] else hint
     if _is_one_file(files):
-        with _explained(hint):
+        with _explained(can_skip=True):
             imported = [api.import_spider(files[0], project, **options)]
         _print_one(imported[0])
     else:
-        with _explained(f"\n\nNo spider was imported.{hint}"):
+        with _explained("No spider was imported.", can_skip=True):
             imported = api.import_spiders(files, project, **options)
         _print_many(imported, project)
     if any(one.config.schedule and one.spider.active for one in imported):

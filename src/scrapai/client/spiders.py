@@ -97,7 +97,10 @@ class SpiderJobs(OutputJobs):
         **options: Unpack[ConfigOptions],
     ) -> list[Loaded]:
         """Check configs as `import_spiders` would, without storing them."""
+        from scrapai.config.base import SkippableError
+
         loaded: list[Loaded] = []
+        skippable = 0
         problems: list[str] = []
         first_with_name: dict[str, str] = {}
         for label, source in _each_config(sources):
@@ -105,6 +108,7 @@ class SpiderJobs(OutputJobs):
                 one = self.validate_spider(source, skip_validation=skip_validation, **options)
             except ConfigError as error:
                 problems += (f"{label}: {problem}" for problem in error.problems)
+                skippable += len(error.problems) * isinstance(error, SkippableError)
             except ScrapaiError as error:
                 problems.append(str(error) if label in str(error) else f"{label}: {error}")
             else:
@@ -113,7 +117,7 @@ class SpiderJobs(OutputJobs):
                 if (first := first_with_name.setdefault(name, label)) != label:
                     problems.append(f"{label}: the name '{name}' is also used by {first}")
         if problems:
-            raise ConfigError(problems)
+            raise (SkippableError if skippable == len(problems) else ConfigError)(problems)
         return loaded
 
     def validate_spider(
