@@ -21,7 +21,7 @@ FAULTS = {
     "another currency": (lambda n: product(n, round((n + 10.99) * 157)), "has changed scale"),
     "placeholder": (lambda n: product(n, "0.00"), "one and the same value"),
     "site's name": (lambda n: "<h1>Nordhus</h1>" + product(n), "one and the same value"),
-    "another language": (lambda n: f"<h1>{NAMES[n][::-1]}</h1>" + product(n), "unrelated value"),
+    "another language": (lambda n: f"<h1>{NAMES[n][::-1]}</h1>" + product(n), "very different"),
     "all not found": (lambda n: Reply("", 404), "vanished"),
 }
 
@@ -40,6 +40,38 @@ def test_a_fault_is_held_until_a_good_run(trial, site, fault):
     trial.calm()
     assert (trial.values("name", "price"), trial.changes()) == (good, [])
     assert list(trial.client.held("site")) == []
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda page: page.replace("And so on. ", ""),
+        lambda page: page.replace("<i>", "<em>").replace("</i>", "</em>"),
+    ],
+    ids=["a paywall", "a nested field"],
+)
+def test_the_loss_of_a_part_of_a_value_is_held(trial, site, damage):
+    def page(call):
+        text = f"<p>About the {NAMES[number(call)]}. {'And so on. ' * 30}</p>"
+        return product(number(call), more=text + "<li><b>Ada</b><i>Good</i></li>" * 2)
+
+    reviews = {"selector": "li", "type": "list", "output": {"by": "b", "says": "i"}}
+    site["/"], site.default = links(*(f"/p/{n}" for n in range(10))), page
+    site["/robots.txt"] = ""
+    extract = {"name": "h1", "text": "p:not(.price)", "reviews": reviews}
+    trial.load(**SHOP | {"callbacks": {"item": {"extract": extract}}})
+    trial.calm()
+    good = trial.values("text", "reviews")
+    site.default = lambda call: damage(page(call))
+    trial.alarm("held")
+    assert trial.values("text", "reviews") == good
+
+
+def test_the_fields_that_a_redesigned_page_has_lost_are_named(trial):
+    trial.shop(1)
+    trial.answer(lambda n: product(n).replace("h1", "h2").replace("=price", "=amount"))
+    trial.alarm("1 of 1 pages")
+    assert {one.field for one in trial.health().findings} >= {"name", "price"}
 
 
 def test_the_rest_of_a_held_run_goes_through(trial):

@@ -1,6 +1,6 @@
 """What reviews have learned about a spider, and what they hold."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -16,7 +16,7 @@ _PHRASES = {
     "type": "has another type in",
     "scale": "has changed scale in",
     "constant": "has one and the same value in",
-    "replaced": "has an unrelated value in",
+    "replaced": "has a very different value in",
 }
 
 
@@ -35,6 +35,8 @@ class Hold:
     """With `url` and `old`, a sample."""
     run: int = 0
     """The run that first showed it."""
+    lacking: Sequence[str] = ()
+    """The fields that all the suspect pages have lost."""
 
     @property
     def subject(self) -> str:

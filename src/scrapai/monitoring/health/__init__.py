@@ -110,3 +110,7 @@ def _with_holds(findings: list[Finding], holds: list[Hold], spider: Spider) -> I
     for hold in left:
         place = hold.callback, hold.field
         yield Finding("held", f"held: {hold.message}", hold.run, True, *place, advice)
+        for field in hold.lacking:
+            if not any(one.broken and one.field == field for one in findings):
+                message = f"{hold.callback}.{field} has no value on those pages"
+                yield Finding("fill_rate", message, hold.run, True, hold.callback, field)

@@ -16,7 +16,7 @@ Departure = Literal["empty", "type", "scale", "replaced"]
 SCALE = 8
 _NUMBER = re.compile(r"\d(?:[\d.,]*\d)?")
 _WORD = re.compile(r"[^\W\d_]+")
-_ENOUGH_TEXT = 2000
+_LONG_TEXT, _ENOUGH_TEXT = 200, 2000
 
 
 def is_empty(value: Any) -> bool:
@@ -42,7 +42,28 @@ def departure(old: Any, new: Any) -> Departure | None:
         return "type"
     if (factor := ratio(old, new)) is not None:
         return None if 1 / SCALE < factor < SCALE else "scale"
-    return "replaced" if isinstance(old, str) and not _related(old, new) else None
+    if isinstance(old, str):
+        return None if _related(old, new) and not _is_resized(old, new) else "replaced"
+    return "empty" if _filled_keys(old) & (_keys(new) - _filled_keys(new)) else None
+
+
+def _records(value: Any) -> list[Values]:
+    return [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, dict)]
+
+
+def _keys(value: Any) -> set[str]:
+    """The nested fields of a record, or of a list of them."""
+    return {name for record in _records(value) for name in record}
+
+
+def _filled_keys(value: Any) -> set[str]:
+    return {name for record in _records(value) for name, one in record.items() if not is_empty(one)}
+
+
+def _is_resized(old: str, new: str) -> bool:
+    """A paywall leaves the start of a text, and a selector that slips takes in the whole page."""
+    is_long = max(len(old), len(new)) >= _LONG_TEXT
+    return is_long and (4 * len(new) < len(old) or SCALE * len(old) < len(new))
 
 
 def ratio(old: Any, new: Any) -> float | None:

@@ -27,7 +27,7 @@ class Verdict:
         self._tallies: defaultdict[str, Tally] = defaultdict(Tally)
         self._earlier: Counter[str] = Counter()
         self._suspects: defaultdict[str, list[str]] = defaultdict(list)
-        self._notices: defaultdict[bytes, set[str]] = defaultdict(set)
+        self._lost: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._keyless: set[str] = set()
 
     def see(self, one: Pending) -> None:
@@ -36,6 +36,10 @@ class Verdict:
             self._earlier[item.callback] += 1
         if one.kind == "suspect":
             self._suspects[item.callback].append(item.url)
+            old = one.old or {}
+            self._lost[item.callback].update(
+                name for name in old if departure(old[name], item.data.get(name)) == "empty"
+            )
         elif one.kind == "changed" and one.old is not None:
             self._tallies[item.callback].see_change(
                 item.url, one.old, item.data, item.traits.volatile
@@ -63,7 +67,9 @@ class Verdict:
             seen = seen + self._earlier[name] if compared is None else compared.get(name, 0)
             urls = self._suspects[name]
             if urls and (len(urls) >= max(3, _MANY_SUSPECTS * seen) or len(urls) >= stored):
-                found.append(Hold("pages", name, None, len(urls), max(seen, len(urls)), urls[0]))
+                lost = [field for field, count in self._lost[name].items() if count == len(urls)]
+                share = len(urls), max(seen, len(urls))
+                found.append(Hold("pages", name, None, *share, urls[0], lacking=lost))
             found += self._field_holds(name, max(0, seen - len(urls)), stored)
         return found
 
