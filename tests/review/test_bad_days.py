@@ -128,7 +128,9 @@ def test_a_page_that_stays_a_notice_is_gone_in_the_end(trial):
     trial.shop()
     trial.answer(lambda n: n == 3 and "<h1>This product is not sold any more</h1>")
     assert [trial.calm().stats.counts.gone for _ in range(4)] == [0, 0, 1, 0]
+    trial.client.reparse("site")
     assert trial.values("name", current=False) == sorted(NAMES[:20])
+    assert len(trial.values("name")) == 19
 
 
 def test_the_date_of_a_notice_does_not_keep_it_in_place(trial, site):

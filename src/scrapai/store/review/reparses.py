@@ -31,6 +31,7 @@ class ReparseReview:
         scope, verdict = self._scope, Verdict(self._scope)
         suspects = self._drop_suspects()
         self._drop_outdated()
+        self._drop_notices_of_gone_items()
         paired = select(staged.c.callback, func.count()).where(
             staged.c.item_id == items.c.id, staged.c.key == items.c.key
         )
@@ -151,6 +152,17 @@ class ReparseReview:
                     and departure((one.old or {}).get(name), one.item.data.get(name)) == "empty"
                     for name, rate in filled.get(one.item.callback, {}).items()
                 )
+            ]
+            self._execute(delete(staged).where(staged.c.id.in_(dropped)))
+
+    def _drop_notices_of_gone_items(self) -> None:
+        """The page that says an item is withdrawn may still be linked, and so be stored."""
+        for batch in self._differing(items.c.gone):
+            dropped = [
+                one.id
+                for one in batch
+                if one.old
+                and self._scope.has_lost(one.item.callback, one.old, one.item.data, one.item.traits)
             ]
             self._execute(delete(staged).where(staged.c.id.in_(dropped)))
 
