@@ -314,7 +314,13 @@ def test_a_tab_is_used_again_and_keeps_nothing_of_its_last_page(cli, site):
     assert len({path for path in site.paths if path.startswith("/tab")}) == 3
 
 
-def test_a_page_that_is_busy_or_still_blank_has_not_settled(cli, site):
+def test_a_page_has_settled_only_when_nothing_more_can_come(cli, site):
+    unkept, script = {"Cache-Control": "no-store"}, {"Content-Type": "text/javascript"}
+    site["/ping"], site["/worker.js"] = Reply("1", headers=unkept), Reply("1", headers=script)
+    site["/unread"] = """<h1>unread</h1><script>new SharedWorker('/worker.js');
+        fetch('/ping'); fetch('/ping', {mode: 'no-cors', method: 'POST'})</script>"""
+    site["/put-off"] = """<h1>put</h1><script>fetch('/ping').then((answer) => setTimeout(
+        async () => document.querySelector('h1').append(await answer.text()), 350))</script>"""
     site["/blank"] = scripted("blank", 900)
     # Like React, it works in slices and changes nothing until it has its data.
     site["/busy"] = """<p>Loading</p><script>
@@ -326,5 +332,6 @@ def test_a_page_that_is_busy_or_still_blank_has_not_settled(cli, site):
         };
         port2.postMessage(0)</script>"""
     site["/data"] = "<h1>busy</h1>"
-    starts = [f"{site.url}/blank", f"{site.url}/busy"]
-    assert titles(cli.scrape(spider(site, browser=True, start_urls=starts))) == ["blank", "busy"]
+    starts = [f"{site.url}/{name}" for name in ("blank", "busy", "put-off", "unread")]
+    config = spider(site, browser=True, start_urls=starts, DOWNLOAD_TIMEOUT=20)
+    assert titles(cli.scrape(config)) == ["blank", "busy", "put1", "unread"]

@@ -18,6 +18,7 @@ class Activity:
     def __init__(self, router: Router) -> None:
         self._router = router
         self._open: dict[Request, float] = {}
+        self._workers: set[str] = set()
         self.changed_at = time.monotonic()
         self.fault: str | None = None
         """How a script's request to the site last failed, in a way that might not recur."""
@@ -34,8 +35,12 @@ class Activity:
     def open_since(self, moment: float, *, own: bool = False) -> bool:
         """Whether one begun after `moment` is unfinished; with `own`, one for the site's data."""
         recent = (request for request, at in self._open.items() if at >= moment)
-        # The end of a worker's script is never reported to its page.
-        return any(not own or (r.resource_type != "script" and self._own(r)) for r in recent)
+        return any(r.url not in self._workers and (not own or self._own(r)) for r in recent)
+
+    def note_worker(self, sent: dict[str, Any]) -> None:
+        """Takes `Network.requestWillBeSent`. The end of a shared worker's script is never told."""
+        if sent.get("type") == "Script" and not sent["loaderId"]:
+            self._workers.add(sent["request"]["url"])
 
     def _own(self, request: Request) -> bool:
         url = self._router.resolve(request.url)

@@ -210,6 +210,21 @@
     return holds();
   }
 
+  // Chromium never finishes a `no-store` response that the page leaves unread, as it does the
+  // answer to a ping. Reading a copy tells that apart from a body that is slow to come.
+  async function drain(answer) {
+    const response = await answer;
+    await later(() => {}, 300);
+    if (!response.bodyUsed) await response.clone().body?.pipeTo(new WritableStream());
+  }
+  window.fetch = new Proxy(fetch, {
+    apply(...call) {
+      const answer = Reflect.apply(...call);
+      drain(answer).catch(() => {});
+      return answer;
+    },
+  });
+
   const ran = new WeakSet();
   for (const type of ["load", "error"]) {
     document.addEventListener(type, ({ target }) => {

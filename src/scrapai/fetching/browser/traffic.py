@@ -81,6 +81,7 @@ class Traffic:
         of_page = self.activity.handlers() | {"crash": lambda _: self.end(FetchError(CRASHED))}
         of_session = {
             "Fetch.requestPaused": self._paused,
+            "Network.requestWillBeSent": self.activity.note_worker,
             "Network.dataReceived": self._received,
             "Network.webSocketCreated": lambda event: self._hosts.add(event["url"]),
         }
