@@ -1,5 +1,6 @@
 """A site is crawled, changes, and is crawled again. Then `repair` must be right, or decline."""
 
+import json
 import random
 import re
 from contextlib import closing
@@ -174,6 +175,12 @@ MISREADINGS = {
         SELLER,
         "<ul><li>New<li class=who>Sold to {review[by]}</ul>",
         "<ul><li>New<li>In stock<li class=who>Sold to {review[by]}</ul>",
+    ),
+    "a list that is there twice": (
+        {"readers": {"css": "li.by", "get": "text", "get_all": True}},
+        "<ul><li class=by>{reviews[0][by]}<li class=by>{reviews[1][by]}</ul>",
+        "<ul class=wide><li class=by>{reviews[0][by]}<li class=by>{reviews[1][by]}</ul>"
+        "<ul class=narrow><li class=by>{reviews[0][by]}<li class=by>{reviews[1][by]}</ul>",
     ),
     "a list that takes in another": (
         {"readers": {"css": "ul li", "get": "text", "get_all": True}},
@@ -526,13 +533,18 @@ def test_one_page_that_still_mentions_a_stale_value(cli, site, markup, reason):
     assert reason in finding["reason"]
 
 
-def test_a_list_whose_entries_are_written_differently(cli, site):
+@pytest.mark.parametrize("is_data", [False, True])
+def test_a_list_whose_entries_are_written_differently(cli, site, is_data):
     before = ["1/2 cup of warm water", "2 cups coarse rye flour", "salt (fine, from the sea)"]
     after = ["0.5 cup of warm water", "2.0 cups coarse rye flour", "salt, fine, from the sea"]
     site["/"] = "<h1>Rye bread</h1><ul class=a><li>" + "<li>".join(before)
     extract = {"name": "h1", "ingredients": {"css": ".a li", "get": "text", "get_all": True}}
     cli.scrape(site.config(callbacks={"item": {"extract": extract}}))
     site["/"] = "<h1>Rye bread</h1><ul><li>Home</ul><ul class=ingredients><li>" + "<li>".join(after)
+    if is_data:
+        entries = [one.replace("rye", "<a href='/rye'>rye</a>") for one in after]
+        recipe = json.dumps({"@type": "Recipe", "recipeIngredient": entries})
+        site["/"] = f'<h1>Rye bread</h1><script type="application/ld+json">{recipe}</script>'
     cli("crawl", "site", status=None)
     cli("repair", "site", "--apply")
     cli("reparse", "site")

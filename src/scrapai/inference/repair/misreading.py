@@ -26,6 +26,9 @@ def shows_misreading(old: Candidate, one: Evidence) -> bool:
         # In JSON, only the same key in another unit is a misreading.
         return is_sure and is_same_source
     if isinstance(one.value, list):
+        # A page may hold its list twice, once for small screens.
+        if key_of(one.first.now) == 2 * key_of(one.value):
+            return True
         return _has_strays(one, [each for each in read if each not in one.elements], len(read))
     present, root = read[0], scope.node()
     is_named = names(one.name, words_around(present))

@@ -1,5 +1,6 @@
 """The search for one field's replacement."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,9 +17,11 @@ from scrapai.inference.repair.findings import NoMatchError, UnsureError
 from scrapai.inference.repair.replacements import View, replacements
 from scrapai.inference.repair.reworded import find_reworded
 from scrapai.inference.trial import with_variants
+from scrapai.processors.values import as_list
 
 _SEEDS = 8
 _MOST_TRIED = 60
+_MARKUP = re.compile(r"</?[a-z][^<>]*>|&#?\w+;|\A\s|\s\Z")
 _OF_THE_WHOLE = ("hidden", "required", "check", "download")
 
 
@@ -47,9 +50,9 @@ class Search:
         except NoMatchError as error:
             is_empty = all(one.now is None for one in broken)
             if is_empty and (found := find_reworded(self.name, self.old, broken, self.view)):
-                return found
+                return _without_markup(found[0], broken), found[1]
             raise UnsureError(str(error) or why_absent(broken)) from None
-        return best.candidate, len(best.agreeing)
+        return _without_markup(best.candidate, broken), len(best.agreeing)
 
     def for_all(self, best: Candidate, broken: Sequence[Sample], samples: Sequence[Sample]) -> Spec:
         """Give a field that also keeps the values of the samples that were not broken."""
@@ -89,3 +92,18 @@ class Search:
         own = {key: value for key, value in self.old.items() if key in _OF_THE_WHOLE}
         parts = [{k: v for k, v in one.items() if k not in own} for one in (self.old, new.spec)]
         return Candidate({"first_of": parts, **own}, new.cost, new.origin)
+
+
+def _without_markup(field: Candidate, samples: Sequence[Sample]) -> Candidate:
+    """Text in a page's data may hold tags and entities, which the earlier values did not."""
+    if field.reads_elements:
+        return field
+    now = [one for sample in samples for one in as_list(field.read(sample.scope))]
+    then = (one for sample in samples for value in sample.earlier for one in as_list(value))
+    is_text = all(isinstance(one, str | None) for one in now)
+    if not is_text or not any(_MARKUP.search(one or "") for one in now):
+        return field
+    if any(_MARKUP.search(str(one)) for one in then):
+        return field
+    steps = [*field.field.processors, {"type": "strip_html"}, {"type": "strip"}]
+    return field.changed(processors=steps)
