@@ -16,7 +16,10 @@ _VARIANT_NAME = re.compile(
 )
 _CLAUSE = re.compile(r"[.!,;(] ?| [-–] ")
 _DISABLED = "[disabled], [aria-disabled=true], [class*=disabled i]"
+# These classes say it in any language.
+_CLASSED_OUT = ".stock:is(.out-of-stock, .unavailable), .availability.out-of-stock"
 _LONGEST_NOTICE = 80
+_LONGEST_APOLOGY = 160
 _NEAR = 0.2
 # Themes keep a "Sold out" badge in every page and hide it with styles, so a button outweighs one.
 _WORKING_BUTTON = 2.6
@@ -29,8 +32,8 @@ def is_available(view: View, statements: Sequence[Statement], is_product: bool) 
     Unless `is_product`, the page may have no product, and a bare "unavailable" is ignored.
     """
     stated = next(filter(None, map(_vote, statements)), 0)
-    short = (line for line in view.lines if len(line.text) <= _LONGEST_NOTICE)
-    notices = [0, *(_notice(view, line, is_product) for line in short if not line.is_hidden)]
+    lines = filter(_may_be_notice, (*view.lines, *view.captions))
+    notices = [0, *(_notice(view, line, is_product) for line in lines)]
     votes = stated + max(notices) + min(notices)
     buttons = [button for button in view.buy_buttons if not view.is_hidden(button)]
     if not all(map(_is_disabled, buttons)):
@@ -49,6 +52,12 @@ def _vote(statement: Statement) -> float:
     return 0 if not known else statement.weight if any(known) else -statement.weight
 
 
+def _may_be_notice(line: Line) -> bool:
+    if line.is_hidden or len(line.text) > _LONGEST_APOLOGY:
+        return False
+    return len(line.text) <= _LONGEST_NOTICE or bool(words.THIS_PRODUCT.search(line.text))
+
+
 def _is_disabled(button: Element) -> bool:
     return any(one.matches(_DISABLED) for one in lineage(button, 3))
 
@@ -60,10 +69,14 @@ def _notice(view: View, line: Line, is_product: bool) -> float:
         return -0.5 * (closeness > _NEAR and is_product and view.is_own(line.element))
     is_out = bool(words.OUT_OF_STOCK.search(text))
     phrases = words.OUT_OF_STOCK if is_out else words.IN_STOCK
-    if not phrases.search(text) or not view.is_own(line.element):
+    if found := phrases.search(text):
+        clauses = filter(phrases.search, _CLAUSE.split(text))
+        if all(map(words.NOT_ABOUT_THE_PRODUCT.search, clauses)):
+            return 0
+        is_out = is_out or bool(words.NOT.search(text, 0, found.start()))
+    elif not (is_out := closeness > _NEAR and line.element.matches(_CLASSED_OUT)):
         return 0
-    clauses = filter(phrases.search, _CLAUSE.split(text))
-    if all(map(words.NOT_ABOUT_THE_PRODUCT.search, clauses)):
+    if not view.is_own(line.element):
         return 0
     names = " ".join(map(names_of, lineage(line.element, 3)))
     if is_out and (_VARIANT_NAME.search(names) or line.element.closest("label")):

@@ -46,6 +46,7 @@ _NOT_A_PAGE = re.compile(r"^(?:#|javascript:|mailto:|tel:|$)|\.(?:jpe?g|png|webp
 _NOT_A_PRODUCT = re.compile(r"brand|manufacturer|vendor|seller|review", re.I)
 _LONGEST_TEASER = 700
 _LONGEST_NAME = 300
+_LONGEST_CAPTION = 25
 _MOST_BUTTONS = 100
 _MOST_HEADINGS = 200
 _DEEPEST_TEASER = 10
@@ -125,6 +126,8 @@ class View:
         self._destination = cache(partial(_destination, self.name or ""))
         self._origin = 0
         self._controls: dict[Element, int] = {}
+        self.captions: list[Line] = []
+        """The words on buttons and badges that an attribute gives."""
         self.lines = list(self._read())
         self.buy_buttons = self._find_buy_buttons()
         """The buttons that put this product in the cart, working or not, with their positions."""
@@ -189,6 +192,8 @@ class View:
                 if node.tag in ("button", "input"):
                     self._controls[node] = position
                 is_hidden = is_hidden or node in self._hidden
+                if node.tag in ("input", "img") and (caption := _caption(node)):
+                    self.captions.append(Line(caption, node, position, is_hidden))
                 waiting += [(child, node, is_hidden) for child in node][::-1]
 
     def _find_buy_buttons(self) -> dict[Element, int]:
@@ -237,6 +242,12 @@ class View:
         return found.is_certain or any(
             twin and twin.href != found.href and twin.shape == found.shape for twin in twins
         )
+
+
+def _caption(element: Element) -> str:
+    is_button = element.tag == "input" and element.matches(_INPUT_BUTTONS)
+    text = squish((is_button and element.attr("value")) or element.attr("alt") or "")
+    return text if len(text) < _LONGEST_CAPTION else ""
 
 
 def _opens_with_link(box: Element) -> bool:

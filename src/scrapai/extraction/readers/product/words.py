@@ -16,7 +16,18 @@ def _phrases(phrases: str) -> re.Pattern[str]:
 
 OUT_OF_STOCK = _phrases("""
     out[ -]of[ -]stock|sold[ -]?out|(?:not?|no longer|not currently) (?:in stock|available|stock)
-    unavailable|discontinued|(?:has been|was|is) sold|^sold$|(?:listing|auction|sale) (?:has )?ended
+    unavailable|discontinued(?! by manufacturer)|^sold$
+    no longer sold|(?:not|no longer) for sale
+    (?:has(?: been)?|was|is) sold(?! (?:by|in|as|per|with|without|separately|individually))
+    (?:listing|auction|sale|ad|advert) (?:has |was )?(?:ended|expired)
+    ^(?:availability|stock): ?(?:no|0)$
+    nicht (?:mehr )?(?:bestellbar|lagernd|im sortiment)|hors stock|plus en vente
+    victime de son succès|descatalogado|prodotto terminato|niet (?:meer )?verkrijgbaar
+    tillfälligt slut|har utgått|wycofany|prodej skončil|není k dispozici|nie je k dispozícii
+    товар (?:отсутствует|закінчився)|недоступ\\w+
+    temin edilemiyor|stokta (?:bulunmamakta\\w*|kalmadı)
+    nije dostup\\w+|nem (?:elérhető|rendelhető)|išparduota|nav pieejam\\w|laost otsas
+    販売終了|お取り扱いできません|판매 ?종료
     ausverkauft|vergriffen|nicht (?:mehr )?(?:verfügbar|lieferbar|vorrätig|auf lager|erhältlich)
     rupture|épuisée?|indisponible|(?:non|plus|pas) (?:disponible|en stock)|^vendu$|^verkauft$
     agotad[oa]|sin (?:stock|existencias)|no (?:está )?disponible|fuera de stock|^vendid[oa]$
@@ -33,7 +44,9 @@ OUT_OF_STOCK = _phrases("""
     在庫切れ|在庫なし|売り切れ|品切れ|完売|缺货|缺貨|售罄|售完|无货|已下架|품절
 """)
 # Of these, what a site that is down may also say of itself.
-UNAVAILABLE = re.compile(r"availab|verfügbar|disponi|dost[eęu]p|beschikbaar|saatavilla", re.I)
+UNAVAILABLE = re.compile(
+    r"availab|verfügbar|disponi|dost[eęu]p|доступ|beschikbaar|saatavilla", re.I
+)
 IN_STOCK = _phrases("""
     in[ -]stock|^available(?: now| online)?\\W*$|\\d+ available|only \\d+ left|ready to ship
     auf lager|lieferbar|vorrätig|sofort verfügbar|^verfügbar
@@ -42,6 +55,18 @@ IN_STOCK = _phrases("""
     i lager|på lager|varastossa|^dostępny|w magazynie|na stanie|skladem|skladom|na sklade|raktáron
     készleten|[îi]n stoc|na zalogi|na stanju|na zalihi|stokta|διαθέσιμο|в наличии|в наявності
     в наличност|còn hàng|במלאי|متوفر|在庫あり|有货|有貨|现货|現貨|재고 있음
+""")
+# Before one of those phrases, these turn it round.
+NOT = re.compile(
+    r"(?<![\w.,])(?:0|not?|nicht|pas|não|non|niet|inte|ikke|ei|nie|není|nu|nem|nije|не|δεν)"
+    r"(?: [^\W\d]+)? ?\Z",
+    re.I,
+)
+# A longer notice counts only if it says what it is about.
+THIS_PRODUCT = _phrases("""
+    (?:this|the) (?:product|item|article)|diese[rs] (?:artikel|produkt)|ce produit|cet article
+    este (?:produc?to|artículo|artigo)|questo (?:prodotto|articolo)|dit (?:product|artikel)
+    (?:этот|данный) товар|te(?:n|nto) produkt
 """)
 STOCK_LABEL = re.compile(
     r"(?:availability|stock(?: status)?|status|verfügbarkeit|disponibili\w+|voorraad"
@@ -55,15 +80,19 @@ NOT_ABOUT_THE_PRODUCT = _phrases("""
     stores?|filiale?n?|magasins?|tiendas?|negozi[oa]?|lojas?|collect\\w*|pick ?up|delivery|shipping
     sizes?|colou?rs?|größen?|tailles?|tallas?|taglie|combination|selection|options?|variants?
     images?|photos?|videos?|bild|immagine|imagen|reviews?|ratings?|service
-    page|(?:web)?site|gift\\w*|price|hide|include
+    page|(?:web)?site|gift\\w*|price|hide|include|chat|checkout|financ\\w+|payments?
+    almost|nearly|before|until|never|fast|bald|bientôt|presque|jusqu['’]à
+    casi|quase|quasi|bijna|почти
 """)
 WAITING_LIST = _phrases("""
-    (?:notify|e-?mail|alert|tell) me when|join (?:the )?wait ?(?:ing )?list|coming soon
+    (?:notify|e-?mail|alert|tell)(?: me)? when|^notify me$
+    join (?:the )?wait ?(?:ing )?list|coming soon
     benachrichtigen, (?:wenn|sobald)|prévenez-moi|m'avertir|av[ií]same|avise-me|avvisami
     сообщить о поступлении|powiadom o dostępności
 """)
 BUY = _phrases("""
     add to (?:my |your |shopping )?(?:cart|basket|bag|trolley|order)|buy(?: it)? now|^buy$|order now
+    ^pre-?order$|vorbestellen|précommander
     in den (?:warenkorb|einkaufswagen)|zum warenkorb hinzufügen|(?:jetzt )?kaufen|ajouter au panier
     acheter|(?:añadir|agregar) (?:al|a la) (?:carrito|carro|cesta|bolsa)|comprar|acquista
     adicionar (?:ao|à) (?:carrinho|cesto|sacola)|aggiungi al carrello|in (?:de |het )?winkel\\w+
