@@ -36,8 +36,8 @@ class Choice:
     """Nearly as good, though it gives other values."""
     fallbacks: list[Candidate] = field(default_factory=list)
     """For the pages on which `candidate` finds nothing."""
-    crowded: float = 0
-    """The share of the pages on which it has several matches to choose from."""
+    crowded: bool = False
+    """Whether a page has several matches for it that say different things."""
     misses: list[Any] = field(default_factory=list)
     """The examples from other pages that it does not give."""
 
@@ -66,9 +66,19 @@ def choose(name: str, candidates: Sequence[Candidate], scopes: Sequence[Scope]) 
     rivals = (one for one in close if one.candidate.origin != best.candidate.origin)
     rival = next((one.candidate for one in rivals if one.contradicts(best)), None)
     fallbacks = [_settled(one, scopes) for one in _fallbacks(name, best, others, scopes)]
-    choice = Choice(_settled(best.candidate, scopes), [], rival, fallbacks, best.crowded)
+    choice = Choice(
+        _settled(best.candidate, scopes), [], rival, fallbacks, _is_ambiguous(best, scopes)
+    )
     choice.values = [choice.read(scope) for scope in scopes]
     return choice
+
+
+def _is_ambiguous(trial: Trial, scopes: Sequence[Scope]) -> bool:
+    def said(element: Element) -> Any:
+        return key_of(element.attr(trial.candidate.source) or element.text)
+
+    found = (trial.candidate.elements(scope) for scope in scopes)
+    return bool(trial.crowded) and any(len(set(map(said, one))) > 1 for one in found)
 
 
 def _varied(candidates: Sequence[Candidate]) -> list[Candidate]:

@@ -23,6 +23,7 @@ from scrapai.inference.old_prices import amount_in
 from scrapai.inference.rows import Rows, repeated_rows, sample_of, text_parts
 from scrapai.inference.search import json_leaves
 from scrapai.inference.selectors import meaningful_classes
+from scrapai.inference.url_patterns import site_of
 from scrapai.inference.words import is_aside, lineage
 from scrapai.jsonpath import compile_path
 from scrapai.markup import Element
@@ -32,6 +33,8 @@ from scrapai.processors.values import is_number
 from scrapai.urls import resolve
 
 _MOST_FIELDS = 40
+_LONGEST_CARD = 500
+_LINKED_HEADING = ":is(h1, h2, h3, h4) a[href], a[href] :is(h2, h3, h4)"
 _SURROUNDINGS = "nav, aside, form, [role=navigation], body > header, body > footer, #footer"
 _NOT_DATA = "button, label, select, [hidden], .sr-only, .screen-reader-text, .visually-hidden"
 _READ_MORE = re.compile(r"(?:continue reading|(?:read|learn|see|view) more)\b", re.IGNORECASE)
@@ -79,7 +82,10 @@ def _in_markup(page: Scope, kind: Kind | None) -> Target | None:
     reader = reader_for(page.page)
     is_priced = reader is None and product["name"] and product["price"] is not None
     is_product = reader == "product" or is_priced
-    if rows and share >= 0.4 and not (is_product and _has_own_offer(page, rows)):
+    found = rows.scopes(page) if rows and share >= 0.4 else []
+    may_be_parts = reader is not None or any(one.node().tag == "section" for one in found)
+    is_listing = found and (not may_be_parts or _are_records(found))
+    if rows and is_listing and not (is_product and _has_own_offer(page, rows)):
         return _listing(page, rows)
     if is_product:
         return Target({}, reader="product", probes=_probes(page, product, ("name", "price")))
@@ -117,11 +123,32 @@ def _main_rows(page: Scope) -> tuple[Rows | None, float]:
         is_pair = first.tag == "tr" and len(cells_of(first)) <= 2 and not header_row(first)
         is_menu = not menus.isdisjoint(lineage(first)) or is_aside(first, "", root)
         is_plain = first.tag == "li" and len([*text_parts(first)]) < 2 and not first.select_one("a")
-        if not (is_text or is_pair or is_menu or is_plain):
+        if not (is_text or is_pair or is_menu or is_plain or _are_sections(members, root)):
             share = min(sum(map(_size, members)) / max(total, 1), 1)
             found.append((share >= 0.4, -rank, share, selector))
     *_, share, selector = max(found, default=(0, 0, 0, ""))
     return Rows("selector", selector) if selector else None, share
+
+
+def _are_sections(blocks: list[Element], root: Element) -> bool:
+    """Whether blocks only divide a page up: one holds its heading, or most of its text."""
+    headings, sizes = root.select("h1"), [_size(one) for one in blocks]
+    has_heading = len(headings) == 1 and not set(blocks).isdisjoint(lineage(headings[0]))
+    return has_heading or max(sizes) > 0.7 * sum(sizes)
+
+
+def _are_records(rows: list[Scope]) -> bool:
+    """Whether rows are a table's, or each leads to a thing of its own by a heading or an offer."""
+
+    def is_card(row: Element) -> bool:
+        is_short = _size(row) < _LONGEST_CARD
+        is_offer = CURRENCY.search(row.text) or row.select_one("img, time")
+        return bool(row.select_one(_LINKED_HEADING) or (is_short and is_offer))
+
+    site = site_of(str(rows[0].page.url))
+    links = {row_link(row) for row in rows if is_card(row.node())} - {None, rows[0].page.url}
+    own = [link for link in links if site_of(str(link)) == site]
+    return rows[0].node().tag == "tr" or len(own) >= 0.7 * len(rows)
 
 
 def _size(element: Element) -> int:
@@ -176,17 +203,35 @@ def _listing(page: Scope, rows: Rows) -> Target:
         is_cell = found[0][1][0].tag in ("td", "th")
         name = name_of(found[0][1][0], found[0][0].node(), [one[0] for one in texts], named)
         # What every row says alike is a label or a button.
-        varies = len(set(map(str, texts))) > 1 or name in ("availability", "price")
+        varies = len(set(map(str, texts))) > 1 or name == "availability" or name.endswith("price")
         varies &= all([value for _, value in one] != [t[0] for t in texts] for _, one in named)
-        if is_cell or (varies and 5 * len(found) >= len(sample)):
+        if is_cell or (varies and (5 * len(found) >= len(sample) or name.endswith("price"))):
             values = texts if is_list else [one[0] for one in texts]
-            named.append((name, [(row, v) for (row, _), v in zip(found, values, strict=True)]))
+            _add(named, name, [(row, v) for (row, _), v in zip(found, values, strict=True)])
     images = [(row, _image(row)) for row in sample]
     for name, column in (("url", [(row, row_link(row)) for row in sample]), ("image", images)):
         if len({value for _, value in column} - {None}) > len(sample) / 2:
             named.append((name, [(row, value) for row, value in column if value]))
     names = distinct(name for name, _ in named)
-    return Target(_fields(dict(zip(names, (one for _, one in named), strict=True)), True), rows)
+    columns = dict(zip(names, (one for _, one in named), strict=True))
+    fields = _fields(columns, True)
+    for name, wanted in fields.items():
+        # What stands in only some rows, as a former price does, must stay empty in the others.
+        having = {row.element for row, _ in columns[name]}
+        lacking = [row for row in sample if row.element not in having]
+        quiet = [one for one in wanted.candidates if all(one.read(r) is None for r in lacking)]
+        wanted.candidates = quiet or wanted.candidates
+    return Target(fields, rows)
+
+
+def _add(named: list[tuple[str, Column]], name: str, column: Column) -> None:
+    """Parts of one name that never share a row are one field, as a price is in and out of a sale."""
+    rows = {row.element for row, _ in column}
+    for other, its in named:
+        if other == name != "text" and rows.isdisjoint(row.element for row, _ in its):
+            its += column
+            return
+    named.append((name, column))
 
 
 def _parts(row: Element) -> dict[Any, list[Element]]:
