@@ -1,6 +1,9 @@
 """`learn` with no examples, and with several example pages."""
 
 import json
+import re
+import shlex
+from pathlib import Path
 
 import pytest
 
@@ -46,7 +49,7 @@ LISTINGS = {
         '<meta property="og:type" content="article">'
         + each(
             '<article class="post"><h2><a href="/n/{0}">Vote {0}</a></h2>'
-            f'<p class="excerpt">{PROSE}</p><a href="/n/{{0}}">Read more about vote {{0}}</a></article>'
+            f'<p class="excerpt">{PROSE}</p><a href="/n/{{0}}">Read more: {{0}}</a></article>'
         ),
         lambda n: {"title": f"Vote {n}", "summary": PROSE.format(n).strip(), "url": f"/n/{n}"},
     ),
@@ -139,8 +142,9 @@ def test_example_pages_of_two_layouts(cli, site):
     for n in N:
         site[f"/book/{n}"] = f"<div class=book><h1>Work {n}</h1><p class=writer>Ann {n}</p></div>"
         site[f"/film/{n}"] = f"<h2 class=film>Work {n}</h2><dl><dt>Director<dd>Ann {n}</dl>"
-    examples = ["-ename=Work 1", "-eby=Ann 1", "-ename=Work 2", "-eby=Ann 2"]
-    items, _ = scraped(cli, f"{site.url}/book/1", f"{site.url}/film/2", *examples)
+    page = (Path(__file__).parents[2] / "docs" / "learn.md").read_text(encoding="utf-8")
+    command = re.search(r"scrapai learn (\S+/book/.*?) >", page.replace("\\\n", ""))[1]
+    items, _ = scraped(cli, *shlex.split(command.replace("https://shop.example", site.url)))
     assert items == fields({"name": f"Work {n}", "by": f"Ann {n}"} for n in N)
 
 

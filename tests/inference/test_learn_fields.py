@@ -220,6 +220,22 @@ CASES = {
         lambda t: t.name if t.n else "1984",
         lambda t: f"<h1>{t.name if t.n else 1984}</h1>",
     ),
+    "a phone number on a last line that some pages lack": case(
+        *("phone", "(555) 100-2000", lambda t: None if t.sale else f"(555) {100 + t.n}-2000"),
+        lambda t: f"<p>{t.maker}<br>Reno {t.n}9501{t.on_sale('', f'<br>(555) {100 + t.n}-2000')}",
+    ),
+    "a street that is not always the first line": case(
+        *("address", "1 Oak St", lambda t: f"{t.n + 1} {WOODS[t.n % 7]} St"),
+        lambda t: f"<p>{t.on_sale('Hotel Rex<br>')}{t.n + 1} {WOODS[t.n % 7]} St<br>Reno</p>",
+    ),
+    "a measure among nameless parts": case(
+        *("time", "90 min", lambda t: f"{90 + t.n} min"),
+        lambda t: f'<p class="facts">{t.on_sale("<i>PG</i> ")}<i>{90 + t.n} min</i> <i>Drama</i>',
+    ),
+    "one maker here and several elsewhere": case(
+        *("maker", Thing(0).maker, lambda t: [t.maker, "Al Roe"][: 1 + t.sale]),
+        lambda t: f'<p class="maker"><a>{t.maker}</a>{t.on_sale(" and <a>Al Roe</a>")}</p>',
+    ),
     "a truth value": case(
         *("in_stock", "true", lambda t: not t.sale),
         lambda t: f'<p class="state">{t.on_sale("Not in stock", "In stock")}</p>',

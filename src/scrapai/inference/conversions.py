@@ -21,7 +21,8 @@ CURRENCY = re.compile(r"[$£¥€₠-₿]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b")
 SLASHED_DATE = re.compile(r"(?<!\d)(\d\d?)[/-](\d\d?)[/-]\d\d")
 
 _NUMERAL = re.compile(r"\d+(?:[.,'’]\d+|\s\d{3}(?!\d))*")
-_ANY_NUMERAL = r"(\d+(?:[.,]\d+)*)"
+_NUMBER = r"\d+(?:[.,]\d+)*"
+_ANY_NUMERAL = f"({_NUMBER})"
 _FRACTION = re.compile(r"[.,](?:\d\d?|\d{4,})$")
 
 
@@ -155,13 +156,27 @@ def _texts(raw: str, example: Example) -> Iterator[Conversion]:
         yield Conversion([step("strip_html"), step("squish")], 0.5)
     if "\n" in raw.strip():
         yield from _lines(raw, wanted)
+    if shape := shape_of(wanted):
+        yield Conversion([_regex(shape)], 2.2)
     if len(text) - len(wanted) <= MAX_SURROUNDING:
         yield from (Conversion([*tidy, _regex(one)], cost) for one, cost in _cuts(text, wanted))
+
+
+def shape_of(wanted: str) -> str | None:
+    """A pattern for texts like a phone number or `95 min`, which are known wherever they stand."""
+    if re.fullmatch(r"\d[\d.,]* ?[^\W\d]{2,8}\.?", wanted):
+        return rf"(?<![\w.,])({_NUMBER}{_literal(wanted.lstrip('0123456789.,'))})(?!\w)"
+    if re.fullmatch(r"[-+()./ \d]+", wanted) and len(re.findall(r"\d+", wanted)) > 2:
+        return rf"(?<![\w(+])({_literal(wanted)})(?!\w)"
+    return None
 
 
 def _lines(raw: str, wanted: str) -> Iterator[Conversion]:
     """A line ends a value more surely than the words after it, which other pages may lack."""
     lines = raw.split("\n")
+    # A street is told from the lines around it by its number.
+    if wanted in map(str.strip, lines) and re.match(r"\d+ [^\W\d]", wanted):
+        yield Conversion([_regex(r"(?m)^(\d+\S* [^\W\d].*)")], 1.4)
     for index, line in islice(((i, one) for i, one in enumerate(lines) if wanted in one), 2):
         if line.strip() != wanted:
             cuts = (one for one in _cuts(line, wanted) if not one[0].startswith(("^(", ".*")))

@@ -12,7 +12,7 @@ from scrapai.extraction.amounts import amount_text
 from scrapai.extraction.embedded import embedded_values, page_values
 from scrapai.extraction.page import Page
 from scrapai.extraction.scope import Scope
-from scrapai.inference.conversions import MAX_SURROUNDING, Steps, step
+from scrapai.inference.conversions import MAX_SURROUNDING, Steps, shape_of, step
 from scrapai.inference.examples import Example
 from scrapai.inference.old_prices import is_former
 from scrapai.inference.search import fold, in_attributes, in_json, in_text, own_text
@@ -98,11 +98,12 @@ def element_cost(element: Element, name: str, root: Element, attribute: str = ""
 
 def _in_text(root: Element, example: Example) -> Iterator[Place]:
     size = len(str(example.value))
+    has_shape = isinstance(example.value, str) and shape_of(example.value) is not None
     for element, inner in in_text(root, example.may_be_in):
         if element.tag in ("html", "head", "body") or _is_far_wrapper(element):
             continue
         is_own = example.may_be_in(own := own_text(element))
-        spare = MAX_SURROUNDING if is_own or not inner else 12
+        spare = MAX_SURROUNDING if is_own or not inner else 80 if has_shape else 12
         if is_number(example.value) and inner and len(squish(element.text)) <= 80:
             yield from _in_price_box(element)
         fits = example.is_start or len(squish(element.text)) <= size + spare
@@ -113,6 +114,8 @@ def _in_text(root: Element, example: Example) -> Iterator[Place]:
             # Words of another element's own may one day hold a number too.
             added = words_in(text) - words_in(inner[0].text) if inner and not is_own else set()
             wrapping = 3.5 if added or (len(inner) > 1 and not is_own) else 0.2 * bool(inner)
+            # A value with a shape of its own can be picked out of the box that holds it.
+            wrapping = min(wrapping, 0.8) if has_shape else wrapping
             yield Place(text, element, {"get": "all_text"}, [], wrapping)
         if is_own and squish(own) != squish(text):
             spec = {"css": "::text", "get_all": True}

@@ -40,6 +40,8 @@ class Choice:
     """Whether a page has several matches for it that say different things."""
     misses: list[Any] = field(default_factory=list)
     """The examples from other pages that it does not give."""
+    became_list: bool = False
+    """Whether it gives a list for an example of one value, because other pages have several."""
 
     @property
     def spec(self) -> Spec:

@@ -225,7 +225,7 @@ def _listing(page: Scope, rows: Rows) -> Target:
 
 
 def _add(named: list[tuple[str, Column]], name: str, column: Column) -> None:
-    """Parts of one name that never share a row are one field, as a price is in and out of a sale."""
+    """Parts of one name that never share a row are one field, like a price in and out of sale."""
     rows = {row.element for row, _ in column}
     for other, its in named:
         if other == name != "text" and rows.isdisjoint(row.element for row, _ in its):

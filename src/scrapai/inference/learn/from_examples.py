@@ -90,7 +90,8 @@ def _in_row(listing: Listing, page: Scope, example: Example) -> Shown | None:
 def _impersonal(candidates: list[Candidate], examples: list[Example]) -> list[Candidate]:
     """A label or a pattern that quotes an example is about this page only."""
     texts = (one.value for one in examples if isinstance(one.value, str))
-    quotes = [quote for text in texts if len(quote := _letters(text)) >= 4]
+    whole = set(map(_letters, texts)) - {""}
+    quotes = [quote for quote in whole if len(quote) >= 4]
 
     def is_personal(one: Candidate) -> bool:
         labels = re.findall(r':contains\("(.*?)"\)', one.css or "")
@@ -98,7 +99,8 @@ def _impersonal(candidates: list[Candidate], examples: list[Example]) -> list[Ca
         patterns = [
             re.sub(r"\\[a-z]", "", step.get("pattern", "")) for step in one.field.processors
         ]
-        return any(quote in _letters(text) for text in labels + patterns for quote in quotes)
+        is_quoted = any(quote in _letters(text) for text in labels + patterns for quote in quotes)
+        return is_quoted or not whole.isdisjoint(map(_letters, labels))
 
     return [one for one in candidates if not is_personal(one)] or candidates
 

@@ -39,7 +39,9 @@ def report(config: dict[str, Any], draft: Draft) -> Learned:
     warnings = list(draft.warnings)
     if not draft.pages and draft.kind == "detail":
         warnings.append("No other page like it was found, so the fields are unchecked.")
-    return Learned(config, draft.kind, draft.pages, values, doubts, warnings, draft.notes)
+    lists = (name for name, one in draft.choices.items() if one.became_list)
+    notes = [*draft.notes, *(f"{name} is a list, since some pages have several." for name in lists)]
+    return Learned(config, draft.kind, draft.pages, values, doubts, warnings, notes)
 
 
 def _doubts(name: str, choice: Choice, draft: Draft) -> Iterator[str]:

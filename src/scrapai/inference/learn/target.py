@@ -1,5 +1,6 @@
 """What a spider is to take from a page: which fields, and whether from the page or its rows."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import permutations
@@ -14,6 +15,8 @@ from scrapai.inference.rows import Rows
 Kind = Literal["listing", "detail"]
 Shown = tuple[Scope, Example]
 """A page or a row, and the value that a field should give there."""
+
+_BETWEEN_NAMES = r"(?:\s*[,;|/&·\n]\s*(?:and )?| and )"
 
 
 @dataclass
@@ -36,6 +39,9 @@ class Wanted:
                 self._add_layout(name, choice, (scope, example), scopes)
         choice.misses = [one.value for scope, one in self.more if not _gives(choice, scope, one)]
         choice.values = [choice.read(scope) for scope in _led_by(self.home, scopes)]
+        if listed := _as_links(choice, _led_by(self.home, scopes)):
+            choice.candidate, choice.became_list = listed, True
+            choice.values = [choice.read(scope) for scope in _led_by(self.home, scopes)]
         return choice
 
     def _add_layout(self, name: str, choice: Choice, shown: Shown, scopes: Sequence[Scope]) -> None:
@@ -60,6 +66,22 @@ class Target:
     reader: Literal["product", "article"] | None = None
     probes: dict[str, Wanted] = field(default_factory=dict)
     """Some of a reader's fields. They only serve to tell which other pages are alike."""
+
+
+def _as_links(choice: Choice, scopes: Sequence[Scope]) -> Candidate | None:
+    """Where the example names one author and other pages link to several, read them as a list."""
+    own = choice.candidate
+    if choice.fallbacks or own.field.get != "all_text" or not isinstance(choice.values[0], str):
+        return None
+    if not (own.css or own.field.xpath) or any(len(own.elements(one)) > 1 for one in scopes):
+        return None
+    place = {"xpath": f"{own.field.xpath}//a"} if own.field.xpath else {"css": f"{own.css} a"}
+    listed = own.changed(**place, get_all=True, processors=[])
+    found = [listed.read(scope) or [] for scope in scopes]
+    for names, text in zip(found, choice.values, strict=True):
+        if not re.fullmatch(_BETWEEN_NAMES.join(map(re.escape, names)), text or ""):
+            return None
+    return listed if any(len(names) > 1 for names in found) else None
 
 
 def _gives(field: Candidate | Choice, scope: Scope, example: Example) -> bool:
