@@ -291,7 +291,7 @@ def test_a_cell_of_its_own_beats_a_number_in_a_name(site):
     row = '<tr><td><a href="/{0}">Crate {0}</a><td>{1}'
     site["/"] = "<table>" + "".join(row.format(n, n % 7) for n in range(20))
     _, draft = learn(f"{site.url}/", {"item": ["Crate 5"], "left": ["5"]})
-    assert draft.choices["left"].values == [5, *(n % 7 for n in range(20))]
+    assert draft.choices["left"].values == [5, *(n % 7 for n in range(20) if n != 5)]
 
 
 def test_two_places_that_cannot_be_told_apart_are_reported(site):

@@ -156,8 +156,9 @@ def _texts(raw: str, example: Example) -> Iterator[Conversion]:
         yield Conversion([step("strip_html"), step("squish")], 0.5)
     if "\n" in raw.strip():
         yield from _lines(raw, wanted)
-    if shape := shape_of(wanted):
-        yield Conversion([_regex(shape)], 2.2)
+    # A label tells a phone number from a fax number, which a shape cannot.
+    if (shape := shape_of(wanted)) and not text.partition(wanted)[0].rstrip().endswith(":"):
+        yield Conversion([_regex(shape)], 1.3)
     if len(text) - len(wanted) <= MAX_SURROUNDING:
         yield from (Conversion([*tidy, _regex(one)], cost) for one, cost in _cuts(text, wanted))
 

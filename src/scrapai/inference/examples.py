@@ -124,7 +124,7 @@ def resembles(example: Any, value: Any) -> bool:
     if len(example) < 100 and len(value) > 6 * len(example) + 60:
         return False
     own, its = (len(_digits(one)) / max(len(bare(one)), 1) for one in (example, value))
-    return not ((own > 0.4 and not its) or (own == 1 and its < 0.5) or (not own and its > 0.7))
+    return not ((own > 0.4 and not its) or (own == 1 and its < 0.7) or (not own and its > 0.7))
 
 
 def bare(value: Any) -> str:

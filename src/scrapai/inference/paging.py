@@ -56,7 +56,7 @@ def pagings(page: Scope, rows: list[Scope], body: Any = None) -> Iterator[Paging
             if key.lower() in ("offset", "start", "skip") and int(value) == len(rows):
                 yield {"param": key, "start": 0, "step": len(rows)}, target
             elif int(value) == 2:
-                yield {"param": key}, target
+                yield from _counting(url, key)
 
 
 def unnamed_pagings(page: Scope, rows: list[Scope]) -> Iterator[Paging]:
@@ -169,8 +169,18 @@ def _in_json(page: Scope, count: int, sent: Mapping[str, Any]) -> Iterator[Pagin
             continue
         start, stride = (0, count) if by_rows else (1, 1)
         current = int(sent[key]) if str(sent.get(key)).isdecimal() else start
+        if not by_rows and key not in sent:
+            yield from _counting(url, key)
+            continue
         counting = {"start": start, "step": stride} if by_rows else {}
         yield {"param": key, **counting}, _with(url, {key: current + stride})
+
+
+def _counting(url: str, key: str) -> Iterator[Paging]:
+    """Where pages count from 0, going on to page 2 would skip one. So page 1 is tried first."""
+    if key not in Address.of(url).keys:
+        yield {"param": key, "start": 0}, _with(url, {key: 1})
+    yield {"param": key}, _with(url, {key: 2})
 
 
 def _with(url: str, values: Mapping[str, Any]) -> str:

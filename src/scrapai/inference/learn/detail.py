@@ -108,6 +108,9 @@ def _copies(survey: Survey, wanted: Mapping[str, Wanted]) -> list[Page]:
         canonical = resolve(link.attr("href") or "", page.base_url) if link else None
         if canonical and canonical != url and survey.family(canonical) == own:
             return True
+        source = survey.referrers.get(url, "")
+        if values.get(source) == values[url] and survey.family(source) == own:
+            return True
         if parent and below[survey.family(url)] > 1 and not survey.family(url)[-1].startswith("*"):
             return True
         usual = (one for one in values if one != url and (one == parent or len(one) < len(url)))

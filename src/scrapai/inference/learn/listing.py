@@ -14,7 +14,7 @@ from scrapai.inference.learn.choice import Choice
 from scrapai.inference.learn.discovery import row_link, wanted_from
 from scrapai.inference.learn.draft import Draft, id_field, item_rule
 from scrapai.inference.learn.navigation import navigate
-from scrapai.inference.learn.pagination import find_pagination
+from scrapai.inference.learn.pagination import find_pagination, first_page
 from scrapai.inference.learn.survey import Survey
 from scrapai.inference.learn.target import Target
 from scrapai.inference.paging import pagings
@@ -39,8 +39,10 @@ def draft_listing(
     target: Target, rows: Rows, survey: Survey, request: str | StartRequest | None = None
 ) -> Draft:
     """`request` is how the first page was asked for, if not by its URL alone."""
-    page = scope_of(survey.page)
-    paginate, following = find_pagination(page, rows, request or survey.url, survey.fetch_each)
+    page, request = scope_of(survey.page), request or survey.url
+    if page.page.kind == "json" and isinstance(request, str):
+        request, page = first_page(request, page, rows, survey.fetch_each)
+    paginate, following = find_pagination(page, rows, request, survey.fetch_each)
     chain = [page, *map(scope_of, following)]
     if page.page.kind == "html":
         rows = _explore(target, rows, survey, chain)
@@ -57,7 +59,7 @@ def draft_listing(
         pages = [*chain, *map(scope_of, survey.alike)]
         choices = _choose(target, rows, pages)
         inner = {name: choices[name] for name in inner}
-    draft = Draft("listing", {}, choices, len(pages) - 1, [request or survey.url])
+    draft = Draft("listing", {}, choices, len(pages) - 1, [request])
     if page.page.kind == "html":
         _add_rules(draft, survey, isinstance(paginate, dict) and "next" not in paginate)
     else:
@@ -189,7 +191,8 @@ def _add_rules(draft: Draft, survey: Survey, counts_pages: bool) -> None:
     ]
     allow = [f"{one}{paged}$" for one in listings]
     # Where the plain URL is linked to, page 1 would be its rows again.
-    firsts = [one.replace(r"\d+", _first_page(one)) + "$" for one in numbers if "" in linked]
+    from_zero = any(part.endswith("=0") for part in linked)
+    firsts = [_first_page(one, from_zero) for one in numbers if "" in linked]
     start = (unpaged(survey.url)[0], "")
     first = [url for url in (*survey.pages, *survey.referrers) if unpaged(url) == start]
     draft.rules, draft.starts = [item_rule(allow, firsts)], first[:1] or [survey.url]
@@ -209,5 +212,6 @@ def _numbered(part: str) -> str:
     return pattern if part.startswith("/") else f"[?&]{pattern}"
 
 
-def _first_page(number: str) -> str:
-    return "0" if re.search("offset|start|skip", number) else "1"
+def _first_page(number: str, from_zero: bool) -> str:
+    first = "0" if from_zero or re.search("offset|start|skip", number) else "1"
+    return number.replace(r"\d+", first) + "$"

@@ -135,6 +135,8 @@ def _draft(
             draft = draft_listing(target, target.rows, survey, call.request)
         else:
             draft = draft_detail(target, survey)
+    if isinstance(start := draft.starts[0], str) and target.rows:
+        call = replace(call, url=start)
     written, secrets = call.with_references()
     if secrets and not _is_lasting(call, secrets, session.fetch_each([rendered[0].url])[0]):
         raise ScrapaiError("it takes a token that is new on every visit")

@@ -1,5 +1,6 @@
 """Proves a way of paging by following it, with the code that a crawl would use."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -17,7 +18,8 @@ from scrapai.inference.learn.survey import FetchEach
 from scrapai.inference.paging import pagings, unnamed_pagings
 from scrapai.inference.places import scope_of
 from scrapai.inference.rows import Rows
-from scrapai.inference.url_patterns import site_of
+from scrapai.inference.url_patterns import site_of, unpaged
+from scrapai.inference.words import words_in
 from scrapai.records import Task
 from scrapai.routing.actions import action_of
 from scrapai.routing.pagination import next_task
@@ -47,6 +49,24 @@ def find_pagination(
         if len(pages) >= needed and not short[1]:
             short = way, pages
     return short
+
+
+def first_page(url: str, page: Scope, rows: Rows, fetch_each: FetchEach) -> tuple[str, Scope]:
+    """Go back from a numbered page of an API, since no link leads to the pages before it."""
+    key, _, number = unpaged(url)[1].partition("=")
+    if not number.isdecimal() or words_in(key) & {"size", "per", "count", "limit"}:
+        return url, page
+    zero, one = (re.sub(rf"(?<=[?&]{re.escape(key)}=)\d+", n, url) for n in "01")
+    for first in [zero, one][: int(number)]:
+        found = fetch_each([first])[0].page
+        listed = _contents(scope_of(found), rows) if found and found.kind == "json" else set()
+        # Many APIs take page 0 for page 1, and a count from there would end at the repeat.
+        if first == zero and listed:
+            again = fetch_each([one])[0].page
+            listed -= _contents(scope_of(again), rows) if again else set()
+        if found and listed:
+            return first, scope_of(found)
+    return url, page
 
 
 def _follow(

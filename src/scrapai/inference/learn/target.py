@@ -76,7 +76,7 @@ def _as_links(choice: Choice, scopes: Sequence[Scope]) -> Candidate | None:
     if not (own.css or own.field.xpath) or any(len(own.elements(one)) > 1 for one in scopes):
         return None
     place = {"xpath": f"{own.field.xpath}//a"} if own.field.xpath else {"css": f"{own.css} a"}
-    listed = own.changed(**place, get_all=True, processors=[])
+    listed = own.changed(0, **place, get_all=True, processors=[])
     found = [listed.read(scope) or [] for scope in scopes]
     for names, text in zip(found, choice.values, strict=True):
         if not re.fullmatch(_BETWEEN_NAMES.join(map(re.escape, names)), text or ""):
@@ -90,6 +90,6 @@ def _gives(field: Candidate | Choice, scope: Scope, example: Example) -> bool:
 
 def _led_by(home: Scope, scopes: Sequence[Scope]) -> list[Scope]:
     def place(scope: Scope) -> object:
-        return scope.page, scope.element, scope.data
+        return scope.page.url, scope.element, scope.data
 
     return [home, *(one for one in scopes if place(one) != place(home))]
