@@ -98,7 +98,8 @@ def test_tokens_become_references(cli, teas):
     teas["/api/search"] = search
     teas["/"] = shell(
         f""""/api/search?api_key={TOKEN[::-1]}", {{method: "POST",
-        headers: {{Authorization: "Bearer {TOKEN}", "Content-Type": "application/json"}},
+        headers: {{Authorization: "Bearer {TOKEN}", "Content-Type": "application/json",
+          "X-Request-Id": "a1b2c3d4e5f6" + Math.random()}},
         body: JSON.stringify({{page: 1, auth: {{token: "{TOKEN}"}}}})}}"""
     )
     learned = cli("learn", teas.url, "--browser", *EXAMPLES)
@@ -107,6 +108,22 @@ def test_tokens_become_references(cli, teas):
     assert "Set SCRAPAI_SECRET_API_KEY" in learned.err
     cli.env |= {"SCRAPAI_SECRET_TOKEN": TOKEN, "SCRAPAI_SECRET_API_KEY": TOKEN[::-1]}
     assert fields(cli.scrape(learned.json)) == fields(SHOWN)
+
+
+@needs_browser
+def test_graphql_is_paged_by_its_cursor(cli, site):
+    def answer(call):
+        at = int((json.loads(call.body)["variables"]["after"] or "c0")[1:])
+        info = {"endCursor": f"c{at + 10}", "hasNextPage": at < 20}
+        edges = [{"node": tea} for tea in TEAS[at : at + 10]]
+        return {"data": {"teas": {"edges": edges, "pageInfo": info}}}
+
+    site["/graphql"] = answer
+    body = {"query": "query($after: String) {teas(after: $after)}", "variables": {"after": None}}
+    request = f'"/graphql", {{method: "POST", body: JSON.stringify({json.dumps(body)})}}'
+    site["/"] = shell(request).replace("found.teas", "found.data.teas.edges.map(e => e.node)")
+    config = cli("learn", site.url, "--browser").json
+    assert fields(cli.scrape(config)) == fields(TEAS), json.dumps(config)
 
 
 @needs_browser

@@ -17,7 +17,7 @@ from scrapai.inference.candidates import Candidate, find_candidates
 from scrapai.inference.conversions import CURRENCY
 from scrapai.inference.examples import Example, typed_example
 from scrapai.inference.labels import header_row
-from scrapai.inference.learn.naming import field_name, name_of
+from scrapai.inference.learn.naming import field_name, key_name, name_of
 from scrapai.inference.learn.target import Kind, Shown, Target, Wanted
 from scrapai.inference.old_prices import amount_in
 from scrapai.inference.rows import Rows, repeated_rows, sample_of, text_parts
@@ -334,7 +334,7 @@ def _json_fields(rows: Sequence[Scope], header: list[str], in_row: bool) -> dict
                 homes.setdefault(path.partition(".*")[0], row)
     paths = list(homes)[:_MOST_FIELDS]
     names = (header[int(path)] if header and path.isdecimal() else path for path in paths)
-    unique = distinct(field_name(name.removesuffix(".rendered")) or "value" for name in names)
+    unique = distinct(key_name(name) or "value" for name in names)
     return {
         name: Wanted(homes[path], [Candidate({"json_path": path}, 0, path)], in_row=in_row)
         for name, path in zip(unique, paths, strict=True)

@@ -95,6 +95,10 @@ def _draft(
     if target is None:
         raise ScrapaiError(failure)
     draft = draft or _from_pages(target, pages, session)
+    if fetched[0].json_requests and target.rows and "paginate" not in draft.callback:
+        notes.append(
+            "If more rows load on scrolling or a click, give `browser` a `scroll` or `click`."
+        )
     draft.warnings += notes
     return draft
 

@@ -16,6 +16,7 @@ from scrapai.markup.parsing import is_xml
 from scrapai.markup.tables import cells_of
 
 _GENERIC = word_set("product item card entry post result listing row wp block field js link links")
+_WRAPPERS = re.compile(r"^(?:node|attributes|fields|_source)\.|\.rendered$")
 _USUAL_NAMES = {
     **dict.fromkeys(("availability", "stock", "instock", "outofstock"), "availability"),
     **dict.fromkeys(("author", "byline"), "author"),
@@ -30,6 +31,11 @@ def field_name(label: str) -> str:
     """Turn `Price (incl. tax):` into `price_incl_tax`, and `firstName` into `first_name`."""
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label))
     return "_".join(words).lower() if len(words) <= 6 else ""
+
+
+def key_name(path: str) -> str:
+    """Name a value in JSON by its path, without the wrappers of GraphQL, JSON:API and others."""
+    return field_name(_WRAPPERS.sub("", path))
 
 
 def name_of(

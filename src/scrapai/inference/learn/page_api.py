@@ -160,20 +160,31 @@ def _draft(
 
 
 def _replay(request: JsonRequest, target: Target, plain: FetchSession) -> tuple[ApiCall, Fetched]:
-    """Send a request as a crawl would, with no token in its headers if it can do without."""
+    """Send a request as a crawl would, without the tokens in its headers that it can spare."""
     call = ApiCall.of(request)
     # A header that holds a reference is the lending spider's, and the session sends it anyway.
     given = {name: value for name, value in call.headers.items() if not names_in(value)}
     written = call.with_references()[0].headers
-    public = {name: value for name, value in given.items() if value == written[name]}
-    for headers in [public, given][: 1 + (public != given)]:
+    tokens = [name for name, value in given.items() if value != written[name]]
+
+    def send(*spared: str) -> tuple[ApiCall, Fetched]:
+        headers = {name: value for name, value in given.items() if name not in spared}
         try:
             (answer,) = plain.fetch_each([call.request], headers)
         except ScrapaiError:
             raise ScrapaiError("its host is outside those that may be asked") from None
-        if answer.page and _has_data(scope_of(answer.page), target, request):
-            return replace(call, headers=headers), answer
-    raise ScrapaiError(f"without the browser that gives {answer.problem or 'other data'}")
+        if answer.page and not _has_data(scope_of(answer.page), target, request):
+            answer = Fetched(answer.url, problem="other data")
+        return replace(call, headers=headers), answer
+
+    sent, answer = send(*tokens)
+    if tokens and not answer.page:
+        # A request's own id looks like a token too, and is new every time.
+        spare = [name for name in tokens[:5] if len(tokens) > 1 and send(name)[1].page]
+        sent, answer = send(*spare)
+    if not answer.page:
+        raise ScrapaiError(f"without the browser that gives {answer.problem}")
+    return sent, answer
 
 
 def _has_data(answer: Scope, target: Target, request: JsonRequest) -> bool:

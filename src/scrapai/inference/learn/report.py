@@ -8,7 +8,7 @@ from typing import Any
 from scrapai.inference.examples import key_of, resembles
 from scrapai.inference.learn.choice import Choice
 from scrapai.inference.learn.draft import Draft
-from scrapai.inference.learn.naming import field_name
+from scrapai.inference.learn.naming import key_name
 from scrapai.inference.learn.target import Kind
 from scrapai.terminal import shorten
 
@@ -63,7 +63,7 @@ def _doubts(name: str, choice: Choice, draft: Draft) -> Iterator[str]:
     if len(values) < _FEW:
         return
     # A column or a key that has the field's own name gives what the site means by it.
-    if field_name(candidate.source.removesuffix(".rendered")) == name and not candidate.css:
+    if key_name(candidate.source) == name and not candidate.css:
         return
     if 4 * len(filled) <= 3 * len(values):
         yield f"it is empty on {len(values) - len(filled)} of {len(values)}"
