@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from tests.monitoring.catalogue import Catalogue
-from tests.scheduling.support import overdue
+from tests.scheduling.support import catalogue, overdue, store
 
 NEWS = {
     "name": "daily",
@@ -258,3 +258,11 @@ def test_the_shell_completes_names(cli):
         ["bash", "-c", script], env=cli.env, cwd=cli.folder, capture_output=True, text=True
     )
     assert (done.stdout.splitlines(), done.stderr) == ([*offers.values()], "")
+
+
+def test_crawl_all_leaves_out_a_paused_spider(cli, site):
+    store(cli, catalogue(site, 1, "a"), catalogue(site, 1, "b"))
+    cli("spiders", "pause", "a")
+    assert [one["spider"] for one in cli("crawl", "--all", "--json").json] == ["b"]
+    cli("crawl", "a")
+    assert site.paths == ["/b", "/b/0", "/a", "/a/0"]

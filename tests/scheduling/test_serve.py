@@ -33,14 +33,14 @@ def test_a_missed_time_is_made_up_once_through_kills_and_two_servers(either, sit
         assert all_end([second])
         assert [run.state for run in list_runs(db)] == ["queued"]
 
-        servers = [either.start("serve") for _ in range(2)]
-        for server in servers:
-            assert any("Schedules" in line for line in server.stderr)
-        gate.open()
-        eventually(lambda: finished(db), 120)
-        for server in servers:
-            server.terminate()
-            assert "Traceback" not in server.communicate(timeout=30)[1]
+        server = either.start("serve")
+        assert any("Schedules" in line for line in server.stderr)
+        with scrapai.Client(db.location, "127.0.0.1") as client, client.serve():
+            under_way(db)
+            gate.open()
+            eventually(lambda: finished(db), 120)
+        server.terminate()
+        assert "Traceback" not in server.communicate(timeout=30)[1]
         assert [(run.state, run.stats.counts.items) for run in list_runs(db)] == [("complete", 60)]
     assert site.paths.count("/site") == 1
     assert "/not-due" not in site.paths
