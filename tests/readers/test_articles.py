@@ -313,3 +313,16 @@ def test_whole_stories_in_a_related_box_are_left_out():
     content = read(raw(markup))["content"]
     assert story[-1] in content
     assert "tram" not in content
+
+
+@pytest.mark.parametrize(
+    "heading",
+    [
+        '<h2>History<span><span>[</span><a href="?action=edit">edit</a><span>]</span></span></h2>',
+        '<div><h2>History</h2><span>[<a href="?action=edit">Bearbeiten</a>]</span></div>',
+        '<h2>History<a href="#history">¶</a></h2>',
+    ],
+)
+def test_a_headings_tools_are_left_out(heading):
+    story = paragraphs(STORY[:3]) + heading + paragraphs(STORY[3:])
+    assert read(page(story=story))["content"].splitlines() == [*STORY[:3], "History", *STORY[3:]]

@@ -35,6 +35,11 @@ _CLOSING = re.compile(
 )
 _LINKED_HEADING = ":is(h2, h3, h4) a[href], a[href] :is(h2, h3, h4)"
 _RELATED = ":is(div, section, ul)[class*=related]:has(a[href]):not(:has(h1))"
+_IN_HEADINGS = (
+    ":is(h1, h2, h3, h4, h5, h6) :is(a[href], span:has(> a[href])),"
+    ":is(h2, h3, h4, h5, h6) + span:has(> a[href])"
+)
+_TOOL = re.compile(r"\[[^\d\[\]]{1,60}\]|[#¶§🔗]")
 _WORD = re.compile("[a-z]+")
 _WHOLE_STORY = 3000
 _MOST_CLOSING = 30
@@ -53,6 +58,7 @@ def pruned_body(document: Document, url: str | None) -> Element:
     body.strip_tags("p time, li time, td time")
     _unwrap_quotations(body)
     _drop_hover_cards(body)
+    _drop_heading_tools(body)
     _drop_named_boxes(body)
     _drop_related(body)
     _drop_closing_sections(body)
@@ -157,6 +163,13 @@ def _drop_hover_cards(body: Element) -> None:
     for card in body.select("p span:has(> a + a + a)"):
         if not unlinked_size(card) and size(card) > 100:
             card.extract()
+
+
+def _drop_heading_tools(body: Element) -> None:
+    """Wikis put "[edit]" beside each heading, and manuals a link to it such as "¶"."""
+    for tool in body.select(_IN_HEADINGS):
+        if _TOOL.fullmatch(tool.text.strip()):
+            tool.extract()
 
 
 def _drop_teasers(body: Element, host: str) -> None:
