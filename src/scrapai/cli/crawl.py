@@ -12,7 +12,7 @@ from scrapai.cli.options import (
     json_option,
     project_option,
 )
-from scrapai.cli.output import out, remark, start_logging
+from scrapai.cli.output import out, print_json, remark, start_logging
 from scrapai.cli.progress import progress_bar
 from scrapai.cli.reports import announcer, label, print_report, print_reports
 from scrapai.client import Client
@@ -77,7 +77,13 @@ def command(spider: str | None, project: str | None, **given: Any) -> int:
         options |= {"timeout": given["timeout"], "second_core": not given["workers"]}
         return crawl_and_report(api, spider, project, as_json, **options)
 
-    announce = announcer(len(api.spiders(project))) if given["all"] else lambda result: None
+    active = [one.active for one in api.spiders(project)] if given["all"] else []
+    if active and not any(active):
+        remark("All spiders are paused.")
+        if as_json:
+            print_json([])
+        return 0
+    announce = announcer(sum(active)) if given["all"] else lambda result: None
     if given["queue"]:
         results = api.enqueue(spider, project, broker=given["broker"], **options)
         if given["wait"]:

@@ -53,7 +53,12 @@ class BaseClient:
         from scrapai.store.database import Database
 
         with self._opening:
-            self._opened = self._opened or Database(self._location)
+            if self._opened is None:
+                self._opened = db = Database(self._location)
+                for journal in db.side_folder.glob("*.reparse") if db.path else ():
+                    from scrapai.store.items.rebuild import finish_killed
+
+                    finish_killed(db, journal)
         return self._opened
 
     @property

@@ -125,7 +125,7 @@ class CrawlJobs(OutputJobs):
         should_stop: StopCheck = lambda: None,
         **options: Unpack[CrawlOptions],
     ) -> list[CrawlResult]:
-        """Run every spider, or every one of a project, `jobs` at a time, on all the cores.
+        """Run every spider that is not paused, or those of a project, `jobs` at a time.
 
         By default, 100 run at once, but only 4 that need a browser or Scrapy components.
         One that fails stops no other: its result has the status `error`. `on_result` is called as
@@ -136,6 +136,7 @@ class CrawlJobs(OutputJobs):
 
         check_range("jobs", jobs, 1, 256)
         chosen, found = run_options(options, timeout), self._select_some(None, project)
+        found = [one for one in found if one.active]
         results = crawl_all(self._db, found, self._guard, chosen, timeout, jobs, should_stop)
         try:
             return collect((judged(self._db, one) for one in results), on_result)

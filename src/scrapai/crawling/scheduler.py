@@ -18,6 +18,7 @@ from scrapai.crawling.second_core import CpuWatch
 from scrapai.crawling.spider import DatabaseSpider, request_for
 from scrapai.fetching.robots import Robots
 from scrapai.records import Item, Lease, Outcome
+from scrapai.store.batches import ROWS_AT_ONCE
 from scrapai.store.files import has_downloads
 from scrapai.urls import host_of
 
@@ -61,7 +62,7 @@ class FrontierScheduler(BaseScheduler):
         self._alarm: asyncio.TimerHandle | None = None
         self._outcomes: list[Outcome] = []
         self._robots_read: dict[str, str] = {}
-        self._items = 0
+        self._items = self._rows = 0
         self._worth_asking = True
         self._committed_at = self._busy_at = time.monotonic()
         self._closing = False
@@ -117,7 +118,8 @@ class FrontierScheduler(BaseScheduler):
         self.dispatcher.release(outcome.lease, outcome)
         self._note(outcome)
         self._worth_asking |= bool(outcome.result.entries) or not self.dispatcher.active
-        if self.dispatcher.backoffs and self._context.error is None:
+        is_due = self.dispatcher.backoffs or self._rows >= ROWS_AT_ONCE
+        if is_due and self._context.error is None:
             self._guarded(self._commit)
 
     async def _attach_files(self, outcome: Outcome) -> bool:
@@ -147,6 +149,7 @@ class FrontierScheduler(BaseScheduler):
         if outcome.lease.task.kind != "file":
             self._outcomes.append(outcome)
             self._items += len(outcome.result.items)
+            self._rows += len(outcome.result.items) + len(outcome.result.entries)
         elif not (future := self._file_outcomes.pop(id(outcome.lease))).cancelled():
             future.set_result(outcome)
 
@@ -188,6 +191,7 @@ class FrontierScheduler(BaseScheduler):
         if leases or self._outcomes:
             self._busy_at = time.monotonic()
         self._outcomes, dispatcher.backoffs, self._robots_read, self._items = [], {}, {}, 0
+        self._rows = 0
         self._worth_asking, self._committed_at = bool(leases), time.monotonic()
         dispatcher.refresh_limits()
         for taken in leases:

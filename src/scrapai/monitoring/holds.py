@@ -1,6 +1,7 @@
 """Seeing what is held, and accepting it."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
@@ -10,8 +11,9 @@ from scrapai.store import outbox
 from scrapai.store.database import Database
 from scrapai.store.frontier.workers import lock_idle_spider
 from scrapai.store.items.pending import Kind, of_kind, read_pending
+from scrapai.store.long_writes import long_write
 from scrapai.store.review.accept import accept
-from scrapai.store.run_start import RunOptions, add_run
+from scrapai.store.run_start import RunOptions, add_run, save_unfinished
 from scrapai.store.runs import Run, get_run, list_runs, read_run
 from scrapai.store.spiders import Spider
 from scrapai.store.tables import pending_items
@@ -48,7 +50,10 @@ def accept_held(db: Database, spider: Spider) -> Run:
     def write(connection: Connection) -> int:
         lock_idle_spider(db, connection, spider)
         run_id = add_run(connection, spider.id, "accept", last[0].config_digest, RunOptions())
-        accept(connection, read_run(connection, run_id))
+        run = read_run(connection, run_id)
+        save = partial(save_unfinished, connection, run_id, run.stats)
+        with long_write(db, connection, spider.id, save):
+            accept(connection, run)
         outbox.note_run(connection, spider.id, run_id, ended=True)
         return run_id
 

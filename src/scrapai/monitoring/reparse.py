@@ -62,9 +62,7 @@ def reparse(db: Database, spider: Spider) -> Run:
             connection.commit()
         return get_run(
             db,
-            rebuild.commit(
-                db, spider, state, reader.config.digest(), stats, started_at, review.commit
-            ),
+            rebuild.commit(db, spider, state, reader.config.digest(), stats, started_at, review),
         )
 
 

@@ -176,7 +176,9 @@ class ProcessPool:
             and all(other.spider_id != job.spider_id for other in process.jobs.values())
         ]
         for process in able:
-            if any(map(job.shares_a_host, process.jobs.values())):
+            # Not for ever, or crawls that keep overlapping would keep a spent process alive.
+            in_time = process.taken < 2 * CRAWLS_PER_PROCESS
+            if in_time and any(map(job.shares_a_host, process.jobs.values())):
                 return process
         able = [process for process in able if not process.is_spent]
         least_busy = min(able, key=lambda process: len(process.jobs), default=None)
@@ -198,7 +200,8 @@ class ProcessPool:
         elif kind == "message":
             process.jobs[number].on_message(content)
         else:
-            result, process.idle_since = process.jobs.pop(number).result, time.monotonic()
+            self._fatal.discard((job := process.jobs.pop(number)).spider_id)
+            result, process.idle_since = job.result, time.monotonic()
             if kind == "result":
                 result.set_result(content)
             else:

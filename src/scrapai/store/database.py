@@ -25,6 +25,10 @@ LOCK_PATIENCE = 30.0
 OUTAGE_PATIENCE = 120.0
 
 
+class NotYetError(Exception):
+    """Raised within `Database.write`, it undoes the transaction and tries it again, for ever."""
+
+
 class Database:
     """SQLite or PostgreSQL, created and migrated on opening."""
 
@@ -60,6 +64,11 @@ class Database:
         """What opens this database in another process. It may hold a password."""
         return self.url.render_as_string(hide_password=False)
 
+    @property
+    def side_folder(self) -> Path:
+        """For SQLite: where the files of the processes that work on it are."""
+        return Path(f"{self.path}-workers")
+
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """One snapshot, which neither waits for writers nor holds them up."""
@@ -81,11 +90,26 @@ class Database:
                             # Take the write lock first: upgrading a read lock cannot wait.
                             _begin_writing(connection, self.path)
                         return work(connection)
+                except NotYetError:
+                    deadline = time.monotonic() + LOCK_PATIENCE
+                    time.sleep(0.1)
                 except OperationalError as error:
                     if not self._may_pass(error) or time.monotonic() > deadline:
                         raise
                     log.info("Waiting for the database: %s", error.orig)
                     time.sleep(0.2)
+
+    def lock_again(self, connection: Connection) -> None:
+        """For work on SQLite that has committed a part, and so must not be run from its start."""
+        deadline = time.monotonic() + LOCK_PATIENCE
+        with self.explained():
+            while self.path:
+                try:
+                    _begin_writing(connection, self.path)
+                    return
+                except OperationalError as error:
+                    if not is_busy(error.orig) or time.monotonic() > deadline:
+                        raise
 
     def maintain(self, statement: str) -> None:
         """Run a statement that cannot be part of a transaction."""

@@ -103,6 +103,15 @@ def clear_retired(connection: Connection, spider_id: int) -> bool:
     return bool(ids) and delete_some(connection, frontier, frontier.c.run_id.in_(ids), ROWS_AT_ONCE)
 
 
+def save_unfinished(
+    connection: Connection, run_id: int, stats: Stats, at: datetime | None = None
+) -> None:
+    """Between the steps of a run that is no crawl, so that no crawl would resume it."""
+    at = at or datetime.now(UTC)
+    row = {"state": "abandoned", "stats": stats.dump(), "updated_at": at, "finished_at": at}
+    connection.execute(update(runs).where(runs.c.id == run_id).values(row))
+
+
 def add_run(
     connection: Connection, spider_id: int, kind: str, config_digest: bytes, options: RunOptions
 ) -> int:

@@ -6,7 +6,7 @@ run's row. Exact resumption, an exact limit and several workers all follow from 
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from copy import copy
 from datetime import UTC, datetime
 from itertools import islice
@@ -25,6 +25,7 @@ from scrapai.store.frontier.copies import drop_copies
 from scrapai.store.frontier.recording import attach_stored_pages, record_outcomes
 from scrapai.store.frontier.traps import TrapBudgets
 from scrapai.store.frontier.worker_locks import worker_lock
+from scrapai.store.long_writes import long_write, wait_for_long_write
 from scrapai.store.review.crawls import CrawlReview
 from scrapai.store.review.departures import Profile
 from scrapai.store.review.scope import NoRules, Scope, Site
@@ -262,6 +263,7 @@ class FrontierClient:
         self._worker_lock.release()
 
     def _lock(self, connection: Connection, run_id: int) -> Run:
+        wait_for_long_write(self.db, self.spider.id)
         row = connection.execute(_LOCK_RUN, {"run": run_id}).first()
         if row is None:
             raise NoSlotError(f"Spider '{self.spider.name}' was deleted.")
@@ -301,14 +303,26 @@ class FrontierClient:
         if run.stats.next_start is not None or not queue.is_settled(connection, run.id):
             return False
         if run.stats.compares and not run.stats.asked_again:
+            with self._in_steps_if_large(connection, run):
+                CrawlReview(self._scope(connection, run)).ask_again()
             run.stats.asked_again = True
-            run.stats.counts.queued += CrawlReview(self._scope(connection, run)).ask_again()
             return queue.is_settled(connection, run.id)
         return True
 
     def _review(self, connection: Connection, run: Run) -> None:
-        CrawlReview(self._scope(connection, run)).run()
+        with self._in_steps_if_large(connection, run):
+            CrawlReview(self._scope(connection, run)).run()
         self._review_at = time.monotonic() + _REVIEW_SECONDS
+
+    def _in_steps_if_large(self, connection: Connection, run: Run) -> AbstractContextManager[None]:
+        """Until the last step, the stored run is a running one that has yet to be reviewed."""
+        pending = run.stats.pending
+
+        def save() -> None:
+            stats = run.stats.dump() | {"pending": max(pending, run.stats.pending)}
+            connection.execute(_SAVE_RUN, {"stats": stats, "run": run.id})
+
+        return long_write(self.db, connection, self.spider.id, save)
 
     def _scope(self, connection: Connection, run: Run) -> Scope:
         return Scope(connection, run, self.config, self.site, self._profiles)

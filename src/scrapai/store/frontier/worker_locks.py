@@ -38,12 +38,12 @@ class WorkerLock(Protocol):
 
 
 def worker_lock(db: Database) -> WorkerLock:
-    return _FileLock(db.path) if db.path else _AdvisoryLock(db)
+    return _FileLock(db.side_folder) if db.path else _AdvisoryLock(db)
 
 
 class _FileLock:
-    def __init__(self, database: Path) -> None:
-        self._folder = database.with_name(f"{database.name}-workers")
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
         self._file: IO[bytes] | None = None
 
     def hold(self, worker_id: int) -> None:

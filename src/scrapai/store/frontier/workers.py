@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, u
 from scrapai.errors import AlreadyRunningError, ScrapaiError
 from scrapai.store.database import Database
 from scrapai.store.frontier.worker_locks import worker_lock
+from scrapai.store.long_writes import wait_for_long_write
 from scrapai.store.spiders import Spider
 from scrapai.store.tables import DELETED, LEASED, frontier, runs, spiders, workers
 
@@ -31,6 +32,7 @@ def lock_idle_spider(db: Database, connection: Connection, spider: Spider, *, bu
 
     The run numbered `but` may be under way.
     """
+    wait_for_long_write(db, spider.id)
     row = select(spiders.c.id).where(spiders.c.id == spider.id, spiders.c.project != DELETED)
     row = row.with_for_update(key_share=True)
     if connection.scalar(row) is None:

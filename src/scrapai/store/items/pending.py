@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal
 
 import orjson
@@ -9,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, delete, select
 
 from scrapai.records import Item, Traits
 from scrapai.store.batches import insert_rows, stamp
+from scrapai.store.long_writes import in_steps
 from scrapai.store.tables import items, pending_items
 
 Kind = Literal["new", "copy", "changed", "suspect", "listing", "absent"]
@@ -40,6 +42,7 @@ class Pending:
     old: dict[str, Any] | None = None
     """The values of that item."""
     was_gone: bool = False
+    old_scraped_at: datetime | None = None
 
     @property
     def current(self) -> dict[str, Any] | None:
@@ -72,6 +75,7 @@ def find_pending(
 ) -> list[Pending]:
     query = (
         select(pending_items, items.c.data.label("old"), items.c.gone)
+        .add_columns(items.c.scraped_at.label("old_scraped_at"))
         .outerjoin(items, items.c.id == pending_items.c.item_id)
         .where(pending_items.c.spider_id == spider_id, *which)
     )
@@ -85,6 +89,7 @@ def find_pending(
             *(row.source, row.page_key, row.run_id, row.item_id, row.strikes, row.held, row.id),
             row.old and orjson.loads(row.old),
             bool(row.gone),
+            row.old_scraped_at,
         )
         for row in connection.execute(query.limit(most))
     ]
@@ -93,13 +98,10 @@ def find_pending(
 def read_pending(
     connection: Connection, spider_id: int, *which: ColumnElement[bool]
 ) -> Iterator[list[Pending]]:
-    """Oldest first, in batches. The caller may change the table in between."""
-    query = select(pending_items.c.id).where(pending_items.c.spider_id == spider_id, *which)
-    ids = sorted(connection.scalars(query))
-    for start in range(0, len(ids), CHUNK):
-        found = find_pending(
-            connection, spider_id, pending_items.c.id.in_(ids[start : start + CHUNK])
-        )
+    """Oldest first, in batches. In between, the caller may change the table, or give way."""
+    own = pending_items.c
+    for ids in in_steps(connection, own.id, own.spider_id == spider_id, *which):
+        found = find_pending(connection, spider_id, own.id.in_(ids))
         yield sorted(found, key=lambda one: one.id)
 
 

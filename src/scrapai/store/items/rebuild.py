@@ -1,8 +1,15 @@
 """Putting a reparse's items in place of the stored ones."""
 
-from collections.abc import Callable, Sequence
+import sqlite3
+import time
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from sqlalchemy import (
     ColumnElement,
@@ -20,17 +27,21 @@ from sqlalchemy import (
     update,
 )
 
-from scrapai.errors import ScrapaiError
-from scrapai.store import outbox
+from scrapai.errors import AlreadyRunningError, ScrapaiError, StoreError
+from scrapai.store import long_writes, outbox
 from scrapai.store.database import Database
 from scrapai.store.frontier.workers import lock_idle_spider
 from scrapai.store.items.replay import reads, staged, unclaimed
 from scrapai.store.items.updates import remember
-from scrapai.store.run_start import RunOptions, add_run
+from scrapai.store.review.reparses import ReparseReview, hold_staged
+from scrapai.store.run_start import RunOptions, add_run, save_unfinished
+from scrapai.store.runs import Run, read_run
 from scrapai.store.spiders import Spider
 from scrapai.store.stats import Stats
 from scrapai.store.tables import UtcDateTime, item_history, items, runs, spiders
 
+# A draft of a journal that is older than this was left by a kill.
+_DRAFT_SECONDS = 3600
 _COPIED = (
     "key",
     "variant",
@@ -130,12 +141,17 @@ def commit(
     config_digest: bytes,
     stats: Stats,
     started_at: datetime,
-    settle: Callable[[Connection, int], None],
+    review: ReparseReview,
 ) -> int:
-    """One transaction, run and all, so that a reparse which is killed leaves no trace.
+    """All or nothing. A small reparse is one transaction, run and all.
 
-    `settle` is called first, with the new run's id, to take out what is held.
+    A large one on SQLite first saves its temporary tables in a journal. It then writes in steps,
+    each of which can be repeated, so that `finish_killed` can take up where a kill left off.
     """
+    with db.read() as connection:
+        many = connection.scalar(select(staged.c.id).offset(long_writes.LARGE).limit(1))
+        in_steps = bool(db.path and many) or long_writes.is_large(db, connection, spider.id)
+    draft = db.side_folder / f"{uuid4()}.draft"
 
     def write(connection: Connection) -> int:
         lock_idle_spider(db, connection, spider)
@@ -145,28 +161,94 @@ def commit(
                 "Reparse it again."
             )
         run_id = add_run(connection, spider.id, "reparse", config_digest, RunOptions())
-        settle(connection, run_id)
-        now = datetime.now(UTC)
-        stats.counts.changed = _replace(connection, run_id, now)
-        stats.counts.added = _add(connection, spider.id, now)
-        stats.counts.removed = _remove(connection, spider.id, run_id, now)
-        connection.execute(
-            update(runs)
-            .where(runs.c.id == run_id)
-            .values(state="complete", stats=stats.dump(), started_at=started_at)
-            .values(seconds=(now - started_at).total_seconds(), updated_at=now, finished_at=now)
-        )
-        outbox.note_run(connection, spider.id, run_id, ended=True)
+        connection.execute(update(runs).where(runs.c.id == run_id).values(started_at=started_at))
+        review.save(connection, run_id)
+        if in_steps:
+            draft.replace(_journal(db, run_id))
+        _apply(db, connection, replace(read_run(connection, run_id), stats=stats), in_steps)
         return run_id
 
-    return db.write(write)
+    try:
+        if in_steps:
+            _save_temporary_tables(db, draft)
+        run_id = db.write(write)
+    finally:
+        if in_steps:
+            draft.unlink(missing_ok=True)
+    if in_steps:
+        _journal(db, run_id).unlink(missing_ok=True)
+    return run_id
 
 
-def _replace(connection: Connection, run_id: int, now: datetime) -> int:
+def finish_killed(db: Database, journal: Path) -> None:
+    """Finish a large reparse that was stopped while it wrote, unless its spider has run since."""
+    run_id = int(journal.stem)
+
+    def unfinished(connection: Connection) -> Run | None:
+        row = connection.execute(select(runs).where(runs.c.id == run_id)).first()
+        if row is None or (row.kind, row.state) != ("reparse", "abandoned"):
+            return None
+        if long_writes.is_under_way(db, row.spider_id):
+            raise AlreadyRunningError("It is still at work.")
+        later = (runs.c.spider_id == row.spider_id) & (runs.c.updated_at > row.updated_at)
+        return None if connection.scalar(select(exists().where(later))) else Run.from_row(row)
+
+    def write(connection: Connection) -> None:
+        if (run := unfinished(connection)) and journal.exists():
+            connection.exec_driver_sql("ATTACH ? AS journal", (str(journal),))
+            _apply(db, connection, run, in_steps=True)
+
+    # A database of its own, so that no later work finds the journal attached.
+    with closing(Database(db.location)) as own, suppress(AlreadyRunningError):
+        own.write(write)
+        journal.unlink(missing_ok=True)
+
+
+def _journal(db: Database, run_id: int) -> Path:
+    return db.side_folder / f"{run_id}.reparse"
+
+
+def _save_temporary_tables(db: Database, path: Path) -> None:
+    path.parent.mkdir(exist_ok=True)
+    for other in path.parent.glob("*.draft"):
+        with suppress(FileNotFoundError):
+            if other.stat().st_mtime < time.time() - _DRAFT_SECONDS:
+                other.unlink()
+    with db.engine.connect() as connection, closing(sqlite3.connect(path)) as target:
+        source: Any = connection.connection.driver_connection
+        try:
+            source.backup(target, name="temp")
+        except sqlite3.Error as error:
+            raise StoreError(f"{path}: {error}. Nothing was changed.") from error
+
+
+def _apply(db: Database, connection: Connection, run: Run, in_steps: bool) -> None:
+    # `changes` knows a reparse's work by this one instant.
+    now = run.updated_at
+    save = partial(save_unfinished, connection, run.id, run.stats, now)
+    counts, own = run.stats.counts, staged.c
+    with long_writes.long_write(db, connection, run.spider_id, save, large=in_steps):
+        hold_staged(connection, run.spider_id)
+        for ids in long_writes.in_steps(connection, own.id, ~own.held):
+            some = ~own.held & own.id.between(ids[0], ids[-1])
+            counts.changed += _replace(connection, run.id, now, some)
+            counts.added += _add(connection, run.spider_id, now, some)
+        for ids in long_writes.in_steps(connection, unclaimed.c.id, unclaimed.c.superseded):
+            counts.removed += _remove(connection, run.spider_id, run.id, now, ids)
+    connection.execute(
+        update(runs)
+        .where(runs.c.id == run.id)
+        .values(state="complete", stats=run.stats.dump(), updated_at=now, finished_at=now)
+        .values(seconds=(datetime.now(UTC) - run.started_at).total_seconds())
+    )
+    outbox.note_run(connection, run.spider_id, run.id, ended=True)
+
+
+def _replace(connection: Connection, run_id: int, now: datetime, some: ColumnElement[bool]) -> int:
     """`items.run_id` stays that of a crawl: only a crawl can tell that an item is still there."""
     behind = items.c.run_id < staged.c.run_id
     fresher = (items.c.run_id > staged.c.run_id) & (items.c.scraped_at > staged.c.scraped_at)
-    pair = (items.c.id == staged.c.item_id) & ~fresher
+    pair = some & (items.c.id == staged.c.item_id) & ~fresher
     changed = pair & ((items.c.digest != staged.c.digest) | items.c.gone)
     count = connection.execute(select(func.count()).where(changed)).scalar_one()
     # A value from a page that is newer than the item is news of the crawl that fetched the page.
@@ -187,7 +269,7 @@ def _replace(connection: Connection, run_id: int, now: datetime) -> int:
     return count
 
 
-def _add(connection: Connection, spider_id: int, now: datetime) -> int:
+def _add(connection: Connection, spider_id: int, now: datetime, some: ColumnElement[bool]) -> int:
     # A limit keeps a crawl from storing all that it found; such an item dates from its fetch.
     cut_off = staged.c.run_id.in_(select(runs.c.id).where(runs.c.state == "limited"))
     columns = {
@@ -196,16 +278,26 @@ def _add(connection: Connection, spider_id: int, now: datetime) -> int:
         "gone": false(),
         "created_at": case((cut_off, staged.c.scraped_at), else_=literal(now, UtcDateTime)),
     }
-    single = staged.c.item_id.is_(None)
+    # In a step that is repeated, they are there already.
+    there = exists().where(
+        items.c.spider_id == spider_id,
+        items.c.key == staged.c.key,
+        items.c.variant == staged.c.variant,
+    )
+    single = some & staged.c.item_id.is_(None) & ~there
+    count = connection.execute(select(func.count()).select_from(staged).where(single)).scalar_one()
     new = select(*columns.values()).where(single).order_by(staged.c.id)
     connection.execute(insert(items).from_select(list(columns), new))
-    return connection.execute(select(func.count()).where(single)).scalar_one()
+    return count
 
 
-def _remove(connection: Connection, spider_id: int, run_id: int, now: datetime) -> int:
-    stale = select(unclaimed.c.id).where(unclaimed.c.superseded)
-    remember(connection, items.c.id.in_(stale), literal(run_id), now)
-    # SQLite uses a deleted row's id again, and the next item must not inherit this past.
-    theirs = (item_history.c.spider_id == spider_id) & item_history.c.item_id.in_(stale)
+def _remove(
+    connection: Connection, spider_id: int, run_id: int, now: datetime, ids: list[int]
+) -> int:
+    # SQLite uses a deleted row's id again, perhaps for another spider while this is repeated.
+    stale = (items.c.spider_id == spider_id) & items.c.id.in_(ids)
+    remember(connection, stale, literal(run_id), now)
+    # Nor must the next item inherit this past.
+    theirs = (item_history.c.spider_id == spider_id) & item_history.c.item_id.in_(ids)
     connection.execute(update(item_history).where(theirs).values(item_id=-item_history.c.item_id))
-    return connection.execute(delete(items).where(items.c.id.in_(stale))).rowcount
+    return connection.execute(delete(items).where(stale)).rowcount

@@ -63,6 +63,13 @@ class _Stored:
     callback: str
     canonical: str | None
     content: str | dict[str, Any]
+    _path: str = ""
+
+    @property
+    def path(self) -> str:
+        """Kept, since each item of a batch may be compared with hundreds that have its values."""
+        self._path = self._path or path_of(self.url)
+        return self._path
 
     @classmethod
     def of(cls, item: Item) -> "_Stored":
@@ -182,6 +189,7 @@ class ItemWriter:
 
     def _twin(self, lease: Lease, item: Item) -> _Stored | None:
         """The stored row that has moved here, or the page that this may be another address of."""
+        path = path_of(item.url)
         for stored in self._by_digest[item.digest]:
             if stored.gone or stored.callback != item.callback:
                 continue
@@ -190,7 +198,7 @@ class ItemWriter:
                 if near and stored.run_id < self._run.id:
                     return stored
             elif not item.traits.carried and (
-                path_of(stored.url) == path_of(item.url)
+                stored.path == path
                 or (stored.canonical or stored.url) == (item.traits.canonical or item.url)
             ):
                 return stored
@@ -244,12 +252,11 @@ class ItemWriter:
         if earlier := self._pending.get(identity):
             pending.id, pending.strikes = earlier.id, earlier.strikes
         if stored:
-            stored.run_id, pending.item_id, self._seen[stored.id] = (
-                self._run.id,
-                stored.id,
-                lease.key,
-            )
+            pending.item_id = stored.id
             self.doubted.add(lease.page_key)
+        # One that is gone has not been seen until it is released, or no reparse would restore it.
+        if stored and not stored.gone:
+            stored.run_id, self._seen[stored.id] = self._run.id, lease.key
         self._pending[identity] = self._staged[identity] = pending
         self._stats.pending += 1
 

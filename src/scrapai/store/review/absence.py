@@ -11,6 +11,7 @@ from sqlalchemy import Row, case, exists, select, update
 from scrapai.records import FrontierEntry, Task
 from scrapai.store.frontier import queue
 from scrapai.store.items.sameness import listing_of
+from scrapai.store.long_writes import give_way
 from scrapai.store.review.scope import Scope
 from scrapai.store.tables import frontier, items, pages, runs
 
@@ -45,22 +46,25 @@ class Absence:
             .where(scope.unseen)
         )
 
-    def ask_again(self) -> int:
-        """Queue the pages that can tell whether an unseen item is there. Returns their number."""
+    def ask_again(self) -> None:
+        """Queue the pages that can tell whether an unseen item is there."""
+        give_way(self._scope.connection)
         counts, most = self._run.stats.counts, self._config.settings.CLOSESPIDER_PAGECOUNT
         if (self._run.stats.lost_pages and not counts.items) or not self._execute(
             select(exists().where(self._scope.unseen))
         ).scalar():
-            return 0
+            return
         room = max(0, most - counts.queued) if most else None
         reread = [*self._pages_to_reread()][:room]
         probes = [*self._probes()][: room and room - len(reread)]
         connection, run_id = self._scope.connection, self._run.id
-        for start in range(0, len(probes), 1000):
-            asked = items.c.id.in_([id_ for id_, _ in probes[start : start + 1000]])
+        for start in range(0, max(len(probes), len(reread)), 1000):
+            some = probes[start : start + 1000]
+            asked = items.c.id.in_([id_ for id_, _ in some])
             self._execute(update(items).where(asked).values(probes=items.c.probes + 1))
-        added = queue.add_entries(connection, run_id, [entry for _, entry in probes])
-        return len(added) + queue.read_again(connection, run_id, reread)
+            counts.queued += len(queue.add_entries(connection, run_id, [one for _, one in some]))
+            counts.queued += queue.read_again(connection, run_id, reread[start : start + 1000])
+            give_way(connection)
 
     def _probes(self) -> Iterator[tuple[int, FrontierEntry]]:
         """An unlinked item is asked for at once, and then after 2, 4, 8 ... more crawls."""

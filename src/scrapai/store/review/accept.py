@@ -33,8 +33,8 @@ def accept(connection: Connection, run: Run) -> None:
             baseline.accepted[hold.subject] = baseline.accepted.get(hold.subject, 0) + 1
             baseline.just_accepted.append(hold.subject)
     baseline.holds, baseline.config = [], run.config_digest.hex()
-    save_baseline(connection, run.spider_id, baseline)
     drop_spare_copies(connection, run.spider_id)
+    save_baseline(connection, run.spider_id, baseline)
     now = datetime.now(UTC)
     ended = {"state": "complete", "stats": run.stats.dump(), "updated_at": now, "finished_at": now}
     connection.execute(update(runs).where(runs.c.id == run.id).values(ended))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sqlalchemy import delete, exists, select, update
+from sqlalchemy import exists, select, update
 
 from scrapai.records import Item
 from scrapai.store.baseline import Hold, save_baseline
@@ -16,6 +16,7 @@ from scrapai.store.items.pending import (
     read_pending,
     save_pending,
 )
+from scrapai.store.long_writes import give_way, in_steps
 from scrapai.store.review.absence import Absence, Stored
 from scrapai.store.review.departures import departure, is_empty
 from scrapai.store.review.matching import Matcher
@@ -31,7 +32,10 @@ _SAME_NOTICE = 3
 
 
 class CrawlReview:
-    """The caller holds the run's lock, and saves the run."""
+    """The caller holds the run's lock, and saves the run.
+
+    A large review is committed in steps. One that is killed is done again, for what is left.
+    """
 
     def __init__(self, scope: Scope) -> None:
         self._scope, self._connection = scope, scope.connection
@@ -40,12 +44,13 @@ class CrawlReview:
         self._ended = scope.run.state != "running"
         self._full = self._ended and scope.is_full
 
-    def ask_again(self) -> int:
+    def ask_again(self) -> None:
         """Once the frontier is empty: queue what can settle the fate of the unseen items."""
         self._mark_notices()
         Matcher(self._scope).match()
         save_baseline(self._connection, self._run.spider_id, self._baseline)
-        return Absence(self._scope).ask_again() if self._scope.is_full else 0
+        if self._scope.is_full:
+            Absence(self._scope).ask_again()
 
     def run(self) -> None:
         """Release what is sound and hold what is not. Before the end, what is doubtful waits."""
@@ -93,7 +98,8 @@ class CrawlReview:
         if self._full and (self._stats.counts.items or self._stats.counts.suspect):
             outdated = outdated | pending.held | of_kind("suspect", "listing")  # type: ignore[assignment]
         earlier = self._ours & (pending.run_id != self._run.id)
-        self._connection.execute(delete(pending_items).where(earlier, outdated))
+        for ids in in_steps(self._connection, pending.id, earlier, outdated):
+            drop_pending(self._connection, ids)
 
     def _mark_notices(self) -> None:
         """Pages of different items that now all say the same are suspect, empty fields or not."""
@@ -210,6 +216,7 @@ class CrawlReview:
 
     def _hold_absent(self, absent: list[Stored]) -> None:
         for start in range(0, len(absent), CHUNK):
+            give_way(self._connection)
             chosen = items.c.id.in_([item.id for item in absent[start : start + CHUNK]])
             found = [
                 Pending(
@@ -228,11 +235,12 @@ class CrawlReview:
     def _settle_suspects(self, holds: list[Hold]) -> None:
         held = {hold.callback for hold in holds if hold.kind in ("pages", "vanished")}
         suspects = self._ours & of_kind("suspect", "listing")
-        self._connection.execute(
-            update(pending_items)
-            .where(suspects)
-            .values(held=pending_items.c.callback.in_(held) if held else False)
-        )
+        for ids in in_steps(self._connection, pending_items.c.id, suspects):
+            self._connection.execute(
+                update(pending_items)
+                .where(pending_items.c.id.in_(ids))
+                .values(held=pending_items.c.callback.in_(held) if held else False)
+            )
         if not self._full or holds or self._stats.lost_pages:
             return
         for batch in self._pending("suspect", "listing"):

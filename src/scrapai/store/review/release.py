@@ -7,6 +7,7 @@ from sqlalchemy import Connection, delete
 
 from scrapai.store.items import updates
 from scrapai.store.items.pending import Pending
+from scrapai.store.long_writes import give_way, in_steps
 from scrapai.store.runs import Run
 from scrapai.store.tables import good_pages, items, pending_items
 
@@ -24,6 +25,8 @@ def release(
             continue
         if kept:
             item = item.with_data(item.data | {name: one.old.get(name) for name in kept})
+            # It is only as fresh as its oldest value.
+            item.scraped_at = one.old_scraped_at or item.scraped_at
         old[one.item_id] = updates.row_of(item, one.source, one.run_id)
         differs = any(item.data.get(name) != one.old.get(name) for name in item.traits.precision)
         if one.was_gone or differs or item.digest != item.traits.digest(one.old):
@@ -36,6 +39,8 @@ def release(
 
 def mark_gone(connection: Connection, run: Run, ids: list[int]) -> None:
     for start in range(0, len(ids), 1000):
+        if start:
+            give_way(connection)
         which = items.c.id.in_(ids[start : start + 1000])
         run.stats.counts.gone += updates.mark_gone(connection, run.id, which)
 
@@ -44,4 +49,6 @@ def drop_spare_copies(connection: Connection, spider_id: int) -> None:
     """Once nothing from a page is pending, its latest copy is the good one."""
     waiting = pending_items.select().with_only_columns(pending_items.c.page_key)
     spare = good_pages.c.key.not_in(waiting.where(pending_items.c.spider_id == spider_id))
-    connection.execute(delete(good_pages).where(good_pages.c.spider_id == spider_id, spare))
+    ours = good_pages.c.spider_id == spider_id
+    for keys in in_steps(connection, good_pages.c.key, ours, spare):
+        connection.execute(delete(good_pages).where(ours, good_pages.c.key.in_(keys)))

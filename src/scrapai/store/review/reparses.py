@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, delete, func, insert, literal, select, true, update
+from sqlalchemy import Connection, case, delete, func, insert, literal, select, true, update
 
 from scrapai.records import Item, Traits
-from scrapai.store.baseline import save_baseline
-from scrapai.store.items.pending import CHUNK, Kind, Pending, of_kind, read_pending
+from scrapai.store.baseline import load_baseline, save_baseline
+from scrapai.store.items.pending import CHUNK, Kind, Pending, drop_pending, of_kind, read_pending
 from scrapai.store.items.replay import reads, staged, unclaimed
+from scrapai.store.long_writes import in_steps
 from scrapai.store.review.departures import departure
 from scrapai.store.review.release import drop_spare_copies
 from scrapai.store.review.scope import Scope
@@ -18,6 +19,35 @@ from scrapai.store.review.tally import suspect_fields
 from scrapai.store.review.verdict import Verdict, has_shrunk
 from scrapai.store.stats import Stats
 from scrapai.store.tables import items, pending_items
+
+
+def hold_staged(connection: Connection, spider_id: int) -> None:
+    """Put the held items in place of what the reparse supersedes. It can be repeated."""
+    pending = pending_items.c
+    held = {hold.callback for hold in load_baseline(connection, spider_id).holds}
+    superseded = (
+        (of_kind("new", "copy", "changed") & pending.url.in_(select(reads.c.url)))
+        | (of_kind("suspect", "listing") & pending.source.in_(select(staged.c.source)))
+        | (of_kind("absent") & pending.callback.not_in(held))
+        | select(staged.c.id)
+        .where(staged.c.key == pending.key, staged.c.variant == pending.variant, staged.c.held)
+        .exists()
+        | pending.item_id.in_(select(unclaimed.c.id).where(unclaimed.c.superseded))
+    )
+    for ids in in_steps(connection, pending.id, pending.spider_id == spider_id, superseded):
+        drop_pending(connection, ids)
+    copied = ("key", "variant", "source", "page_key", "digest", "item_id", "run_id", "scraped_at")
+    columns = {
+        **{name: staged.c[name] for name in (*copied, "url", "callback", "data", "traits")},
+        "spider_id": literal(spider_id),
+        "kind": case((staged.c.item_id.is_(None), "new"), else_="changed"),
+        "strikes": literal(0),
+        "held": true(),
+    }
+    for ids in in_steps(connection, staged.c.id, staged.c.held):
+        found = select(*columns.values()).where(staged.c.id.in_(ids))
+        connection.execute(insert(pending_items).from_select([*columns], found))
+    drop_spare_copies(connection, spider_id)
 
 
 class ReparseReview:
@@ -68,52 +98,12 @@ class ReparseReview:
                     for name, count in self._latest.items.items()
                 }
 
-    def commit(self, connection: Connection, run_id: int) -> None:
-        """Within the reparse's transaction, and before its items are written."""
-        spider_id, baseline, pending = (
-            self._scope.run.spider_id,
-            self._scope.baseline,
-            pending_items.c,
-        )
-        held = {hold.callback for hold in baseline.holds}
-        superseded = (
-            (of_kind("new", "copy", "changed") & pending.url.in_(select(reads.c.url)))
-            | (of_kind("suspect", "listing") & pending.source.in_(select(staged.c.source)))
-            | (of_kind("absent") & pending.callback.not_in(held))
-            | select(staged.c.id)
-            .where(staged.c.key == pending.key, staged.c.variant == pending.variant, staged.c.held)
-            .exists()
-            | pending.item_id.in_(select(unclaimed.c.id).where(unclaimed.c.superseded))
-        )
-        connection.execute(delete(pending_items).where(pending.spider_id == spider_id, superseded))
-        copied = (
-            "key",
-            "variant",
-            "source",
-            "page_key",
-            "digest",
-            "item_id",
-            "run_id",
-            "scraped_at",
-        )
-        columns = {name: staged.c[name] for name in (*copied, "url", "callback", "data", "traits")}
-        for kind, which in (
-            ("new", staged.c.item_id.is_(None)),
-            ("changed", staged.c.item_id.is_not(None)),
-        ):
-            own = {
-                "spider_id": literal(spider_id),
-                "kind": literal(kind),
-                "strikes": literal(0),
-                "held": true(),
-            }
-            found = select(*columns.values(), *own.values()).where(staged.c.held, which)
-            connection.execute(insert(pending_items).from_select([*columns, *own], found))
-        connection.execute(delete(staged).where(staged.c.held))
+    def save(self, connection: Connection, run_id: int) -> None:
+        """With the reparse's run, and before `hold_staged`."""
+        baseline = self._scope.baseline
         for hold in baseline.holds:
             hold.run = hold.run or run_id
-        save_baseline(connection, spider_id, baseline)
-        drop_spare_copies(connection, spider_id)
+        save_baseline(connection, self._scope.run.spider_id, baseline)
 
     def _drop_suspects(self) -> list[Pending]:
         """A page that was suspect stays so, unless this config finds its item in it again."""
