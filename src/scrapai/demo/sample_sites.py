@@ -54,7 +54,8 @@ def shop(
             shown = f'<div class="buy">{shown}</div>'
         stock = "Sold out" if (number + day // 2) % 9 == 0 else "In stock"
         cards.append(
-            f'<li class="card">{picture}<h2><a href="{path}">{name}</a></h2>€{price:.2f}</li>'
+            f'<li class="card">{picture}<h2><a href="{path}">{name}</a></h2>'
+            f"<span>€{price:.2f}</span></li>"
         )
         pages[path] = _page(
             title,

@@ -39,7 +39,7 @@ from scrapai.inference.words import lineage
 from scrapai.markup.tables import distinct
 from scrapai.routing.reader import Reader
 
-_MOST_PAGES = 12
+_MOST_PAGES = 20
 _ROWS_PER_PAGE = 5
 _MOST_ROWS = 60
 _MOST_TEXT = 200_000

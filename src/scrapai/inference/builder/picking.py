@@ -1,5 +1,6 @@
 """From an element that a user points at, to the field that reads it best on like pages."""
 
+import re
 from collections.abc import Sequence
 from itertools import islice
 from typing import Literal
@@ -14,14 +15,18 @@ from scrapai.inference.learn.discovery import _text, _typed
 from scrapai.inference.learn.naming import field_name, name_of
 from scrapai.inference.learn.target import Wanted
 from scrapai.inference.places import Spec
+from scrapai.inference.search import own_text
 from scrapai.inference.words import label_of, lineage
 from scrapai.markup import Element
 from scrapai.markup.selectors import compile_css
-from scrapai.markup.text import all_text
+from scrapai.markup.text import all_text, squish
 from scrapai.urls import resolve
 
 Take = Literal["value", "link", "list"]
 """An element's text or image, the URL that it leads to, or the values of it and all its like."""
+
+_LABELLED = re.compile(r"([^\W\d][^\d:\n]{1,24}):\s+(.{1,60})")
+_SHORT = 100
 
 
 def target_of(element: Element, take: Take) -> Element:
@@ -37,7 +42,7 @@ def values_of(element: Element, take: Take, scope: Scope) -> list[str]:
         if take == "link" or one.tag == "img":
             written = one.attr("href") if take == "link" else image_source(one)
             return resolve(written, scope.context.url) if written else None
-        return _text(one)
+        return _label_and_text(one)[1]
 
     if not value(element):
         raise UsageError("That element has no text, image or link to read.")
@@ -48,10 +53,13 @@ def values_of(element: Element, take: Take, scope: Scope) -> list[str]:
 def suggest_name(element: Element, take: Take, scope: Scope, taken: Sequence[str]) -> str:
     if take == "link" or element.tag == "img":
         return "url" if take == "link" else "images" if take == "list" else "image"
+    label, text = _label_and_text(element)
+    if name := field_name(label):
+        return name
     is_cell = element.tag in ("td", "dd") and scope.node().tag != "tr"
     if is_cell and (name := field_name(label_of(element))):
         return name
-    return name_of(element, scope.node(), [all_text(element)], [(one, None) for one in taken])
+    return name_of(element, scope.node(), [text], [(one, None) for one in taken])
 
 
 def choose_field(
@@ -76,6 +84,19 @@ def choose_field(
     if not plain:
         raise UsageError("No selector finds that element. Try the one around it.")
     return Wanted(home, plain).choose(name, others)
+
+
+def _label_and_text(element: Element) -> tuple[str, str]:
+    """A click on a card's loose text means that text, and one on `Size: XL` means the size."""
+    own = squish(own_text(element))
+    if 0 < len(own) <= _SHORT and "\n" in all_text(element):
+        blocks = element.select("p, div, ul, table, h1, h2, h3, h4, h5, h6")
+        text = own if any(one.text.strip() for one in blocks) else _text(element)
+    else:
+        text = _text(element)
+    # A title may have a colon too.
+    found = None if element.closest("a, h1, h2, h3, h4") else _LABELLED.fullmatch(text)
+    return (found[1], found[2]) if found else ("", text)
 
 
 def _reads(candidate: Candidate, element: Element, home: Scope) -> bool:

@@ -6,12 +6,15 @@ from collections.abc import Callable
 from scrapai.extraction.page import Page
 from scrapai.markup import Element
 from scrapai.markup.parsing import root_of
+from scrapai.urls import resolve
 
 Relink = Callable[[str, str | None], str]
 """From a reference and its base, to where the copy is to load that from."""
 
 NUMBER = "data-scrapai"
 """The attribute that holds each element's place in `elements_of`."""
+LINK = "data-scrapai-link"
+"""The attribute that holds where a link led."""
 
 _DROPPED = (
     "script, noscript, template, iframe, frame, frameset, object, embed, applet, portal, base,"
@@ -19,7 +22,7 @@ _DROPPED = (
 )
 # A `name` could stand in for a method of the document, in the script that reads the frame.
 _UNSAFE = re.compile(
-    r"on.*|name|(?:xlink:)?href|src|(?:image)?srcset|srcdoc|(?:form)?action|ping|target|poster"
+    r"on.*|data-scrapai.*|name|(?:xlink:)?href|src|(?:image)?srcset|srcdoc|(?:form)?action|ping|target|poster"
     r"|background|integrity|crossorigin|autofocus|contenteditable|download|manifest"
 )
 _CSS_URL = re.compile(
@@ -51,7 +54,7 @@ def snapshot(page: Page, relink: Relink) -> str:
         elif element.tag == "link" and element.matches("[rel~=stylesheet i]"):
             kept["href"] = relink(element.attr("href") or "", base)
         elif element.tag == "a" and element.attr("href") is not None:
-            kept["href"] = "#"
+            kept |= {"href": "#", LINK: resolve(element.attr("href") or "", base) or ""}
         elif element.tag == "use" and (target := _fragment(element)):
             kept["href"] = target
         if style := element.attr("style"):

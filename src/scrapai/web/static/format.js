@@ -36,7 +36,7 @@ export function valueText(value) {
 }
 
 export function value(shown) {
-  if (shown === null || shown === undefined || shown === "") return h("span.nothing", "empty");
+  if (shown == null || shown.length === 0) return h("span.nothing", "empty");
   return h(`span.value.${typeof shown}`, valueText(shown));
 }
 

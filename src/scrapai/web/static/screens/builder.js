@@ -31,7 +31,7 @@ export async function builderScreen(context) {
     try {
       const draft = await call("POST", "drafts", { body, signal: context.signal });
       screen.classList.add("wide");
-      fill(screen, draftScreen(context, draft));
+      fill(screen, draftScreen(context, draft, openAnother));
     } catch (error) {
       if (error.status === 422) error.message = "Give the address of a web page, starting with http:// or https://.";
       fill(outcome, failure(error));
@@ -39,22 +39,23 @@ export async function builderScreen(context) {
     submit.ariaBusy = null;
   }
 
-  const suggestion = (address) => {
-    const onclick = () => {
-      url.value = address;
-      open();
-    };
-    return h("button.link", { type: "button", onclick }, address.replace(/^https?:\/\/|\/$/g, ""));
-  };
+  function openAnother(address) {
+    url.value = address;
+    screen.classList.remove("wide");
+    fill(screen, start);
+    open();
+  }
+
+  const suggestion = (address) =>
+    h("button.link", { type: "button", onclick: () => openAnother(address) }, address.replace(/^https?:\/\/|\/$/g, ""));
   const known = [...new Set(spiders.map((one) => one.url).filter((one) => one && !/[{[$]/.test(one)))];
-  return fill(
-    screen,
-    h(
-      ".start",
-      h("h1", "Build a spider"),
-      h("p.quiet", "Point at what you want, and scrapai writes selectors that hold across the site."),
-      form(".stack.tight", open, h(".address", url, submit), h(".spread.wrap", browser, known.length > 0 && h("p.suggestions", "Your sites:", known.map(suggestion)))),
-      outcome,
-    ),
+  const options = h(".spread.wrap", browser, known.length > 0 && h("p.suggestions", "Your sites:", known.map(suggestion)));
+  const start = h(
+    ".start",
+    h("h1", "Build a spider"),
+    h("p.quiet", "Point at what you want, and scrapai writes selectors that hold across the site."),
+    form(".stack.tight", open, h(".address", url, submit), options),
+    outcome,
   );
+  return fill(screen, start);
 }

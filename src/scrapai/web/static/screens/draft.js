@@ -3,23 +3,25 @@
 import { call, spiderApi } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, prose, value } from "../format.js";
-import { ask, button, card, empty, labelled, notice, reportError, segmented, table } from "../ui.js";
+import { ask, button, card, empty, labelled, notice, reportError, segmented, table, toast } from "../ui.js";
 import { sourceText } from "./columns.js";
 import { pageFrame } from "./page-frame.js";
 import { spiderHref } from "./status.js";
 
-export function draftScreen(context, first) {
+/** `open(url)` puts another page's draft in the place of this one. */
+export function draftScreen(context, first, open) {
   let { view } = first;
   let [shown, take, latest, isEdited] = [0, "value", null, false];
   let queue = Promise.resolve();
   const [bar, fields, others, said] = [h(".frame-bar"), h("div"), h("div"), h("p.visually-hidden", { role: "status" })];
   const [kinds, actions] = [h("div"), h(".actions")];
   const frame = pageFrame(
-    (element) => change("POST", "fields", { body: { page: shown, element, take } }),
+    (element, link) => (take === "open" ? follow(link) : change("POST", "fields", { body: { page: shown, element, take } })),
     (text) => (said.textContent = text),
   );
   context.hasUnsavedWork = () => isEdited;
-  context.signal.addEventListener("abort", () => call("DELETE", `drafts/${first.id}`).catch(() => {}));
+  const close = () => call("DELETE", `drafts/${first.id}`).catch(() => {});
+  context.signal.addEventListener("abort", close);
 
   /** Changes are sent one after another, so that the last reply is the latest. */
   function change(method, part, options) {
@@ -35,6 +37,8 @@ export function draftScreen(context, first) {
       fields.ariaBusy = null;
       draw();
       fields.querySelector(".latest")?.scrollIntoView({ block: "nearest" });
+      const column = others.querySelector("td.latest");
+      column?.closest(".scroll").scrollTo(column.offsetLeft, 0);
     });
     return queue;
   }
@@ -60,11 +64,24 @@ export function draftScreen(context, first) {
     fill(others, !disabled && card([view.pages.length > 1 ? "On other pages" : "On this page", h("span.quiet", `Tried on ${count(view.pages.length, "page")}`)], valuesTable()));
   }
 
-  function restart(body) {
-    const go = () => change("POST", "restart", { body }).then(() => (isEdited = false));
+  /** Whatever drops the fields asks first, if the user has made any. */
+  function dropFields(verb, go) {
     if (!isEdited || !view.fields.length) return go();
     draw();
-    ask("Start again?", h("p", "The fields that you have made are dropped."), "Start again", go);
+    ask(`${verb}?`, h("p", "The fields that you have made are dropped."), verb, go);
+  }
+
+  function restart(body) {
+    return dropFields("Start again", () => change("POST", "restart", { body }).then(() => (isEdited = false)));
+  }
+
+  function follow(link) {
+    if (!link) return toast("That is not a link.", "bad");
+    dropFields("Open that page", () => {
+      isEdited = false;
+      close();
+      open(link);
+    });
   }
 
   function fieldList(page) {
@@ -120,12 +137,12 @@ export function draftScreen(context, first) {
     });
   }
 
-  const takes = segmented("A click takes", [["value", "Value"], ["link", "Link"], ["list", "List"]], take, (now) => (take = now));
-  const settings = h(".draft-settings", h("span", "Each page gives"), kinds, h("span", "A click takes"), takes);
+  const takes = segmented("On a click", [["value", "Value"], ["link", "URL"], ["list", "List"], ["open", "Browse"]], take, (now) => (take = now));
+  const settings = h(".draft-settings", h("span", "Each page gives"), kinds, h("span", "On a click"), takes);
   draw();
   return [
     h("header.title", h("div", h("h1", "Build a spider"), h("p.quiet", "Click a value in the page to make a field.")), actions),
-    h(".workspace", h(".card.frame", bar, frame.element), h("section.card.draft-fields", h("header", h("h2", "Fields")), settings, h(".field-list", { tabindex: 0, role: "group", "aria-label": "Fields" }, fields))),
+    h(".workspace", h(".card.frame", bar, h(".viewport", frame.element)), h("section.card.draft-fields", h("header", h("h2", "Fields")), settings, h(".field-list", { tabindex: 0, role: "group", "aria-label": "Fields" }, fields))),
     others,
     said,
   ];

@@ -85,7 +85,7 @@ function changesCard({ api, signal }) {
       return { rows: page.changes, next: page.next };
     },
     draw: (changes) => h("ul.rows", changes.map(changeRow)),
-    whenEmpty: () => empty("check", "Nothing changed"),
+    whenEmpty: () => empty("check", "Nothing changed", "No item was added, changed or taken away."),
   });
   return card(["Changes", period], element);
 }

@@ -7,12 +7,12 @@ const NUMBER = "data-scrapai";
 const STYLE = `
   * { cursor: crosshair !important }
   [data-scrapai-field] { outline: 2px solid #16875a !important; outline-offset: 1px;
-    box-shadow: inset 0 0 0 100vmax #16875a1f !important }
+    box-shadow: inset 0 0 0 100vmax #16875a14 !important }
   [data-scrapai-pointed] { outline: 2px solid #4f56d9 !important; outline-offset: 1px;
-    box-shadow: inset 0 0 0 100vmax #4f56d926 !important }`;
+    box-shadow: inset 0 0 0 100vmax #4f56d914 !important }`;
 const MOVES = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 };
 
-/** `onPoint(text)` is told what the keyboard has moved to. */
+/** `onPick(number, link)` is given any URL that the element leads to. `onPoint(text)` is told what the keyboard has moved to. */
 export function pageFrame(onPick, onPoint) {
   const element = h("iframe", { title: "The page. Arrow keys move between its values, and Enter picks one.", sandbox: "allow-same-origin" });
   let [page, pointed, marks, address] = [null, null, {}, null];
@@ -47,7 +47,9 @@ export function pageFrame(onPick, onPoint) {
 
   function pick(target) {
     const found = target?.closest(`[${NUMBER}]`);
-    if (found && !found.matches("html, body")) onPick(Number(found.getAttribute(NUMBER)));
+    if (found && !found.matches("html, body")) {
+      onPick(Number(found.getAttribute(NUMBER)), found.closest("[data-scrapai-link]")?.getAttribute("data-scrapai-link"));
+    }
   }
 
   function onKey(event) {
