@@ -15,7 +15,7 @@ from tests.web.support import serving, stock
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=15_000)
 pytestmark = needs_browser
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
@@ -40,7 +40,7 @@ def context():
 def visit(web, context):
     """Opens a screen. The test fails if a script does, or if anything is asked of another host."""
     page, errors, asked = context.new_page(), [], []
-    page.set_default_timeout(60_000)
+    page.set_default_timeout(15_000)
     page.on("pageerror", lambda error: errors.append(error.stack))
     page.on("request", lambda request: asked.append(request.url))
 
@@ -152,7 +152,7 @@ def test_the_items(visit, web, site):
     expect(rows).to_have_count(5)
     check_access(page)
     press(page, "Filter")
-    page.get_by_label("Field").fill("price")
+    page.get_by_label("Field", exact=True).fill("price")
     page.get_by_label("Condition").select_option("<")
     page.get_by_label("Value").fill("4")
     press(page, "Add filter")
@@ -237,7 +237,7 @@ def test_the_chain_editor(visit, web, site):
 def test_the_builder(visit, web, site, barred_site):
     stock(site, 5)
     site["/a.css"] = Reply("h1 { color: rgb(1, 2, 3) }", headers={"Content-Type": "text/css"})
-    site["/p/0"] += f"""<link rel=stylesheet href=/a.css><img src={barred_site.url}/a.png>
+    site.pages["/p/0"] += f"""<link rel=stylesheet href=/a.css><img src={barred_site.url}/a.png>
         <script>document.body.remove(); fetch("/ran")</script>{MARKUP}"""
     page = visit("build")
     page.get_by_label("Page URL").fill(barred_site.url)

@@ -27,7 +27,7 @@ def _field(css: str, *steps: Any) -> dict[str, Any]:
     return {"css": css, "get": "text", "processors": list(steps)}
 
 
-_SHOP = {
+SHOP = {
     "rules": [{"allow": ["/product/"], "callback": "parse_item"}, {"allow": ["/page/"]}],
     "callbacks": {
         "parse_item": {
@@ -75,9 +75,9 @@ _NEWS = {
     },
 }
 _CONFIGS: dict[str, dict[str, Any]] = {
-    "coffee": _SHOP,
-    "bike-parts": _SHOP,
-    "garden-tools": _SHOP | {"settings": {"RETRY_TIMES": 0}},
+    "coffee": SHOP,
+    "bike-parts": SHOP,
+    "garden-tools": SHOP | {"settings": {"RETRY_TIMES": 0}},
     "jobs": _JOBS,
     "gazette": _NEWS,
 }
