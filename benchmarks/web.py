@@ -150,8 +150,8 @@ def main():
         chromium = stack.enter_context(sync_playwright()).chromium
         page = chromium.launch(**find_chromium().launch_options() | {"proxy": None}).new_page()
         page.goto(url)
-        page.wait_for_selector(".spiders", timeout=600_000)
-        print(f"The first overview came {time.monotonic() - began:.1f} s after the server started.")
+        page.wait_for_selector("text=items from", timeout=600_000)
+        print(f"All the spiders were judged {time.monotonic() - began:.1f} s after the start.")
         client.start("busy")
         while not (before := client.runs("busy")[0]).stats.counts.items:
             time.sleep(0.1)

@@ -7,6 +7,7 @@ from sqlalchemy import event
 
 from scrapai import Client
 from scrapai.errors import UsageError
+from scrapai.monitoring import overview
 from scrapai.monitoring.filters import compile_filters
 from scrapai.store.items import paging
 from tests.web.support import stock
@@ -108,3 +109,16 @@ def test_the_overview_follows_every_change_and_otherwise_asks_little(client, sit
     event.listen(client._db.engine, "before_cursor_execute", lambda *a: statements.append(a[2]))
     assert len(client.overview()) == 7
     assert len([one for one in statements if one.startswith("SELECT")]) <= 5
+
+
+def test_an_overview_that_may_not_wait_says_what_it_has_not_judged(client, site, monkeypatch):
+    monkeypatch.setattr(overview, "_BRIEF_SECONDS", 0)
+    client.import_spider(stock(site, 1))
+
+    def seen(wait):
+        return [(one.status, one.outdated) for one in client.overview(wait=wait)]
+
+    assert seen(False) == [("unknown", True)]
+    assert seen(True) == seen(False) == [("never run", False)]
+    client.crawl("shop")
+    assert (seen(False), seen(True)) == ([("never run", True)], [("ok", False)])

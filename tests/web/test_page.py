@@ -80,7 +80,7 @@ def test_the_overview(visit, web):
     page = visit("")
     names = page.locator(".spiders .name a")
     expect(page.get_by_role("row", name="garden-tools")).to_contain_text("Needs attention")
-    assert names.all_inner_texts() == [one.name for one in web.client.overview()]
+    expect(names).to_have_text([one.name for one in web.client.overview()])
     assert "token" not in page.url
     check_access(page)
     page.get_by_label("Search spiders").fill("JOB")
@@ -280,7 +280,9 @@ def test_demo_web_is_filled_and_alerts_nobody(cli, site):
     cli.env["SCRAPAI_NOTIFY"] = f"json://127.0.0.1:{site.port}/"
     demo = cli.start("demo", "--web", "--port", 0)
     origin, _, token = demo.stdout.readline().strip().partition("/?token=")
-    with urlopen(Request(f"{origin}/api/spiders", None, {"Authorization": f"Bearer {token}"})) as got:
+    with urlopen(
+        Request(f"{origin}/api/spiders", None, {"Authorization": f"Bearer {token}"})
+    ) as got:
         spiders = json.load(got)
     assert [(one["name"], one["held"], len(one["trend"])) for one in spiders[:2]] == [
         ("bike-parts", True, 7),

@@ -19,12 +19,13 @@ MAX_PAGE = 1000
 
 
 class BrowsingJobs(BaseClient):
-    def overview(self, project: str | None = None) -> list[SpiderStatus]:
+    def overview(self, project: str | None = None, *, wait: bool = True) -> list[SpiderStatus]:
         """Every spider, the worst first, with its health, trend, and last and next run.
 
         The client remembers each verdict until the spider changes, so later calls are quick.
+        With `wait` off it returns at once, and marks those it had no time to judge as `outdated`.
         """
-        return self._statuses.of(self._db, self._select(None, project))
+        return self._statuses.of(self._db, self._select(None, project), wait)
 
     def status(self, spider: str, project: str | None = None) -> SpiderStatus:
         """One spider, as `overview` gives it."""

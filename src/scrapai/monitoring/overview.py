@@ -1,5 +1,6 @@
 """Every spider at a glance: its verdict, its trend, and its last and next run."""
 
+import math
 import threading
 import time
 from collections.abc import Sequence
@@ -10,16 +11,19 @@ from typing import NamedTuple, Self
 from scrapai.errors import ConfigError, ScrapaiError, StoreError
 from scrapai.monitoring.health import Finding, Health, assess
 from scrapai.store.database import Database
-from scrapai.store.overview import SpiderState, count_items, spider_states
+from scrapai.store.overview import count_items, spider_states
 from scrapai.store.queued import scheduled_spiders
 from scrapai.store.runs import Run, list_runs
 from scrapai.store.spiders import Spider, load_config
 
-_WORST_FIRST = ("broken", "needs attention", "never run", "ok")
+_WORST_FIRST = ("broken", "needs attention", "never run", "ok", "unknown")
 _TREND_RUNS = 20
 # Some findings come with time alone, such as a schedule that is overdue.
 _FRESH_SECONDS = 300.0
 _RENEWALS_PER_CALL = 2
+_BRIEF_SECONDS = 0.03
+
+Mark = tuple[object, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,59 +79,75 @@ class SpiderStatus:
     last_run: RunSummary | None
     schedule: str | None
     next_run: datetime | None
+    outdated: bool = False
+    """There was no time to judge it, so this is its earlier status, or else `unknown`."""
 
 
 class _Judged(NamedTuple):
-    mark: tuple[object, ...]
+    mark: Mark
     at: float
-    summary: SpiderStatus
+    status: SpiderStatus
 
 
 class StatusCache:
-    """Keeps each spider's summary until its runs, config, holds or outbox change."""
+    """Keeps each spider's status until its runs, config, holds or outbox change."""
 
     def __init__(self) -> None:
         self._judged: dict[int, _Judged] = {}
-        self._lock = threading.Lock()
+        self._judging: dict[int, threading.Lock] = {}
 
-    def of(self, db: Database, spiders: Sequence[Spider]) -> list[SpiderStatus]:
+    def of(self, db: Database, spiders: Sequence[Spider], wait: bool = True) -> list[SpiderStatus]:
         """The worst first. Paused spiders come last among their like."""
         states = spider_states(db, spiders[0].id if len(spiders) == 1 else None)
         aged = (one for one in spiders if self._age(one.id) > _FRESH_SECONDS)
         renewed = sorted(aged, key=lambda one: -self._age(one.id))[:_RENEWALS_PER_CALL]
+        deadline = time.monotonic() + (math.inf if wait else _BRIEF_SECONDS)
         found = []
-        for spider in spiders:
-            try:
-                if state := states.get(spider.id):
-                    is_stale = spider in renewed or self._age(spider.id) > 3 * _FRESH_SECONDS
-                    found.append(self._summary(db, spider, state, is_stale))
-            except ScrapaiError as error:
-                # One that is deleted meanwhile is left out.
-                if isinstance(error, StoreError) or spider_states(db, spider.id):
-                    raise
+        for spider in (one for one in spiders if one.id in states):
+            state, judged = states[spider.id], self._judged.get(spider.id)
+            mark = (state.mark, spider)
+            is_old = spider in renewed or self._age(spider.id) > 3 * _FRESH_SECONDS
+            if (not judged or judged.mark != mark or is_old) and time.monotonic() < deadline:
+                try:
+                    judged = self._judge(db, spider, mark, judged, wait)
+                except ScrapaiError as error:
+                    if isinstance(error, StoreError) or spider_states(db, spider.id):
+                        raise
+                    continue  # It was deleted meanwhile.
+            status = judged.status if judged and judged.mark == mark else _pending(spider, judged)
+            run = state.open_run
+            found.append(replace(status, last_run=RunSummary.of(run)) if run else status)
         return sorted(found, key=lambda one: (_WORST_FIRST.index(one.status), not one.active))
 
     def _age(self, spider_id: int) -> float:
         judged = self._judged.get(spider_id)
         return time.monotonic() - judged.at if judged else 0
 
-    def _summary(
-        self, db: Database, spider: Spider, state: SpiderState, is_stale: bool
-    ) -> SpiderStatus:
-        mark = (state.mark, spider)
-        judged = self._judged.get(spider.id)
-        if judged is None or judged.mark != mark or is_stale:
-            # Two callers that find the same spider changed would both do the work.
-            with self._lock:
-                if (latest := self._judged.get(spider.id)) is judged or not latest:
-                    latest = _Judged(mark, time.monotonic(), _summarise(db, assess(db, spider)))
-                judged = self._judged[spider.id] = latest
-        if state.open_run:
-            return replace(judged.summary, last_run=RunSummary.of(state.open_run))
-        return judged.summary
+    def _judge(
+        self, db: Database, spider: Spider, mark: Mark, before: _Judged | None, wait: bool
+    ) -> _Judged | None:
+        """Two callers that find the same spider changed do the work once."""
+        lock = self._judging.setdefault(spider.id, threading.Lock())
+        if not lock.acquire(blocking=wait):
+            return before
+        try:
+            latest = self._judged.get(spider.id)
+            if latest is None or latest is before or latest.mark != mark:
+                latest = _Judged(mark, time.monotonic(), _status_of(db, assess(db, spider)))
+            self._judged[spider.id] = latest
+            return latest
+        finally:
+            lock.release()
 
 
-def _summarise(db: Database, health: Health) -> SpiderStatus:
+def _pending(spider: Spider, before: _Judged | None) -> SpiderStatus:
+    if before:
+        return replace(before.status, active=spider.active, outdated=True)
+    known = (spider.id, spider.name, spider.project, spider.active, spider.source_url)
+    return SpiderStatus(*known, "unknown", False, [], 0, 0, [], None, None, None, outdated=True)
+
+
+def _status_of(db: Database, health: Health) -> SpiderStatus:
     spider, url, schedule = health.spider, health.spider.source_url, None
     try:
         config = load_config(db, spider.id)

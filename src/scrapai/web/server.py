@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 DEFAULT_PORT = 8640
 _REFRESH_SECONDS = 5.0
+_BREATH_SECONDS = 0.02
 
 
 class WebServer(AbstractContextManager["WebServer"]):
@@ -80,12 +81,15 @@ class WebServer(AbstractContextManager["WebServer"]):
     def _refresh(self) -> None:
         """Judge spiders as they change, so that no visitor waits for hundreds to be judged."""
         while True:
+            pause = _REFRESH_SECONDS
             try:
-                self._client.overview()
+                # A little at a time, since requests share the interpreter with this.
+                if any(one.outdated for one in self._client.overview(wait=False)):
+                    pause = _BREATH_SECONDS
                 self._app.state.drafts.trim()
             except Exception as error:
                 log.info("The overview was not refreshed: %s", error)
-            if self._stopping.wait(_REFRESH_SECONDS):
+            if self._stopping.wait(pause):
                 return
 
 

@@ -21,10 +21,17 @@ class Saved(BaseModel):
 
 @router.get("")
 def list_spiders(
-    jobs: Jobs, project: Project = None, cursor: Cursor = None, limit: Limit | None = None
+    jobs: Jobs,
+    project: Project = None,
+    cursor: Cursor = None,
+    limit: Limit | None = None,
+    wait: bool = True,
 ) -> list[SpiderStatus]:
-    """Every spider, the worst first. To page, give `limit`, and as `cursor` how many to skip."""
-    return jobs.overview(project)[cursor:][:limit]
+    """Every spider, the worst first. To page, give `limit`, and as `cursor` how many to skip.
+
+    With `wait` off, the spiders that there was no time to judge are marked as `outdated`.
+    """
+    return jobs.overview(project, wait=wait)[cursor:][:limit]
 
 
 @router.post("", status_code=201)

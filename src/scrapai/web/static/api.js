@@ -1,5 +1,14 @@
 // Calls to the HTTP API, and the token that they carry.
 
+// A screen that is drawn anew between the press and the release of a button loses the click.
+let pressedAt = 0;
+addEventListener("pointerdown", () => (pressedAt = Date.now()));
+for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => (pressedAt = 0));
+
+async function whenReleased() {
+  while (Date.now() - pressedAt < 1000) await new Promise((resolve) => setTimeout(resolve, 50));
+}
+
 export class ApiError extends Error {
   constructor(status, message, problems = []) {
     super(message);
@@ -46,6 +55,8 @@ export async function call(method, path, { query, body, signal } = {}) {
   try {
     reply = await fetch(apiUrl(path, query), { method, headers, signal, body: JSON.stringify(body) });
     text = await reply.text();
+    await whenReleased();
+    signal?.throwIfAborted();
   } catch (error) {
     if (error.name === "AbortError") throw error;
     throw new ApiError(0, "The server does not answer. Is `scrapai serve` still running?");

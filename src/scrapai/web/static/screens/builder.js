@@ -14,7 +14,7 @@ const STEPS = [
 
 export async function builderScreen(context) {
   // It is asked for its own sake too: it fails if the token is wrong.
-  const spiders = await call("GET", "spiders", { query: { limit: 3 }, signal: context.signal });
+  const spiders = await call("GET", "spiders", { query: { limit: 3, wait: false }, signal: context.signal });
   const screen = h(".screen");
   const url = h("input", { required: true, inputmode: "url", autocomplete: "url", "aria-label": "Page URL", placeholder: "https://example.com/products/blue-kettle", "data-autofocus": true });
   const browser = checkbox("Run the page's scripts in a browser first", {});

@@ -19,7 +19,7 @@ const GROUPS = [
 const HEADINGS = ["Spider", "Status", "Trend", "#Items", "Last run", "Next run"];
 
 export async function overviewScreen({ signal }) {
-  const load = () => call("GET", "spiders", { signal });
+  const load = () => call("GET", "spiders", { query: { wait: false }, signal });
   let spiders = await load();
   let [group, text, shown] = [GROUPS[0], "", AT_ONCE];
   const [total, tiles, list] = [h("p.quiet"), h(".tiles"), h("div")];
@@ -31,18 +31,19 @@ export async function overviewScreen({ signal }) {
       spiders = await load();
       draw();
     },
-    () => spiders.some(isBusy),
+    () => spiders.some((spider) => spider.outdated || isBusy(spider)),
   );
 
   function draw() {
     const found = spiders.filter(
       (spider) => group[2](spider) && `${spider.name} ${spider.project} ${spider.url}`.toLowerCase().includes(text),
     );
-    // Drawing anew would lose a selection, or a click that is half made.
+    // Drawing anew would lose a selection.
     const state = JSON.stringify([spiders, group[0], text, shown, Math.floor(Date.now() / 60_000)]);
     if (drawn === (drawn = state)) return;
     const items = spiders.reduce((sum, spider) => sum + spider.items, 0);
-    total.textContent = `${count(items, "item")} from ${count(spiders.length, "spider")}`;
+    const unknown = spiders.filter((spider) => spider.status === "unknown").length;
+    total.textContent = unknown ? `Checking ${count(unknown, "more spider")}…` : `${count(items, "item")} from ${count(spiders.length, "spider")}`;
     fill(tiles, GROUPS.map(tile));
     const more = () => {
       shown += AT_ONCE;
@@ -94,14 +95,15 @@ function row(spider, refresh) {
   const { findings, last_run: run, project } = spider;
   const about = spider.status !== "ok" && findings.length ? findingText(findings[0]) : spider.url?.replace(/^https?:\/\/|\/$/g, "");
   const name = h("a", { href: spiderHref(spider), "data-key": `open:${spider.id}` }, spider.name);
+  const isKnown = spider.status !== "unknown";
   return h(
     `tr.${toneOf(spider)}`,
     h("th.name", { scope: "row" }, name, project !== "default" && h("span.tag", project), h("small", { title: about }, about)),
     h("td.status", statusBadge(spider)),
     h("td.trend", sparkline(spider.trend)),
-    h("td.right.items", number(spider.items)),
-    h("td.last", isBusy(spider) ? [h("small", capitalized(run.state)), progressBar(run)] : lastRun(run)),
-    h("td.next", nextRun(spider)),
+    h("td.right.items", isKnown && number(spider.items)),
+    h("td.last", isBusy(spider) ? [h("small", capitalized(run.state)), progressBar(run)] : isKnown && lastRun(run)),
+    h("td.next", isKnown && nextRun(spider)),
     h("td.buttons", spiderActions(spider, refresh, true)),
   );
 }

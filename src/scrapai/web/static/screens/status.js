@@ -9,6 +9,7 @@ const STATUSES = {
   broken: ["Broken", "bad"],
   "needs attention": ["Needs attention", "warn"],
   "never run": ["Never run", ""],
+  unknown: ["Checking…", ""],
   ok: ["Healthy", "good"],
 };
 
