@@ -11,6 +11,7 @@ shared by all workers. Callers hold the run's lock.
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -243,6 +244,10 @@ def _step(here: str, there: str, *, among_facets: bool) -> str | None:
 
 def describe(urls: Sequence[str]) -> dict[str, str]:
     """The `shape` that the URLs of a trap share, and a `deny` pattern that bars them."""
+    # A few strays that were charged to the same budget must not widen the pattern.
+    usual, count = Counter(url.partition("?")[0] for url in urls).most_common(1)[0]
+    if count >= 0.8 * len(urls):
+        urls = [url for url in urls if url.partition("?")[0] == usual]
     paths, queries = zip(*map(_parts, urls), strict=True)
     columns = [sorted(set(names)) for names in zip(*paths, strict=False)]
     shape = "".join(f"/{'*' if names[1:] else names[0]}" for names in columns)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from statistics import median, quantiles
 from typing import Any, NamedTuple
 
@@ -30,7 +31,7 @@ class Change(NamedTuple):
     new: Any
 
 
-@dataclass(slots=True)
+@dataclass
 class _FieldTally:
     changed: int = 0
     filled: int = 0
@@ -40,6 +41,12 @@ class _FieldTally:
     sample: list[Change] = field(default_factory=list)
     shifted: list[Change] = field(default_factory=list)
     """Where the new number is what another field had, as after a column is inserted."""
+
+    @cached_property
+    def converging(self) -> set[bytes]:
+        """The new values that have replaced several different ones."""
+        pairs = {(spelled(change.new), spelled(change.old)) for change in self.sample}
+        return {new for new, count in Counter(new for new, _ in pairs).items() if count >= _SEVERAL}
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +84,7 @@ class Tally:
                 tally.first.setdefault(kind, change)
             if len(tally.sample) < _SAMPLE and not is_empty(change.old):
                 tally.sample.append(change)
-                if kind_of(value) is float and value and value in old.values():
+                if _is_shifted(value, old):
                     tally.shifted.append(change)
 
     def see_new(self, url: str, new: Values, ignored: Collection[str]) -> None:
@@ -124,6 +131,17 @@ class Tally:
                     kind_found, callback, name, self.added, self.added, url, usual.values[0], new
                 )
 
+    def is_doubtful(self, old: Values, new: Values) -> bool:
+        """Whether more changes like this one would be held."""
+        return any(
+            departure(old[name], value)
+            or _is_zeroed(old[name], value)
+            or _is_shifted(value, old)
+            or spelled(value) in self.fields[name].converging
+            for name, value in new.items()
+            if name in self.fields and name in old and old[name] != value
+        )
+
     def newly_filled(self, population: Population) -> list[str]:
         """The fields that many items have gained at once."""
         many = max(_FEW, 0.4 * population.compared)
@@ -156,8 +174,7 @@ def _judge_changes(
     count, varied = round(len(same) * weight), len({spelled(change.old) for change in same})
     # A default, or `contains`, fills the field although its selector finds nothing.
     covered = name in population.missed and many(count, 0.5)
-    # Counts do fall to nothing, while amounts with a fraction, such as prices, hardly do.
-    zeroed = same[0].new == 0 and any(isinstance(c.old, float) and c.old % 1 for c in same)
+    zeroed = any(_is_zeroed(change.old, change.new) for change in same)
     uniform = many(count, 0.6, _SEVERAL) and 2 * varied > len(same)
     if (covered or uniform or (zeroed and many(count, 0.25))) and not is_empty(same[0].new):
         return "constant", count, same[0]
@@ -179,6 +196,15 @@ def _judge_changes(
     if many(counts["replaced"], 0.5, _SEVERAL) and _lost_identity(sample):
         return "replaced", counts["replaced"], tally.first["replaced"]
     return None
+
+
+def _is_zeroed(old: Any, new: Any) -> bool:
+    """Counts do fall to nothing, while amounts with a fraction, such as prices, hardly do."""
+    return new == 0 and isinstance(old, float) and not old.is_integer()
+
+
+def _is_shifted(value: Any, old: Values) -> bool:
+    return kind_of(value) is float and value != 0 and value in old.values()
 
 
 def _has_emptied(lost: int, compared: int, filled_now: float) -> bool:

@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 
 from scrapai.store.baseline import Hold, is_optional
 from scrapai.store.items.pending import Pending
-from scrapai.store.review.departures import departure, spelled
+from scrapai.store.review.departures import departure, is_empty, spelled
 from scrapai.store.review.scope import Scope
 from scrapai.store.review.tally import Population, Tally
 from scrapai.store.tables import items
@@ -104,6 +104,17 @@ class Verdict:
                 baseline.accepted[hold.subject] = 2
             if not usual:
                 yield hold
+
+    def is_doubtful(self, one: Pending) -> bool:
+        """Whether it may yet turn out to be one of many that depart alike."""
+        data, callback = one.item.data, one.item.callback
+        if one.old and self._tallies[callback].is_doubtful(one.old, data):
+            return True
+        profile = self._scope.profile(callback)
+        return one.current is None and any(
+            is_empty(data[name]) and profile[name].fill_rate >= 0.9
+            for name in data.keys() & profile.keys()
+        )
 
     def notice_of(self, one: Pending) -> bytes | None:
         """What a page now says, if that has replaced the text that identified its item."""
