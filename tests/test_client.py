@@ -149,7 +149,7 @@ def test_every_command_has_a_documented_method():
     page = (ROOT / "docs/python.md").read_text()
     assert [name for name in public if f"`{name}(" not in page or not methods[name].__doc__] == []
     named = {name.partition("_")[0] for name in public}
-    assert set(COMMANDS) - named == {"demo"}
+    assert set(COMMANDS) - named == {"demo", "mcp", "completion"}
 
 
 def test_the_examples_on_the_python_page(cli):

@@ -1,5 +1,6 @@
 """A site has a bad day. Its good data stays current, and the crawl says so."""
 
+import threading
 from email.utils import formatdate, parsedate_to_datetime
 
 import pytest
@@ -256,6 +257,16 @@ def test_a_login_that_fails_is_reported(cli, site):
     site["/"] = good
     cli("crawl", "site")
     cli("health")
+
+
+def test_a_fault_that_shows_only_in_numbers_waits_through_a_stop(trial, site):
+    good, go = trial.shop(), threading.Event()
+    trial.answer(lambda n: (n < 2 or go.wait(60)) and product(n, "0.00"))
+    trial.crawl(timeout=1)
+    go.set()
+    assert trial.values("name", "price") == good
+    trial.alarm("one and the same value")
+    assert trial.values("name", "price") == good
 
 
 def test_crawls_that_never_reach_their_end_are_reported(trial):

@@ -18,7 +18,6 @@ from scrapai.store.items.pending import (
 )
 from scrapai.store.long_writes import give_way, in_steps
 from scrapai.store.review.absence import Absence, Stored
-from scrapai.store.review.departures import departure, is_empty
 from scrapai.store.review.matching import Matcher
 from scrapai.store.review.release import drop_spare_copies, mark_gone, release
 from scrapai.store.review.scope import Scope
@@ -65,7 +64,7 @@ class CrawlReview:
                 verdict.see(one)
         holds, stats.pending = verdict.holds(), 0
         for batch in self._pending("new", "copy", "changed"):
-            self._release(batch, holds)
+            self._release(batch, holds, verdict)
         if self._full:
             holds += self._settle_absence(holds)
         else:
@@ -123,7 +122,7 @@ class CrawlReview:
                     self._stats.counts.done -= 1
             save_pending(self._connection, self._run.spider_id, found)
 
-    def _release(self, batch: list[Pending], holds: list[Hold]) -> None:
+    def _release(self, batch: list[Pending], holds: list[Hold], verdict: Verdict) -> None:
         stats, limit = self._stats, self._run.item_limit
         undecided = set() if self._ended else Matcher(self._scope).undecided(batch)
         going: list[tuple[Pending, set[str]]] = []
@@ -133,7 +132,7 @@ class CrawlReview:
             item = one.item
             own = [hold for hold in holds if hold.callback == item.callback]
             kept = suspect_fields(own, one.current, item.data)
-            if not kept and not self._ended and (one in undecided or self._is_doubtful(one)):
+            if not kept and not self._ended and (one in undecided or verdict.is_doubtful(one)):
                 stats.pending += 1
                 continue
             (held if kept else done).append(one.id)
@@ -152,20 +151,6 @@ class CrawlReview:
         drop_pending(self._connection, done)
         self._connection.execute(
             update(pending_items).where(pending_items.c.id.in_(held)).values(held=True)
-        )
-
-    def _is_doubtful(self, one: Pending) -> bool:
-        """Whether it may yet turn out to be one of many that depart alike."""
-        data = one.item.data
-        if one.old and any(departure(one.old.get(name), value) for name, value in data.items()):
-            return True
-        if one.current is not None:
-            return False
-        profile = self._scope.profile(one.item.callback)
-        return any(
-            is_empty(data[name])
-            for name in data.keys() & profile.keys()
-            if profile[name].fill_rate >= 0.9
         )
 
     def _settle_absence(self, holds: list[Hold]) -> list[Hold]:
