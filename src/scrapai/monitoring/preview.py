@@ -108,9 +108,10 @@ def _only(name: str, result: Preview, config: SpiderConfig) -> list[Record]:
 
 
 def _preview_stored(db: Database, spider: Spider, config: SpiderConfig, rows: int) -> Preview:
-    since_run = last_sweep(list_runs(db, spider_id=spider.id))
+    runs = list_runs(db, spider_id=spider.id)
+    callbacks = sorted({name for run in runs for name in run.stats.items})
     with db.read() as connection:
-        return _Walk(connection, spider.id, since_run, Reader(config)).run(rows)
+        return _Walk(connection, spider.id, last_sweep(runs), Reader(config)).run(rows, callbacks)
 
 
 def _preview_fetched(config: SpiderConfig, guard: AddressGuard, rows: int) -> Preview:
@@ -151,10 +152,10 @@ class _Walk:
         self._unfinished: list[Record] = []
         self._rows = 0
 
-    def run(self, rows: int) -> Preview:
+    def run(self, rows: int, callbacks: list[str]) -> Preview:
         self._rows = rows
         entries = Rerouter(self._reader.router).entries(
-            self._connection, self._spider_id, pages.c.run_id >= self._since_run
+            self._connection, self._spider_id, pages.c.run_id >= self._since_run, callbacks
         )
         records = self._preview.records = list(islice(self._walk(entries), rows))
         records += self._unfinished[: rows - len(records)]

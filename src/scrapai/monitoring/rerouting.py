@@ -34,11 +34,19 @@ class Rerouter:
         self._renamed: dict[str | None, str] = {}
 
     def entries(
-        self, connection: Connection, spider_id: int, in_scope: ColumnElement[bool]
+        self,
+        connection: Connection,
+        spider_id: int,
+        in_scope: ColumnElement[bool],
+        callbacks: list[str] | None = None,
     ) -> Iterator[FrontierEntry]:
-        """The start URLs, stored or not, and then the stored pages that rules led to."""
+        """The start URLs, stored or not, and then the stored pages that rules led to.
+
+        `callbacks` are those that may have given the stored items. Finding them reads every item.
+        """
         yield from (entry for entry in self._router.starts() if is_page(entry.task))
-        callbacks = item_callbacks(connection, spider_id)
+        if callbacks is None:
+            callbacks = item_callbacks(connection, spider_id)
         several = self._targets or len(callbacks) > 1
         for heads in read_heads(connection, spider_id, 0, in_scope):
             tasks = [(head, Task.from_json(head.task)) for head in heads]
