@@ -1,5 +1,8 @@
 """`first_of`, `check`, and the problems that they count."""
 
+import subprocess
+import sys
+
 import pytest
 
 from scrapai import extract
@@ -75,3 +78,14 @@ def test_contains_that_matched_nothing_yields_to_a_later_choice(selectors, value
     steps = [{"type": "contains", "text": "lamp"}]
     choices = [{"selector": one, "processors": steps} for one in selectors]
     assert read({"first_of": choices}) == (value, problems)
+
+
+def test_a_list_stays_a_list_whichever_model_is_built_first():
+    program = """
+from scrapai import extract
+from scrapai.config.fields import Field
+Field.model_validate("b")
+print(extract("<b>1</b><b>2</b>", {"v": {"selector": "b", "type": "list"}}))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert printed.strip() == "{'v': ['1', '2']}"

@@ -193,6 +193,10 @@ class Field(Model):
             written = {"selector": written}
         field: Self = handler(written)
         vars(field).update(fold_synonyms(field))
+        # Pydantic runs this twice in models that it builds after Field itself. The second pass
+        # finds no synonyms, and must take the folded value as written.
+        if field.get_all:
+            field.model_fields_set.add("get_all")
         _check_keys(field)
         return field
 
