@@ -470,12 +470,20 @@ def test_it_ends_no_hold_while_another_field_may_be_wrong(cli, site):
         words = " ".join(NAMES[: n % 5])
         return f"{SUM}{answered(n)}<p>{words} 2023-01-0{n % 9 + 1} {words} 2024-03-{n + 1:02}"
 
-    held_after(cli, site, DATED, lambda n: OLD + posted(n), after)
+    good = held_after(cli, site, DATED, lambda n: OLD + posted(n), after)
     found = {f["path"]: f for f in cli("repair", "site", "--apply", "--json", status=3).json}
     assert found["item.date"]["kind"] == "doubt"
     assert "first correct item.date" in found["item.price"]["reason"]
     cli("reparse", "site", status=3)
     cli("health", "site", status=3)
+
+    config = cli("spiders", "export", "site").json
+    last_word = {"type": "regex", "pattern": r"(\S+)$"}
+    config["callbacks"]["item"]["extract"]["date"] = {"selector": "p", "processors": [last_word]}
+    cli.add(config)
+    cli("repair", "site", "--apply")
+    cli("reparse", "site")
+    assert fields(cli.items()) == good
 
 
 def test_a_held_field_of_a_built_in_reader_is_told(cli, site):
