@@ -236,6 +236,21 @@ CASES = {
         *("maker", Thing(0).maker, lambda t: [t.maker, "Al Roe"][: 1 + t.sale]),
         lambda t: f'<p class="maker"><a>{t.maker}</a>{t.on_sale(" and <a>Al Roe</a>")}</p>',
     ),
+    "a name that the page itself cuts short": case(
+        *("name", "Oak stool, model 0...", lambda t: f"{t.name}, model {t.n}..."),
+        lambda t: f'<img alt="{t.name}, model {t.n}, oiled"><h1>{t.name}, model {t.n}...</h1>',
+    ),
+    "a price as text, which some pages wrap and explain": case(
+        *("price", "$129.00", lambda t: f"${t.price:.2f}"),
+        lambda t: (
+            '<div class="cost">Price: <span>'
+            + (
+                t.only(4, f'<b class="low">${t.price:.2f}</b><br>Less in the cart')
+                or f"${t.price:.2f}"
+            )
+            + "</span></div>"
+        ),
+    ),
     "a truth value": case(
         *("in_stock", "true", lambda t: not t.sale),
         lambda t: f'<p class="state">{t.on_sale("Not in stock", "In stock")}</p>',

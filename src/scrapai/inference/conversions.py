@@ -21,6 +21,7 @@ CURRENCY = re.compile(r"[$£¥€₠-₿]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b")
 SLASHED_DATE = re.compile(r"(?<!\d)(\d\d?)[/-](\d\d?)[/-]\d\d")
 
 _NUMERAL = re.compile(r"\d+(?:[.,'’]\d+|\s\d{3}(?!\d))*")
+_SIGNS = "$£¥€₹"
 _NUMBER = r"\d+(?:[.,]\d+)*"
 _ANY_NUMERAL = f"({_NUMBER})"
 _FRACTION = re.compile(r"[.,](?:\d\d?|\d{4,})$")
@@ -156,15 +157,19 @@ def _texts(raw: str, example: Example) -> Iterator[Conversion]:
         yield Conversion([step("strip_html"), step("squish")], 0.5)
     if "\n" in raw.strip():
         yield from _lines(raw, wanted)
-    # A label tells a phone number from a fax number, which a shape cannot.
-    if (shape := shape_of(wanted)) and not text.partition(wanted)[0].rstrip().endswith(":"):
-        yield Conversion([_regex(shape)], 1.3)
+    if shape := shape_of(wanted):
+        # A label tells a phone number from a fax number, which a shape cannot.
+        label = re.search(r"(?:[^\W\d]+ ){0,2}[^\W\d]+:(?=\s*$)", text.partition(wanted)[0])
+        lead = _literal(label[0]) + r"\s*" if label else ""
+        yield Conversion([_regex(lead + shape)], 1.3 if label or wanted[0] not in _SIGNS else 2)
     if len(text) - len(wanted) <= MAX_SURROUNDING:
         yield from (Conversion([*tidy, _regex(one)], cost) for one, cost in _cuts(text, wanted))
 
 
 def shape_of(wanted: str) -> str | None:
-    """A pattern for texts like a phone number or `95 min`, which are known wherever they stand."""
+    """A pattern for texts like a phone number, `$9.50` or `95 min`, which stand out from others."""
+    if re.fullmatch(rf"[{_SIGNS}] ?{_NUMBER}", wanted):
+        return rf"({_literal(wanted[0])}\s*{_NUMBER})"
     if re.fullmatch(r"\d[\d.,]* ?[^\W\d]{2,8}\.?", wanted):
         return rf"(?<![\w.,])({_NUMBER}{_literal(wanted.lstrip('0123456789.,'))})(?!\w)"
     if re.fullmatch(r"[-+()./ \d]+", wanted) and len(re.findall(r"\d+", wanted)) > 2:

@@ -25,6 +25,8 @@ class Example:
     name: str
     value: Any
     """Text, a number, a truth value, or a list of one of these."""
+    is_whole: bool = False
+    """Whether an ellipsis at its end is part of it, as where the page itself cuts a name short."""
 
     @cached_property
     def is_date(self) -> bool:
@@ -37,7 +39,8 @@ class Example:
     @cached_property
     def is_start(self) -> bool:
         """Whether it is only the start of a long text, as an ellipsis says."""
-        return isinstance(self.value, str) and fold(self.value)[10:].endswith("...")
+        is_text = isinstance(self.value, str) and not self.is_whole
+        return is_text and fold(self.value)[10:].endswith("...")
 
     @cached_property
     def _is_phrase(self) -> bool:

@@ -11,7 +11,7 @@ from scrapai.inference.conversions import convert, step
 from scrapai.inference.examples import Example, typed_example
 from scrapai.inference.learn.page_kind import Listing, find_listing
 from scrapai.inference.learn.target import Kind, Shown, Target, Wanted
-from scrapai.inference.search import json_leaves
+from scrapai.inference.search import fold, json_leaves
 from scrapai.markup.text import UNSEEN, all_text, squish
 from scrapai.terminal import shorten
 
@@ -62,7 +62,10 @@ def _example(page: Scope, name: str, texts: list[str]) -> Example | None:
 
 
 def _readings(page: Scope, name: str, texts: list[str]) -> Iterator[Example]:
-    yield (typed := typed_example(name, texts))
+    typed = typed_example(name, texts)
+    if typed.is_start and page.data is None and fold(typed.value) in fold(all_text(page.node())):
+        yield Example(name, typed.value, is_whole=True)
+    yield typed
     if (plain := Example(name, texts if len(texts) > 1 else texts[0])) != typed:
         yield plain
     # A date that the page spells in another way than the user.
