@@ -20,6 +20,7 @@ FAULTS = {
     "cents in one section": (lambda n: n < 5 and product(n, f"{n + 10}99"), "has changed scale"),
     "thousands": (lambda n: product(n, f"{(n + 10.99) / 1000:.4f}"), "has changed scale"),
     "another currency": (lambda n: product(n, round((n + 10.99) * 157)), "has changed scale"),
+    "a year": (lambda n: product(n, 1990 + n * 7 % 30), "held"),
     "placeholder": (lambda n: product(n, "0.00"), "one and the same value"),
     "site's name": (lambda n: "<h1>Nordhus</h1>" + product(n), "one and the same value"),
     "another language": (lambda n: f"<h1>{NAMES[n][::-1]}</h1>" + product(n), "very different"),

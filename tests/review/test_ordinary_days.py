@@ -44,6 +44,24 @@ def test_counters_grow(trial):
     assert sorted(trial.values("views")) == sorted(views)
 
 
+@pytest.mark.parametrize(
+    "day",
+    [
+        lambda d, n: f"<i>{(n + 3) * 10**d}</i>",
+        lambda d, n: f"<i>{n + 20}.50</i>" if d else f"<i>{n + 9}.90</i><u>{n + 20}.50</u>",
+        lambda d, n: f"<i>1</i><tt>{random.Random(d * 99 + n).getrandbits(80):x}</tt>",
+    ],
+    ids=["counters leap", "a sale that was on from the start ends", "hashes change"],
+)
+def test_a_change_of_every_row(trial, day):
+    numbers = {name: {"selector": name, "parser": "parse_float"} for name in "iu"}
+    trial.load(**rows({"name": "b", "hash": "tt", **numbers}, id="name"))
+    for d in range(2):
+        trial.listing([f"<b>{NAMES[n]}</b>{day(d, n)}" for n in range(30)], 30)
+        trial.calm()
+    assert trial.changes() == ["changed"] * 30
+
+
 def test_old_articles_are_asked_for_ever_more_rarely(trial, site):
     site.default = lambda call: product(number(call)) if "/p/" in call.path else None
     trial.load(**SHOP)

@@ -66,7 +66,7 @@ class Baseline:
     endings: list[str] | None = None
     """The shapes of the pages with which listings are known to end. None until a crawl has."""
     optional: list[str] = field(default_factory=list)
-    """The fields that the site has been seen to fill on many items at once, as in a sale."""
+    """The fields that come and go on many items at once, as a former price does."""
     accepted: dict[str, int] = field(default_factory=dict)
     """By field: how often it has turned out right that all its values were replaced."""
     just_accepted: list[str] = field(default_factory=list)

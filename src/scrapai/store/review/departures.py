@@ -15,6 +15,7 @@ Departure = Literal["empty", "type", "scale", "replaced"]
 # A deep discount leaves a fifth of the price, while a lost decimal mark gives ten times as much.
 SCALE = 8
 _NUMBER = re.compile(r"\d(?:[\d.,]*\d)?")
+_HASH = re.compile(r"\b[0-9a-f]{12,}\b")
 _WORD = re.compile(r"[^\W\d_]+")
 _LONG_TEXT, _ENOUGH_TEXT = 200, 2000
 
@@ -78,6 +79,13 @@ def ratio(old: Any, new: Any) -> float | None:
     return None
 
 
+def has_fraction(value: Any) -> bool:
+    """Of a number, or of the one in a text."""
+    if isinstance(value, str) and (found := _NUMBER.search(value[:40])):
+        value = _amount(found[0])
+    return isinstance(value, float) and not value.is_integer()
+
+
 def _amount(text: str) -> float:
     """Roughly: a last group of other than three digits is taken for the fraction."""
     *groups, last = re.split("[.,]", text)
@@ -87,6 +95,7 @@ def _amount(text: str) -> float:
 def _related(old: str, new: str) -> bool:
     """Whether one text could be an edit of the other."""
     old, new = old[:_ENOUGH_TEXT].casefold(), new[:_ENOUGH_TEXT].casefold()
+    old, new = (_HASH.sub("0", text) for text in (old, new))
     words = [set(_WORD.findall(text)) for text in (old, new)]
     if not any(words):
         return _NUMBER.sub("0", old) == _NUMBER.sub("0", new)

@@ -13,6 +13,7 @@ from scrapai.store.review.departures import (
     Profile,
     Values,
     departure,
+    has_fraction,
     is_empty,
     kind_of,
     profile_of,
@@ -36,6 +37,8 @@ class _FieldTally:
     changed: int = 0
     filled: int = 0
     """How many had no value before."""
+    moved: int = 0
+    """How many lost their number to another field, as a former price does when a sale ends."""
     counts: Counter[str] = field(default_factory=Counter)
     first: dict[str, Change] = field(default_factory=dict)
     sample: list[Change] = field(default_factory=list)
@@ -79,6 +82,9 @@ class Tally:
             tally, change = self.fields[name], Change(url, old[name], value)
             tally.changed += 1
             tally.filled += is_empty(change.old) and not is_empty(value)
+            if is_empty(value):
+                changed = {key: one for key, one in new.items() if one != old.get(key)}
+                tally.moved += _is_shifted(change.old, changed)
             if kind := departure(change.old, value):
                 tally.counts[kind] += 1
                 tally.first.setdefault(kind, change)
@@ -142,10 +148,14 @@ class Tally:
             if name in self.fields and name in old and old[name] != value
         )
 
-    def newly_filled(self, population: Population) -> list[str]:
-        """The fields that many items have gained at once."""
+    def optional_fields(self, population: Population) -> list[str]:
+        """Those that many items have gained at once, or that have passed their value on."""
         many = max(_FEW, 0.4 * population.compared)
-        return [name for name, tally in self.fields.items() if tally.filled >= many]
+        return [
+            name
+            for name, tally in self.fields.items()
+            if tally.filled >= many or tally.moved >= max(_FEW, 0.8 * tally.counts["empty"])
+        ]
 
 
 def _judge_changes(
@@ -185,9 +195,9 @@ def _judge_changes(
         # One section of a site may lose its decimal mark, while the others keep theirs.
         is_vast = not 1 / 50 < median(factors) < 50
         enough = all_of_them(counts["scale"]) or counts["scale"] >= _SEVERAL
-        if many(counts["scale"], 0.25) or (is_vast and enough):
+        if (is_vast and enough) or (many(counts["scale"], 0.25) and not _are_counters(scaled)):
             return "scale", counts["scale"], scaled[0]
-    if many(counts["scale"], 0.5, _SEVERAL) and not _are_counters(scaled, factors):
+    if many(counts["scale"], 0.5, _SEVERAL) and not _are_counters(scaled):
         return "replaced", counts["scale"], scaled[0]
     if many(round(len(tally.shifted) * weight), 0.8, _SEVERAL) and not _agree(
         _factors(tally.shifted)
@@ -200,11 +210,11 @@ def _judge_changes(
 
 def _is_zeroed(old: Any, new: Any) -> bool:
     """Counts do fall to nothing, while amounts with a fraction, such as prices, hardly do."""
-    return new == 0 and isinstance(old, float) and not old.is_integer()
+    return new == 0 and has_fraction(old)
 
 
-def _is_shifted(value: Any, old: Values) -> bool:
-    return kind_of(value) is float and value != 0 and value in old.values()
+def _is_shifted(value: Any, other: Values) -> bool:
+    return kind_of(value) is float and value != 0 and value in other.values()
 
 
 def _has_emptied(lost: int, compared: int, filled_now: float) -> bool:
@@ -231,10 +241,11 @@ def _agree(factors: list[float]) -> bool:
     return high <= 1.5 * low
 
 
-def _are_counters(changes: Sequence[Change], factors: list[float]) -> bool:
-    """Views and likes grow by leaps, each at its own pace."""
-    whole = not any(isinstance(change.new, float) and change.new % 1 for change in changes)
-    return whole and min(factors) > 1 and median(factors) < 100
+def _are_counters(changes: Sequence[Change]) -> bool:
+    """Views and likes are whole numbers, and may grow by leaps."""
+    values = (value for change in changes for value in (change.old, change.new))
+    factors = _factors(changes)
+    return not any(map(has_fraction, values)) and min(factors) > 1 and median(factors) < 100
 
 
 def _lost_identity(changes: Sequence[Change]) -> bool:

@@ -90,7 +90,7 @@ class Verdict:
         population = Population(compared, compared >= stored, filled, missed, profile)
         held = {hold.subject for hold in baseline.holds}
         if not scope.config_changed:
-            gained = {f"{name}.{field}" for field in tally.newly_filled(population)} - held
+            gained = {f"{name}.{field}" for field in tally.optional_fields(population)} - held
             baseline.optional = sorted({*baseline.optional, *gained})
         for hold in tally.holds(name, population):
             if hold.kind == "empty":
