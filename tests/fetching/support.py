@@ -2,10 +2,13 @@ import ssl
 import subprocess
 
 import pytest
+from sqlalchemy import select
 
 from scrapai import extras
 from scrapai.errors import ScrapaiError
 from scrapai.fetching.browser.chromium import find_chromium
+from scrapai.packing import Dictionary, unpack
+from scrapai.store import tables
 from tests.sites.site import Site
 
 
@@ -79,13 +82,13 @@ def tls_site(own, folder):
 
 
 def everything_stored(cli):
-    """The database's files, and the pages in it unpacked."""
-    from sqlalchemy import text
-
-    from scrapai.records import zstd
-
+    """The database's files, and the pages and dictionaries in it unpacked."""
     with cli.database() as db, db.read() as connection:
-        cells = [cell for row in connection.execute(text("select * from pages")) for cell in row]
-    packed = [c for c in cells if isinstance(c, bytes) and c.startswith(b"\x28\xb5\x2f\xfd")]
+        rows = connection.execute(select(tables.dictionaries)).all()
+        known = {row.key: Dictionary(row.key, row.body) for row in rows}
+        stored = [unpack(one.packed) for one in known.values()]
+        for table in (tables.pages, tables.good_pages):
+            rows = connection.execute(select(table))
+            stored += (unpack(row.body, known.get(row.dictionary)) for row in rows)
     files = [path.read_bytes() for path in cli.folder.glob("scrapai.db*") if path.is_file()]
-    return b"".join([*files, *map(zstd.decompress, packed)]).decode("latin-1")
+    return b"".join([*files, *stored]).decode("latin-1")
