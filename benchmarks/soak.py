@@ -171,6 +171,7 @@ class Soak:
             for shop in self.shops:
                 self.client.start(shop.name)
             self.drain()
+            print("Run {:,}: {} MB + {} MB".format(*self.memory[-1]), file=sys.stderr)
 
     def last_run(self):
         return max((run.id for run in self.client.runs(limit=1)), default=0)

@@ -14,7 +14,7 @@ from scrapai.terminal import printable
 
 # Listed here so that `--help` imports none of them. Each module exports `command`.
 COMMANDS = {
-    "demo": "Crawl a bundled sample site, leaving your database alone.",
+    "demo": "Crawl a sample site, or open the web page on a sample with --web.",
     "spiders": "Import, list, validate, export, pause and delete configs.",
     "crawl": "Run a spider, or resume it.",
     "show": "Read a spider's items.",
@@ -31,7 +31,7 @@ COMMANDS = {
     "health": "Tell which spiders are broken, and why.",
     "repair": "Find new selectors for the fields that broke.",
     "db": "See and reclaim space, or copy the database.",
-    "serve": "Run the spiders' schedules, and send alerts and deliveries.",
+    "serve": "Run the schedules, and serve the web page and the HTTP API.",
     "mcp": "Let an agent build, run and mend spiders, over MCP.",
     "notify": "Send a test alert, or see and retry what is waiting to be sent.",
     "worker": "Take crawls from the queue.",

@@ -35,7 +35,9 @@ def read_url(variable: str) -> str:
     for name in _TALKATIVE:
         logger = logging.getLogger(name)
         logger.propagate = False
-        logger.setLevel(logging.WARNING)
+        # Setting a level empties the cache of every logger.
+        if logger.level != logging.WARNING:
+            logger.setLevel(logging.WARNING)
         logger.handlers = logger.handlers or [logging.NullHandler()]
     return os.environ[variable].strip()
 
