@@ -82,6 +82,27 @@ def a_sitemap_that_lacks_some(site):
     return "/lamps/2"
 
 
+def items_with_other_names_behind_one_page(site):
+    guides = [f"/guide-{a}{b}.html" for a in "abcdefgh" for b in "abcdefghijkl"]
+    site["/"] = links("/desk-2.html", *guides)
+    for path in guides:
+        site[path] = "<h1>Guide</h1><div class=guide>Words</div>"
+    site["/desk-2.html"] = lamp(2, links(*(f"/desk-{n}.html" for n in N[:8])))
+    for n in N:
+        site.pages.setdefault(f"/{'desk' if n <= 8 else 'floor'}-{n}.html", lamp(n))
+    site[guides[41]] = site.pages[guides[41]] + links(*(f"/floor-{n}.html" for n in N[8:]))
+    return "/desk-2.html"
+
+
+def an_example_with_more_parts_than_the_rest(site):
+    site["/"] = links(*(f"/p/{n}" for n in N))
+    for n in N:
+        site[f"/p/{n}"] = lamp(
+            n, "".join(f"<div class={c}-part>x</div>" for c in "qrstuvwxyz") * (n == 2)
+        )
+    return "/p/2"
+
+
 def an_offer_as_the_example(site):
     site["/"] = links(*(f"/lamps/{n}" for n in N))
     for n in N:
@@ -152,6 +173,7 @@ def an_announced_api(site):
 
 
 SITES = (
+    *(items_with_other_names_behind_one_page, an_example_with_more_parts_than_the_rest),
     *(row_pages, endless_calendar, print_views_and_revisions, deep_categories),
     *(a_sitemap_that_lacks_some, an_offer_as_the_example, a_later_page_as_the_example),
     *(a_later_page_of_an_api, next_in_an_unknown_language, a_link_header, a_continuation_object),
@@ -164,4 +186,4 @@ def test_every_item_once(cli, site, furnish):
     config = cli("learn", site.url + furnish(site), *EXAMPLES).json
     site.calls.clear()
     assert fields(cli.scrape(config)) == fields(LAMPS), json.dumps(config)
-    assert len(site.paths) < 50, json.dumps(config)
+    assert len([path for path in site.paths if "guide" not in path]) < 50, json.dumps(config)

@@ -9,12 +9,12 @@ from typing import Any
 from scrapai.extraction.page import Page
 from scrapai.extraction.scope import Scope
 from scrapai.inference.candidates import Candidate
-from scrapai.inference.examples import key_of
+from scrapai.inference.examples import key_of, resembles
 from scrapai.inference.learn.choice import Choice
 from scrapai.inference.learn.discovery import read_with
 from scrapai.inference.learn.draft import Draft, id_field, item_rule
 from scrapai.inference.learn.navigation import navigate
-from scrapai.inference.learn.survey import Survey
+from scrapai.inference.learn.survey import Family, Survey
 from scrapai.inference.learn.target import Target, Wanted
 from scrapai.inference.places import scope_of
 from scrapai.inference.rows import Template
@@ -33,6 +33,7 @@ def draft_detail(target: Target, survey: Survey) -> Draft:
         template = Template(page, [scope_of(one) for one in survey.above[:1]])
         survey.explore(lambda other: _is_alike(scope_of(other), template, wanted, survey))
         _admit_other_layouts(survey)
+        _admit_by_fields(survey, target.fields)
         copies = _copies(survey, wanted)
         survey.alike = [one for one in survey.alike if one not in copies]
     scopes = [page, *map(scope_of, survey.alike)]
@@ -93,6 +94,29 @@ def _admit_other_layouts(survey: Survey) -> None:
             survey.alike.append(page)
 
 
+def _admit_by_fields(survey: Survey, wanted: Mapping[str, Wanted]) -> None:
+    """So is a page at such a URL that has every field once, if the fields are not on any page."""
+    own = survey.family(survey.url)
+    near = [one for one in survey.others if survey.family(str(one.url)) == own]
+    if len(wanted) < 2 or not near:
+        return
+    scopes = [scope_of(one) for one in (survey.page, *survey.alike)]
+    choices = [one.choose(name, scopes) for name, one in wanted.items()]
+    if not any(re.search(r"[#.\[]\w|:contains", one.candidate.css or "") for one in choices):
+        return
+
+    def has(choice: Choice, page: Scope) -> bool:
+        value, field = choice.read(page), choice.candidate
+        most = max(len(field.elements(one)) for one in scopes)
+        is_alone = field.field.get_all or len(field.elements(page)) <= most
+        return value is not None and is_alone and resembles(choice.values[0], value)
+
+    for page in near:
+        if all(has(one, scope_of(page)) for one in choices):
+            survey.others.remove(page)
+            survey.alike.append(page)
+
+
 def _copies(survey: Survey, wanted: Mapping[str, Wanted]) -> list[Page]:
     """The pages that only show an item again: its reviews, its print view, an old revision."""
     pages = [survey.page, *survey.alike]
@@ -140,6 +164,9 @@ def _add_rules(
     urls = [str(scope.page.url) for scope in scopes]
     allow = page_patterns(urls, [str(other.url) for other in (*survey.others, *copies)])
     families = set(map(survey.family, urls))
+    if not draft.read and _fields_tell_better(survey, allow, families, choices, scopes):
+        apart = (str(one.url) for one in (*survey.others, *copies))
+        allow = page_patterns(urls, [url for url in apart if survey.family(url) not in families])
     deny = [
         SITE + literal("/" + "/".join(family)).replace(r"\*", "[^/]+") + "$"
         for family in {survey.family(str(one.url)): one for one in (*survey.others, *copies)}
@@ -171,6 +198,24 @@ def _add_rules(
     draft.starts, draft.settings = way.starts, way.settings
     draft.rules = [item_rule(allow, deny), *way.rules]
     return fields
+
+
+def _fields_tell_better(
+    survey: Survey,
+    allow: list[str],
+    families: set[Family],
+    choices: Mapping[str, Choice],
+    alike: Sequence[Scope],
+) -> bool:
+    """Whether to go by the fields, in a folder where the items seen have names that begin alike.
+
+    Items that were not seen may well have other names.
+    """
+    untried = (url for url in survey.referrers if url not in survey.pages)
+    left_out = sum(survey.family(url) in families and not matches(allow, url) for url in untried)
+    strays = [scope_of(one) for one in survey.others if survey.family(str(one.url)) in families]
+    telling = [one for one in choices.values() if all(one.read(page) is None for page in strays)]
+    return left_out >= 10 and all(any(one.read(p) is not None for one in telling) for p in alike)
 
 
 def _required(
