@@ -96,7 +96,8 @@ def _notes(kinds: dict[str, dict[str, Any]]) -> list[str]:
     notes = []
     for kind, found in kinds.items():
         sample = "" if found["value"] is None else f" {shorten(repr(found['value']), 60)}"
-        what = f"{found['count']:,} {_PROBLEMS[kind]}: {found['reason']}"
+        varied = ", not all for this reason" * found.get("varied", False)
+        what = f"{found['count']:,} {_PROBLEMS[kind]}{varied}: {found['reason']}"
         notes.append(f"{what}; e.g.{sample} at {found['url']}")
     return notes
 

@@ -69,7 +69,10 @@ class Stats:
     fields: dict[str, dict[str, dict[str, int]]] = field(default_factory=dict)
     """By callback and field: how many filled values there were of each type."""
     problems: dict[str, dict[str, dict[str, dict[str, Any]]]] = field(default_factory=dict)
-    """By callback, field and kind: a `count`, and one sample's `reason`, `value` and `url`."""
+    """By callback, field and kind: a `count`, and one sample's `reason`, `value` and `url`.
+
+    `varied` is set where some had another reason.
+    """
     actions: Counter[str] = field(default_factory=Counter)
     """By name: how many links were not followed because they act."""
     traps: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -158,6 +161,8 @@ class Stats:
             kinds = self.problems.setdefault(callback, {}).setdefault(name, {})
             sample = {"reason": reason, "value": value, "url": url}
             found = kinds.setdefault(kind, {"count": 0, **sample})
+            if reason != found["reason"]:
+                found["varied"] = True
             if found["value"] is None and value is not None:
                 found.update(sample)
             found["count"] += 1
