@@ -198,6 +198,9 @@ def test_items_that_are_only_unlinked_stay(trial, site):
     site["/"] = links("/p/0", "/p/1")
     trial.alarm()
     assert len(trial.values("name")) == 30
+    site["/"], site["/p/5"] = links(*(f"/p/{n}" for n in range(30) if n != 5)), Reply("", 404)
+    trial.calm()
+    assert trial.changes() == ["gone"]
 
 
 def test_pages_that_robots_newly_disallows_stay(trial, site):

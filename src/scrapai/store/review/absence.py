@@ -84,12 +84,13 @@ class Absence:
         )
         linked = run.stats.counts.items
         budgets = [max(_FIRST_PROBES, linked), max(_LATER_PROBES, linked // 10)]
-        query = unlinked.where(items.c.run_id <= last).order_by(items.c.probes, items.c.run_id)
-        for item in self._execute(query).all():
-            if budgets[item.probes > 0] and (
-                entry := self._scope.site.revisit(item.url, item.callback)
-            ):
-                budgets[item.probes > 0] -= 1
+        # An item that a broken listing hid was not unlinked in earnest, so its wait starts over.
+        hidden = {hold.callback for hold in self._scope.baseline.holds if hold.kind == "vanished"}
+        query = unlinked.where((items.c.run_id <= last) | items.c.callback.in_(hidden))
+        for item in self._execute(query.order_by(items.c.probes, items.c.run_id)).all():
+            is_later = item.probes > 0 and item.callback not in hidden
+            if budgets[is_later] and (entry := self._scope.site.revisit(item.url, item.callback)):
+                budgets[is_later] -= 1
                 # Under the key of the entry that gave the item, so that the two can be compared.
                 entry.key = item.source
                 yield item.id, entry
