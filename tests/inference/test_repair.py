@@ -452,6 +452,20 @@ def test_repair_and_reparse_end_a_hold(cli, site, extract, before, after):
     cli("crawl", "site")
 
 
+def test_pages_that_kept_none_of_their_values_come_back(cli, site):
+    site["/"] = links(*(f"/p/{n}" for n in range(COUNT)))
+    publish(site, OLD)
+    rules, item = [{"allow": "/p/", "callback": "item"}], {"extract": {"name": "h1", "x": PRICE}}
+    good = fields(cli.scrape(site.config(rules=rules, callbacks={"item": item})))
+    for n, one in enumerate(THINGS):
+        site[f"/p/{n}"] = f"<h1>Holt Joinery</h1><h2>{{name}}</h2>{SUM}".format(**one)
+    assert "no longer show their item" in cli("crawl", "site", status=3).err
+    cli("repair", "site", "--apply")
+    cli("reparse", "site")
+    cli("health", "site")
+    assert fields(cli.items()) == good
+
+
 def test_a_field_that_is_not_mended_stays_held(cli, site):
     before, after = OLD + "<p class=maker>{review[by]}", SUM + "<p class=maker>Share"
     good = held_after(cli, site, {"price": PRICE, **MAKER}, before, after)
