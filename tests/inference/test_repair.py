@@ -555,6 +555,17 @@ def test_one_page_that_still_mentions_a_stale_value(cli, site, markup, reason):
     assert reason in finding["reason"]
 
 
+@pytest.mark.parametrize(("shown", "paths"), [("<b>Ann Lindqvist</b>", ["item.author"]), ("", [])])
+def test_a_text_that_the_page_still_declares_and_shows(cli, site, shown, paths):
+    recipe = json.dumps({"@type": "Recipe", "author": {"name": "Ann Lindqvist"}})
+    top = f'<h1>Rye bread</h1><script type="application/ld+json">{recipe}</script>'
+    site["/"] = f"{top}<i>Ann Lindqvist</i>"
+    cli.scrape(site.config(callbacks={"item": {"extract": {"name": "h1", "author": "i"}}}))
+    site["/"] = f"{top}<i>Free delivery</i>{shown}"
+    cli("crawl", "site")
+    assert [one["path"] for one in cli("repair", "site", "--json").json] == paths
+
+
 @pytest.mark.parametrize("is_data", [False, True])
 def test_a_list_whose_entries_are_written_differently(cli, site, is_data):
     before = ["1/2 cup of warm water", "2 cups coarse rye flour", "salt (fine, from the sea)"]

@@ -4,9 +4,11 @@ This is asked only where no crawl has held the new values. An earlier value that
 on the page proves little, since yesterday's top story is today's second.
 """
 
+from scrapai.extraction.readers.text import words
 from scrapai.inference.candidates import Candidate
 from scrapai.inference.examples import key_of
 from scrapai.inference.old_prices import amount_in
+from scrapai.inference.repair.absence import still_shown
 from scrapai.inference.repair.evidence import Evidence, names
 from scrapai.inference.words import is_aside, lineage, words_around, words_on
 from scrapai.markup import Element
@@ -36,6 +38,8 @@ def shows_misreading(old: Candidate, one: Evidence) -> bool:
     if is_aside(present, one.name, root) and not is_apart:
         is_current = one.is_visible or not one.is_amount
         return is_current and (is_sure or (one.is_named and not is_named) or _is_title(one))
+    if not is_named and _is_declared(one):
+        return True
     is_comparable = one.is_visible or is_same_source
     if not is_comparable or is_apart or (is_named and not one.is_named):
         return False
@@ -53,6 +57,15 @@ def shows_misreading(old: Candidate, one: Evidence) -> bool:
 
 def _is_title(one: Evidence) -> bool:
     return one.is_named and any(each.tag == "h1" for each in one.elements)
+
+
+def _is_declared(one: Evidence) -> bool:
+    """Whether the page's JSON-LD still gives the earlier text under this name, and it is shown."""
+    steps = one.candidate.field.processors
+    if one.is_amount or not (one.is_named and steps and steps[0]["type"] == "parse_ldjson"):
+        return False
+    is_unrelated = set(words(str(one.first.now))).isdisjoint(words(str(one.value)))
+    return is_unrelated and still_shown([one.samples[i] for i in one.agreeing]) is not None
 
 
 def _has_strays(one: Evidence, strays: list[Element], read: int) -> bool:
