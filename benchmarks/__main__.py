@@ -5,9 +5,10 @@ from pathlib import Path
 
 from benchmarks import report
 from benchmarks.contests import CONTESTS
+from benchmarks.features import FEATURES
 from benchmarks.solos import SOLOS
 
-NAMES = [workload.__name__ for workload in CONTESTS + SOLOS]
+NAMES = [workload.__name__ for workload in CONTESTS + SOLOS + FEATURES]
 
 parser = argparse.ArgumentParser("benchmarks/run", description=__doc__)
 parser.add_argument("workloads", nargs="*", help=f"default: all of {', '.join(NAMES)}")
@@ -36,3 +37,4 @@ contests = run(CONTESTS, report.CONTEST_HEADER, report.contest_row)
 if options.chart:
     options.chart.write_text(report.chart(contests))
 run(SOLOS, report.SOLO_HEADER, report.solo_row)
+run(FEATURES, report.FEATURE_HEADER, report.feature_row)

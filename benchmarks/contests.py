@@ -2,16 +2,20 @@
 
 import gzip
 import json
+import os
+import shutil
 import tempfile
 from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from benchmarks.measure import Cost, measure, middle
 from benchmarks.product import CONNECTIONS, ROOT, Product
-from benchmarks.sites import serving
+from benchmarks.sites import behind_nginx, serving
 from tests.sites.running_shop import RunningShop
+from tests.sites.shop import Shop
 
 # As Debian's python3-doc, postgresql-doc, sqlite3-doc and git-doc packages install them.
 MANUALS = {
@@ -20,7 +24,7 @@ MANUALS = {
     "SQLite": "sqlite3",
     "Git": "git-doc",
 }
-_SLOW = 30
+_SLOW = 15
 
 
 @dataclass(frozen=True)
@@ -31,36 +35,42 @@ class Result:
     theirs: Cost
 
 
-def _peer(job, urls):
+def _peer(job, urls, env):
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "urls.json"), Path(folder, "items.jsonl")
         source.write_text(json.dumps(urls))
         python = ROOT / "benchmarks/.venv/bin/python"
-        cost = measure([python, "-P", ROOT / "benchmarks/peers.py", job, source, target])
+        cost = measure(
+            [python, "-P", ROOT / "benchmarks/peers.py", job, source, target], os.environ | env
+        )
         return cost, [json.loads(line) for line in target.read_text().splitlines()]
 
 
-def _ours(config, workers):
+def _ours(config, env):
     with Product() as scrapai:
+        scrapai.env |= env
         scrapai.add(config)
-        return scrapai("crawl", config["name"], "--workers", workers), scrapai.items(config["name"])
+        return scrapai("crawl", config["name"]), scrapai.items(config["name"])
 
 
 def same_items(ours, theirs):
+    if theirs and "markdown" in theirs[0]:
+        # crawlberg gives no fields, so only the pages can be compared.
+        ours, theirs = ([item["url"] for item in items] for items in (ours, theirs))
     one, other = ({json.dumps(item, sort_keys=True) for item in items} for items in (ours, theirs))
     if not one or one != other or len(one) != len(ours):
         raise SystemExit(f"Items differ: {len(one)} and {len(other)}; {[*one ^ other][:4]}")
 
 
-def contest(workload, config, peers, rounds, workers=1, check=same_items):
-    """The contestants take turns. One that needs over 30 s runs once."""
+def contest(workload, config, peers, rounds, check=same_items, **env):
+    """The contestants take turns. One that needs over 15 s runs once."""
     ours, theirs = [], {peer: [] for peer in peers}
     for _ in range(rounds):
-        cost, our_items = _ours(config, workers)
+        cost, our_items = _ours(config, env)
         ours.append(cost)
         for peer, job in peers.items():
             if not theirs[peer] or theirs[peer][0].wall < _SLOW:
-                cost, their_items = _peer(job, config["start_urls"])
+                cost, their_items = _peer(job, config["start_urls"], env)
                 theirs[peer].append(cost)
                 check(our_items, their_items)
     return [Result(workload, peer, middle(ours), middle(costs)) for peer, costs in theirs.items()]
@@ -71,27 +81,31 @@ def _config(urls, callback, **keys):
     return {**site, "settings": CONNECTIONS, "callbacks": {"parse_page": callback}, **keys}
 
 
+def shop_config(url):
+    config = json.loads((ROOT / "tests/sites/shop.json").read_text())
+    return config | {"start_urls": [f"{url}/"], "allowed_domains": [urlsplit(url).hostname]}
+
+
 def shop(options):
-    peers = {"Scrapy": "scrapy", "Crawlee": "crawlee", "Scrapling": "scrapling"}
-    count = options.scaled(3000)
+    names = ("crawlberg", "silkworm", "Crawlee", "Scrapling", "Scrapy")
+    count, peers = options.scaled(3000), {name: name.lower() for name in names}
     with closing(RunningShop(count, "--lifetime", 7200)) as site:
         yield from contest(f"Shop, {count:,} products", site.config(), peers, options.rounds)
 
 
-def large_shop(options):
-    peers = {"Crawlee": "crawlee", "Scrapling": "scrapling"}
-    count = options.scaled(10_000)
-    with closing(RunningShop(count, "--lifetime", 7200)) as site:
-        name = f"Shop, {count:,} products, two workers"
-        yield from contest(name, site.config(), peers, options.rounds, workers=2)
+def tls(options):
+    if not shutil.which("nginx"):
+        return
+    with behind_nginx(Shop(options.scaled(3000), 1, 1).pages()) as (url, authority):
+        name, peers = "Shop over TLS, with gzip", {"crawlberg": "crawlberg"}
+        trust = {"SSL_CERT_FILE": str(authority)}
+        yield from contest(name, shop_config(url), peers, options.rounds, **trust)
 
 
 def url_list(options):
-    for count, workers in ((options.scaled(3000), 1), (options.scaled(10_000), 2)):
-        with closing(RunningShop(count, "--seed", 2)) as site:
-            config = site.config(start_urls=list(site.truth()), rules=[])
-            name = f"List of {count:,} URLs" + ", two workers" * (workers > 1)
-            yield from contest(name, config, {"Scrapy": "scrapy_list"}, options.rounds, workers)
+    with closing(RunningShop(count := options.scaled(3000), "--seed", 2)) as site:
+        config, peers = site.config(start_urls=[*site.truth()], rules=[]), {"Scrapy": "scrapy_list"}
+        yield from contest(f"List of {count:,} URLs", config, peers, options.rounds)
 
 
 def manuals(options):
@@ -105,22 +119,15 @@ def manuals(options):
         # A CrawlSpider gives its start page to no callback unless a link leads back to it.
         same_items(*([i for i in items if i["url"] != start] for items in (ours, theirs)))
 
-    everything = {}
     for name, pattern in MANUALS.items():
         for folder in sorted(Path("/usr/share/doc").glob(pattern))[-1:]:
             files = (path for path in folder.rglob("*.html") if path.is_file())
             pages = {f"/{name}/{path.relative_to(folder)}": path.read_bytes() for path in files}
-            everything |= pages
             with serving(pages) as url:
                 start = f"{url}/{name}/index.html"
                 config = _config([start], callback, rules=rules)
                 peers = {"Scrapy": "scrapy_manual"}
                 yield from contest(f"{name} manual", config, peers, options.rounds, check=check)
-    if everything:
-        everything["/"] = "".join(f'<a href="/{m}/index.html"></a>' for m in MANUALS).encode()
-        with serving(everything) as url:
-            config = _config([start := f"{url}/"], callback, rules=rules)
-            yield from contest("All manuals, two workers", config, peers, options.rounds, 2, check)
 
 
 def json_config(url, pages):
@@ -182,4 +189,4 @@ def articles(options):
         yield from contest(f"{len(urls)} articles", config, peers, options.rounds, check=check)
 
 
-CONTESTS = [shop, large_shop, url_list, manuals, json_api, articles]
+CONTESTS = [shop, tls, url_list, manuals, json_api, articles]

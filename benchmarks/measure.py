@@ -23,7 +23,7 @@ def middle(costs):
     return Cost(*map(median, zip(*map(astuple, costs), strict=True)))
 
 
-def measure(command, env=None):
+def measure(command, env=None, status=0):
     """CPU time and memory include the command's children; their peaks are added up."""
     peaks, ended = {}, threading.Event()
 
@@ -42,11 +42,11 @@ def measure(command, env=None):
         start = time.perf_counter()
         process = subprocess.Popen(map(str, command), env=env, stdout=log, stderr=log)
         threading.Thread(target=watch).start()
-        _, status, usage = os.wait4(process.pid, 0)
+        _, ending, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - start
         ended.set()
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
+        process.returncode = os.waitstatus_to_exitcode(ending)
+        if process.returncode != status:
             log.seek(0)
             raise SystemExit(f"{command} failed:\n{log.read().decode()[-2000:]}")
     return Cost(wall, usage.ru_utime + usage.ru_stime, sum(peaks.values()))

@@ -3,11 +3,13 @@
     peers.py JOB URLS.json OUT.jsonl
 
 Every peer gets 32 connections, no delay, robots.txt on, quiet logs, uvloop and a queue in
-memory, and only appends its items to a file.
+memory, and only appends its items to a file. Two do other work than ours: crawlberg has no
+selectors, so it gives each page as Markdown, and silkworm is run without robots.txt.
 """
 
 import json
 import logging
+import os
 import re
 import sys
 from pathlib import Path
@@ -174,6 +176,73 @@ def scrapling(urls, save):
                 yield request
 
     Shop().start(use_uvloop=True)
+
+
+def silkworm(urls, save):
+    os.environ["SILKWORM_LOG_LEVEL"] = "ERROR"
+    from silkworm import Spider, run_spider_uvloop
+
+    async def read(node, css, attribute=None):
+        found = await node.select_first(css)
+        return found.attr(attribute) if attribute else found.text
+
+    async def review(node):
+        return {
+            "author": await read(node, "span.author"),
+            "stars": int(await read(node, "span.stars", "data-rating")),
+            "text": await read(node, "p"),
+        }
+
+    async def fields(page):
+        price = re.search(r"\$([\d,.]+)", await read(page, "span.price"))[1]
+        return {
+            "url": page.url,
+            "sku": await read(page, "article", "data-sku"),
+            "name": (await read(page, "h1.product-name")).strip(),
+            "price": float(price.replace(",", "")),
+            "rating": float(await read(page, "div.rating", "data-rating")),
+            "stock": int(re.search(r"\d+", await read(page, "div.quantity"))[0]),
+            "added": parse_date(await read(page, "span.date")).isoformat(),
+            "features": ", ".join(node.text for node in await page.select("li.feature")),
+            "description": await read(page, "div.description"),
+            "reviews": [await review(node) for node in await page.select("div.review")],
+        }
+
+    class Shop(Spider):
+        name, start_urls = "shop", tuple(urls)
+
+        async def parse(self, response):
+            if re.search(PRODUCT, response.url):
+                save(await fields(response))
+            for link in await response.select("a[href]"):
+                href = link.attr("href").partition("#")[0]
+                # It leaves out /help/, which robots.txt bars for the others.
+                if href.isdigit() or re.search(f"{PRODUCT}|/category/", href):
+                    await response.follow(href, callback=self.parse)
+
+    run_spider_uvloop(Shop, concurrency=32)
+
+
+def crawlberg(urls, save):
+    from crawlberg import CrawlConfig, crawl_stream, create_engine
+
+    unlimited = {"max_depth": 100, "max_pages": 10**6, "rate_limit_ms": 0}
+    config = CrawlConfig(
+        **unlimited,
+        max_concurrent=32,
+        respect_robots_txt=True,
+        stay_on_domain=True,
+        # The site is on loopback.
+        ssrf_deny_private_explicit=False,
+    )
+
+    async def run():
+        async for event in crawl_stream(create_engine(config), urls[0]):
+            page = json.loads(str(event)).get("result")
+            if page and re.search(PRODUCT, page["url"]):
+                save({"url": page["url"], "markdown": page["markdown"]["content"]})
+
+    uvloop.run(run())
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ class Product:
         self._folder = tempfile.TemporaryDirectory()
         self.folder = Path(self._folder.name)
         self.database = database or str(self.folder / "scrapai.db")
-        own = {"SCRAPAI_DATABASE_URL": self.database, "SCRAPAI_ALLOW_HOSTS": "127.0.0.1"}
+        own = {"SCRAPAI_DATABASE_URL": self.database, "SCRAPAI_ALLOW_HOSTS": "127.0.0.0/24"}
         self.env = os.environ | own
         self("spiders", "list")
 
@@ -29,8 +29,8 @@ class Product:
     def __exit__(self, *error):
         self._folder.cleanup()
 
-    def __call__(self, *args):
-        return measure([ROOT / "scrapai", *args], self.env)
+    def __call__(self, *args, status=0):
+        return measure([ROOT / "scrapai", *args], self.env, status)
 
     def add(self, config):
         path = self.folder / "config.json"

@@ -9,6 +9,9 @@ CONTEST_HEADER = """\
 SOLO_HEADER = """\
 | Job | Wall, CPU, memory | |
 |---|---|---|"""
+FEATURE_HEADER = """\
+| Job | Size | Command | Client | API | Command's memory | Longest wait for the lock |
+|---|---|--:|--:|--:|--:|--:|"""
 
 
 def _cost(cost):
@@ -27,6 +30,20 @@ def contest_row(result):
 
 def solo_row(figure):
     return f"| {figure.job} | {_cost(figure.cost)} | {figure.remark} |"
+
+
+def feature_row(row):
+    """Each cell has the figure at the usual size, and at ten times that."""
+    size, small, large = row
+
+    def cell(name):
+        pair = getattr(small, name), getattr(large, name)
+        return "" if pair[0] is None else f"{pair[0]:.2f} → {pair[1]:.2f} s"
+
+    memory = f"{large.megabytes:.0f} MB" if large.command and large.command > 0.3 else ""
+    lock = "" if large.lock is None else f"{large.lock:.2f} s"
+    cells = [small.job, size, *map(cell, ("command", "client", "api")), memory, lock]
+    return f"| {' | '.join(cells)} |"
 
 
 def chart(results):

@@ -1,14 +1,17 @@
-"""scrapai against its own limits: the network, start-up, and ten times the size."""
+"""scrapai against its own limits: the network, many sites, a second visit and start-up."""
 
 import sys
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 
-from benchmarks.contests import json_config, json_pages
+from benchmarks.contests import shop_config
 from benchmarks.measure import Cost, measure, middle
 from benchmarks.product import Product
-from benchmarks.sites import serving
+from benchmarks.sites import serving_many
+from scrapai import Client
 from tests.sites.running_shop import RunningShop
+from tests.sites.shop import Shop
 
 
 @dataclass(frozen=True)
@@ -29,18 +32,49 @@ def _crawl(site, rounds, *args, database=lambda: None):
 
 def latency(options):
     with closing(RunningShop(options.scaled(3000), "--latency-ms", 100)) as site:
-        cost = _crawl(site, options.rounds)
+        cost = _crawl(site, 1)
         least = len(site.hits()["hits"]) / 32 * 0.1
     remark = f"{least / cost.wall:.0%} of the rate that 32 connections allow"
     yield Figure("Shop with 100 ms latency", cost, remark)
 
 
-def workers(options):
-    count = options.scaled(10_000)
+def small_sites(options):
+    """As many pages as one large site has, but on a hundred slow hosts."""
+    count = options.scaled(100)
+    with closing(RunningShop(96 * count)) as site:
+        large = _crawl(site, options.rounds)
+        yield Figure(f"One shop of {len(site.hits()['hits']):,} pages, no latency", large)
+    costs = []
+    with serving_many(Shop(60, 1, 1).pages(), count, 0.1) as urls:
+        for _ in range(options.rounds):
+            with Product() as scrapai:
+                with Client(scrapai.database, "127.0.0.0/24") as client:
+                    for n, url in enumerate(urls):
+                        client.import_spider(shop_config(url) | {"name": f"s{n}", "settings": {}})
+                costs.append(scrapai("crawl", "--all"))
+                if len(scrapai.items(f"s{count - 1}")) != 60:
+                    raise SystemExit("Items are missing.")
+    cost = middle(costs)
+    job = f"`crawl --all`: {count} shops of 101 pages, 100 ms latency"
+    yield Figure(job, cost, f"{cost.wall / large.wall:.2f}x the time")
+
+
+def recrawl(options):
+    count, turns = options.scaled(3000), []
     with closing(RunningShop(count)) as site:
-        one, two = (_crawl(site, options.rounds, "--workers", n) for n in (1, 2))
-        yield Figure(f"Shop of {count:,}, one worker", one)
-        yield Figure(f"Shop of {count:,}, two workers", two, f"{one.wall / two.wall:.2f}x as fast")
+        for _ in range(options.rounds):
+            with Product() as scrapai:
+                scrapai.add(site.config())
+                turns.append((scrapai("crawl", "shop"), scrapai("crawl", "shop")))
+                size = Path(scrapai.database).stat().st_size / 1e6
+        alone = _crawl(site, options.rounds, "--workers", 1)
+        command = [sys.executable, "-m", "benchmarks.floor", site.url]
+        floor = middle([measure(command) for _ in range(options.rounds)])
+    first, again = map(middle, zip(*turns, strict=True))
+    yield Figure(f"Shop of {count:,}", first, f"The database takes {size:.1f} MB")
+    yield Figure("The same again, unchanged", again, f"{again.wall / first.wall:.0%} of the time")
+    yield Figure("The floor: wreq and the parser, nothing read or stored", floor)
+    yield Figure("Shop with `--workers 1`", alone, f"{alone.wall / floor.wall:.1f}x the floor")
 
 
 def start_up(options):
@@ -50,77 +84,18 @@ def start_up(options):
         pairs = {"--help": "click", "spiders list": "sqlalchemy", "show shop": "sqlalchemy"}
         for command, library in pairs.items():
             bare = [sys.executable, "-c", f"import {library}"]
-            turns = [(scrapai(*command.split()), measure(bare)) for _ in range(7 * options.rounds)]
+            turns = [(scrapai(*command.split()), measure(bare)) for _ in range(3 * options.rounds)]
             ours, theirs = map(middle, zip(*turns, strict=True))
             yield Figure(
                 f"`{command}`", ours, f"{ours.wall / theirs.wall:.2f}x importing {library}"
             )
 
 
-def _tenfold(jobs, sizes):
-    """`jobs(size)` yields each job's name, cost and remark."""
-    small, large = ([*jobs(size)] for size in sizes)
-    for (name, before, remark), (_, after, later) in zip(small, large, strict=True):
-        growth = f"{after.wall / before.wall:.1f}x the time"
-        yield Figure(f"{name}, {sizes[0]:,}", before, remark)
-        yield Figure(f"{name}, {sizes[1]:,}", after, "; ".join(filter(None, [growth, later])))
-
-
-def shop_sizes(options):
-    def jobs(count):
-        with closing(RunningShop(count)) as site, Product() as scrapai:
-
-            def typical(*args):
-                return middle([scrapai(*args) for _ in range(options.rounds)])
-
-            scrapai.add(site.config())
-            scrapai("crawl", "shop")
-            crawl = _crawl(site, options.rounds)
-            yield "`crawl`, products", crawl, f"{crawl.wall / count * 1000:.2f} ms each"
-            yield "`crawl` again, products", typical("crawl", "shop"), ""
-            reparse = typical("reparse", "shop")
-            yield "`reparse`, products", reparse, f"{reparse.wall / crawl.wall:.0%} of the crawl"
-            yield "`preview`, products", typical("preview", "shop"), ""
-            truth = site.truth()
-            url, item = next(iter(truth.items()))
-            examples = [f"--example={name}={item[name]}" for name in ("name", "price", "stock")]
-            yield "`learn`, products", typical("learn", url, *examples), ""
-            yield "`spiders import`, URLs", scrapai.add(site.config(start_urls=[*truth])), ""
-
-    yield from _tenfold(jobs, (options.scaled(3000), options.scaled(30_000)))
-
-
 def postgresql(options):
     from tests.servers import PostgreSQL
 
-    def jobs(count):
-        with closing(RunningShop(count)) as site:
-            cost = _crawl(site, options.rounds, database=server.new_database)
-            ratio = cost.wall / _crawl(site, 1).wall
-            yield "`crawl` on PostgreSQL, products", cost, f"{ratio:.1f}x SQLite's time"
-
-    with closing(PostgreSQL()) as server:
-        yield from _tenfold(jobs, (options.scaled(3000), options.scaled(30_000)))
+    with closing(PostgreSQL()) as server, closing(RunningShop(options.scaled(3000))) as site:
+        yield Figure("Shop on PostgreSQL", _crawl(site, 1, database=server.new_database))
 
 
-def item_counts(options):
-    def jobs(count):
-        pages = json_pages(count // 100, 100)
-        with serving(pages, "application/json") as url, Product() as scrapai:
-            config = json_config(url, len(pages))
-            scrapai.add(config)
-            yield "`crawl` of JSON, items", scrapai("crawl", "site"), ""
-            yield "`show`, items", middle([scrapai("show", "site") for _ in range(9)]), ""
-            for kind in ("jsonl", "json", "csv", "xlsx", "parquet"):
-                cost = scrapai("export", "site", "-o", scrapai.folder / f"items.{kind}")
-                yield f"`export` as {kind}, items", cost, f"{count / cost.wall:,.0f} a second"
-            config["callbacks"]["parse_page"]["extract"]["name"]["processors"].append("lowercase")
-            scrapai.add(config)
-            scrapai("crawl", "site")
-            yield "`changes`, changed items", scrapai("changes", "site", "--json"), ""
-            yield "`spiders delete`, items", scrapai("spiders", "delete", "site", "--force"), ""
-
-    yield from _tenfold(jobs, (options.scaled(100_000), options.scaled(1_000_000)))
-
-
-SOLOS = [latency, workers, start_up, shop_sizes, postgresql, item_counts]
+SOLOS = [recrawl, postgresql, latency, small_sites, start_up]

@@ -45,6 +45,8 @@ _WORKER_CHECK_SECONDS = 1.0
 _MOST_DEATHS = 3
 # A long crawl's changes are reviewed, and so become visible, after this many items or seconds.
 _REVIEW_ITEMS, _REVIEW_SECONDS = 5000, 60.0
+# Fewer could not show that they depart alike.
+_FEWEST_REVIEWED = 20
 _LOCK_RUN = select(runs).where(runs.c.id == bindparam("run")).with_for_update(key_share=True)
 _SAVE_RUN = update(runs).where(runs.c.id == bindparam("run"))
 
@@ -295,7 +297,9 @@ class FrontierClient:
         stats = run.stats
         # Twice as many each time, so that a large hold is not gone through again and again.
         overdue = time.monotonic() > self._review_at and stats.waiting < _REVIEW_ITEMS
-        if stats.pending - stats.waiting >= (1 if overdue else max(_REVIEW_ITEMS, stats.waiting)):
+        if stats.pending - stats.waiting >= (
+            _FEWEST_REVIEWED if overdue else max(_REVIEW_ITEMS, stats.waiting)
+        ):
             self._review(connection, run)
 
     def _has_ended(self, connection: Connection, run: Run) -> bool:

@@ -104,6 +104,16 @@ def match(connection: Connection, spider_id: int) -> int:
     _pair(connection, ("url",), only_old=unclaimed.c.superseded)
     # Against an older copy of a page, a row with another `id` is another thing.
     _pair(connection, ("url",), only_new=~staged.c.has_id)
+    # The item of a page that has come back is still that page's, whatever its identity is now.
+    returned = select(func.max(items.c.id)).where(
+        ours & (items.c.source == staged.c.source) & (items.c.url == staged.c.url),
+        items.c.gone & (items.c.run_id < staged.c.run_id) & ~claimed.correlate(items),
+    )
+    connection.execute(
+        update(staged)
+        .where(staged.c.item_id.is_(None), staged.c.traits.contains('"is_row":false'))
+        .values(item_id=returned.scalar_subquery())
+    )
     return total
 
 
