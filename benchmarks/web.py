@@ -19,13 +19,13 @@ from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
 
+from benchmarks.sites import serving
 from scrapai import Client
 from scrapai.demo import site
 from scrapai.demo.sample import SHOP
 from scrapai.demo.sample_sites import shop
 from scrapai.fetching.browser.chromium import find_chromium
 from scrapai.store.batches import stamp
-from tests.sites.running_shop import RunningShop
 
 BUDGET_MS = 200
 RUNS = 100
@@ -116,6 +116,15 @@ def fill(path, spiders, items):
         )
 
 
+def endless_shop(size=250_000):
+    """More pages than can be crawled while the screens are timed."""
+    page = "<h1>Thing {0}</h1><p class=price>{0}.50</p><a href={1}>One</a> <a href={2}>Two</a>"
+    return {
+        f"/product/{n}": page.format(n, (2 * n + 1) % size, (2 * n + 2) % size).encode()
+        for n in range(size)
+    }
+
+
 def measure(page, rounds):
     results = {}
     for name, (start, action, sign) in SCREENS.items():
@@ -137,10 +146,10 @@ def main():
     with ExitStack() as stack:
         path = f"{stack.enter_context(TemporaryDirectory())}/web.db"
         fill(path, options.spiders, options.items)
+        start = f"{stack.enter_context(serving(endless_shop()))}/product/0"
         client = stack.enter_context(Client(path, "127.0.0.1"))
-        config = stack.enter_context(closing(RunningShop(200_000))).config(name="busy")
-        config["settings"] = config.get("settings", {}) | {"DOWNLOAD_DELAY": options.delay}
-        client.import_spider(config)
+        config = {"name": "busy", "allowed_domains": ["127.0.0.1"], "start_urls": [start]}
+        client.import_spider(SHOP | config | {"settings": {"DOWNLOAD_DELAY": options.delay}})
         command = ["-m", "scrapai", "--db", path, "--allow-host", "127.0.0.1", "serve", "-q"]
         server = stack.enter_context(
             subprocess.Popen([sys.executable, *command, "--port", "0"], stdout=subprocess.PIPE)

@@ -28,4 +28,4 @@ class BuildingJobs(BaseClient):
         """Each processor's name, purpose and arguments."""
         from scrapai.processors.forms import processor_forms
 
-        return processor_forms()
+        return list(processor_forms())

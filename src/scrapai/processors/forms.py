@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from inspect import Parameter
 from types import UnionType
 from typing import Any, Literal, Union, get_args, get_origin
@@ -35,7 +36,8 @@ class ProcessorForm:
     arguments: list[ArgumentForm]
 
 
-def processor_forms() -> list[ProcessorForm]:
+@cache
+def processor_forms() -> tuple[ProcessorForm, ...]:
     """The built-in ones, then the installed ones that can be loaded."""
     forms = []
     for name in names():
@@ -43,7 +45,7 @@ def processor_forms() -> list[ProcessorForm]:
             if found := find(name):
                 arguments = [_argument(one) for one in found.arguments.values()]
                 forms.append(ProcessorForm(name, found.help, arguments))
-    return forms
+    return tuple(forms)
 
 
 def _argument(parameter: Parameter) -> ArgumentForm:

@@ -16,6 +16,8 @@ export async function healthTab(tab) {
   if (!spider.last_run && !spider.findings.length) {
     return h(".card", empty("play", "This spider has not run yet", "Press Run, and its items and their health will appear here."));
   }
+  // These load by themselves, and need not wait for the plots.
+  const lists = [h(".pair", changesCard(tab), failuresCard(tab)), runsCard(tab)];
   const { results } = await api.get("runs", { limit: PLOTTED_RUNS });
   const ended = results.filter(({ run }) => run.kind !== "accept" && ["complete", "limited"].includes(run.state)).reverse();
   const mayMend = spider.findings.some((one) => one.broken && !["overdue", "outbox", "unfinished", "failed"].includes(one.kind));
@@ -28,8 +30,7 @@ export async function healthTab(tab) {
     mayMend && repairCard(tab),
     (spider.held || spider.findings.some((one) => one.kind === "suspect")) && heldCard(tab),
     ended.length > 0 && h(".pair", itemsCard(ended), fillRatesCard(ended)),
-    h(".pair", changesCard(tab), failuresCard(tab)),
-    runsCard(tab),
+    lists,
   );
 }
 
