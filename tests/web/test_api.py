@@ -153,6 +153,9 @@ def test_the_jobs_on_one_page(web, site):
     url = f"{site.url}/p/1"
     assert web.post("extract", {"url": url, "rules": {"a": "h1"}})["values"] == {"a": "Thing 1"}
     assert web.post("analyze", {"url": url, "selector": "i"})["count"] == 1
+    web.post("analyze", {"url": url, "text": "\ud800"}, status=422)
+    web.post("extract", {"url": url, "rules": {"\ud800": "h1"}}, status=422)
+    web.post("learn", {"urls": [url], "examples": {"\ud800": "Thing 1"}}, status=422)
     learned = web.post("learn", {"urls": [url], "examples": {"cost": "11.50"}})
     assert 13.5 in learned["values"]["cost"]
 

@@ -1,10 +1,14 @@
 """From a clicked element to a field, and the copy of the page that is clicked on."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from scrapai import Client
 from scrapai.errors import ConfigError, ScrapaiError, UsageError
 from scrapai.markup.parsing import parse_html
+from tests.servers import eventually
 from tests.sites.site import Reply, links
 
 
@@ -89,3 +93,18 @@ def test_the_copy_has_no_scripts_and_its_assets_pass_the_guard(client, site, bar
         with pytest.raises(ScrapaiError, match="private address"):
             builder.asset(1)
     assert barred_site.calls == []
+
+
+def test_closing_neither_waits_for_a_slow_asset_nor_cuts_it_off(client, site):
+    release = threading.Event()
+    site["/"] = "<h1>Lamp</h1><img src=/slow.png>"
+    site["/slow.png"] = lambda call: release.wait(100) and Reply(b"\x89PNG\0")
+    with ThreadPoolExecutor() as pool:
+        with client.builder(f"{site.url}/") as builder:
+            builder.html(0)
+            asset = pool.submit(builder.asset, 0)
+            eventually(lambda: "/slow.png" in site.paths)
+        release.set()
+        assert asset.result().body == b"\x89PNG\0"
+    with pytest.raises(ScrapaiError, match="closed"):
+        builder.asset(0)

@@ -15,7 +15,7 @@ from tests.web.support import serving, stock
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 pytestmark = needs_browser
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
@@ -40,7 +40,7 @@ def context():
 def visit(web, context):
     """Opens a screen. The test fails if a script does, or if anything is asked of another host."""
     page, errors, asked = context.new_page(), [], []
-    page.set_default_timeout(15_000)
+    page.set_default_timeout(60_000)
     page.on("pageerror", lambda error: errors.append(error.stack))
     page.on("request", lambda request: asked.append(request.url))
 

@@ -12,7 +12,7 @@ _STYLE = """
 body { margin: 0; font: 16px/1.5 system-ui, sans-serif; color: #2b2622; background: #fdfbf7 }
 header { padding: 16px 32px; background: hsl(HUE 35% 22%); font: 600 20px Georgia, serif }
 header a { color: #fff; text-decoration: none }
-main { max-width: 860px; margin: 32px auto; padding: 0 32px }
+main { max-width: 940px; margin: 48px auto; padding: 0 32px }
 a { color: hsl(HUE 55% 30%) }
 h1 { font: 600 32px/1.2 Georgia, serif; margin: 0 0 12px }
 ul.cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(170px, 1fr));
@@ -20,8 +20,9 @@ ul.cards { display: grid; grid-template-columns: repeat(auto-fill, minmax(170px,
 ul.cards h2 { font-size: 16px; margin: 6px 0 0 }
 img { width: 100%; border-radius: 10px }
 .product { display: grid; grid-template-columns: 2fr 3fr; gap: 32px; align-items: start }
-.price, .offer { font-size: 24px; font-weight: 600; margin: 0 }
+.price, .offer { font-size: 24px; font-weight: 600; margin: 0 0 12px }
 .stock { color: #2c6e49; margin: 0 }
+h1, .price, .stock { width: fit-content }
 th { text-align: left; padding: 4px 32px 4px 0; font-weight: 400; color: #6b625a }
 .job { border-top: 1px solid #e6dfd3; padding: 12px 0 }
 .job h2 { font-size: 18px; margin: 0 }

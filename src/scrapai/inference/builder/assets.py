@@ -7,6 +7,7 @@ from typing import NamedTuple
 from scrapai.addresses import AddressGuard
 from scrapai.crawling.fetch import FetchSession
 from scrapai.errors import NotFoundError, ScrapaiError
+from scrapai.extraction.page import Page
 from scrapai.inference.builder.snapshot import relink_css
 from scrapai.urls import resolve
 
@@ -29,6 +30,7 @@ class Assets:
         self._numbers: dict[str, int] = {}
         self._urls: list[str] = []
         self._lock = threading.Lock()
+        self._fetching, self._is_closed = 0, False
 
     def relink(self, reference: str, base: str | None) -> str:
         """A relative URL, which is right for pages and assets that are served side by side."""
@@ -46,7 +48,7 @@ class Assets:
     def get(self, number: int) -> Asset:
         if not 0 <= number < len(self._urls):
             raise NotFoundError(f"There is no asset {number}.")
-        (page,) = self._session.fetch([self._urls[number]])
+        page = self._fetch(self._urls[number])
         body = page.body if isinstance(page.body, bytes) else page.body.encode()
         if len(body) > MAX_BYTES:
             raise ScrapaiError(f"The asset is larger than {MAX_BYTES >> 20} MB, the limit.")
@@ -59,4 +61,22 @@ class Assets:
         return Asset(body, media_type if is_shown else "application/octet-stream")
 
     def close(self) -> None:
-        self._session.close()
+        """The last fetch that is under way closes the session, so that none is cut off."""
+        with self._lock:
+            self._is_closed = True
+            is_idle = not self._fetching
+        if is_idle:
+            self._session.close()
+
+    def _fetch(self, url: str) -> Page:
+        with self._lock:
+            if self._is_closed:
+                raise NotFoundError("The page has been closed.")
+            self._fetching += 1
+        try:
+            return self._session.fetch([url])[0]
+        finally:
+            with self._lock:
+                self._fetching -= 1
+            if self._is_closed:
+                self.close()

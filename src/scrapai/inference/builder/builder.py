@@ -192,7 +192,8 @@ class Builder(AbstractContextManager["Builder"]):
         return self._assets.get(number)
 
     def close(self) -> None:
-        self._session.close()
+        with self._lock:
+            self._session.close()
         self._assets.close()
 
     def __exit__(self, *error: object) -> None:

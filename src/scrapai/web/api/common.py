@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from itertools import islice
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, Self, TypeVar
 
 from fastapi import Body, Depends, Path, Query, Request
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from scrapai.client import Client
 from scrapai.client.browsing import MAX_PAGE
@@ -36,6 +36,12 @@ class Strict(BaseModel):
     """A request's body, in which an unknown key is an error."""
 
     model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="after")
+    def _can_be_written(self) -> Self:
+        """JSON can spell half of a surrogate pair, which no reply could repeat."""
+        self.model_dump_json()
+        return self
 
 
 class Paged(BaseModel, Generic[T]):

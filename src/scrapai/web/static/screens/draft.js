@@ -12,6 +12,7 @@ import { spiderHref } from "./status.js";
 export function draftScreen(context, first, open) {
   let { view } = first;
   let [shown, take, latest, isEdited] = [0, "value", null, false];
+  let typing = null;
   let queue = Promise.resolve();
   const [bar, fields, others, said] = [h(".frame-bar"), h("div"), h("div"), h("p.visually-hidden", { role: "status" })];
   const [kinds, actions] = [h("div"), h(".actions")];
@@ -58,9 +59,8 @@ export function draftScreen(context, first, open) {
     const disabled = !view.fields.length;
     fill(actions, button("Start empty", () => restart({ find: false }), { kind: "plain", disabled }), button("Save and crawl", askToSave, { kind: "primary", symbol: "play", disabled }));
     // The user may be typing another name already.
-    const typing = fields.contains(document.activeElement) && document.activeElement.value;
     fill(fields, view.warnings.map((one) => notice("warn", prose(one))), fieldList(page));
-    if (typing && document.activeElement.matches("input")) document.activeElement.value = typing;
+    if (typing && document.activeElement.matches(".fields input")) document.activeElement.value = typing;
     fill(others, !disabled && card([view.pages.length > 1 ? "On other pages" : "On this page", h("span.quiet", `Tried on ${count(view.pages.length, "page")}`)], valuesTable()));
   }
 
@@ -88,12 +88,16 @@ export function draftScreen(context, first, open) {
     if (!view.fields.length) return empty("pointer", "No fields yet", "Click a value in the page to make the first.");
     const valueOf = (name) => value(page.records[0]?.[name]);
     const remove = (label, field) => button(label, () => change("DELETE", "fields", { query: { field } }), { symbol: "close", iconOnly: true });
-    const own = view.fields.filter((one) => !one.reader).map(({ name, definition, doubts }) => {
-      const onchange = ({ target }) => change("PATCH", "fields", { query: { field: name }, body: { name: target.value.trim() || name } });
+    const own = view.fields.filter((one) => !one.reader).map(({ name, definition, doubts }, index) => {
+      const onchange = ({ target }) => {
+        typing = null;
+        change("PATCH", "fields", { query: { field: name }, body: { name: target.value.trim() || name } });
+      };
+      const oninput = ({ target }) => (typing = target.value);
       const source = sourceText({ field: definition });
       return h(
         `li.${name === latest ? "latest" : ""}`,
-        h(".spread", h("input", { value: name, "aria-label": `Name of the field ${name}`, "data-key": `name:${name}`, spellcheck: "false", onchange }), remove(`Remove ${name}`, name)),
+        h(".spread", h("input", { value: name, "aria-label": `Name of the field ${name}`, "data-key": `name:${index}`, spellcheck: "false", onchange, oninput }), remove(`Remove ${name}`, name)),
         h("p.sample", valueOf(name)),
         h("small", { title: source }, h("code", source)),
         doubts.map((doubt) => h("small.warn", `Check it: ${doubt}.`)),

@@ -9,6 +9,7 @@ import { heldCard, repairCard } from "./held.js";
 import { findingText, isBusy } from "./status.js";
 
 const PLOTTED_RUNS = 30;
+const ADVICE = { unreachable: "They are listed below, under Failed URLs." };
 const CHANGE_TONES = { added: "good", changed: "accent", gone: "" };
 
 export async function healthTab(tab) {
@@ -35,8 +36,9 @@ export async function healthTab(tab) {
 }
 
 function findingNotice(finding) {
+  // The library's advice for these names commands, where this screen has buttons.
   const isHeld = finding.message.startsWith("held: ");
-  const advice = isHeld ? "The last good values stay current until you repair the spider or accept the new ones." : finding.advice;
+  const advice = isHeld ? "The last good values stay current until you repair the spider or accept the new ones." : ADVICE[finding.kind] ?? finding.advice;
   return notice(finding.broken ? "bad" : "warn", h("strong", prose(findingText(finding))), advice && h("p", prose(advice)));
 }
 

@@ -44,7 +44,21 @@ function heldRows({ kind, url, good, held }) {
   );
 }
 
-export function repairCard({ api, refresh }) {
+// A search for a repair can take minutes, so coming back to a spider does not begin another.
+const proposals = new Map();
+
+async function propose(api, spider) {
+  const key = JSON.stringify([spider.id, spider.last_run, await api.get("config")]);
+  if (!proposals.has(key)) proposals.set(key, api.post("repair"));
+  try {
+    return await proposals.get(key);
+  } catch (error) {
+    proposals.delete(key);
+    throw error;
+  }
+}
+
+export function repairCard({ api, spider, refresh }) {
   async function restore({ needs_crawl: needsCrawl }) {
     await api.post(needsCrawl ? "runs" : "reparse");
     toast(needsCrawl ? "Repaired. A crawl will restore the items." : "Repaired. The items are rebuilt from the stored pages.");
@@ -52,7 +66,7 @@ export function repairCard({ api, refresh }) {
   }
   const apply = async () => restore(await api.post("repair", { apply: true }));
   async function proposal() {
-    const repair = await api.post("repair");
+    const repair = await propose(api, spider);
     if (repair.needs_reparse) {
       const text = "The config has changed since the last run.";
       return empty("check", "Nothing more to repair", text, button("Rebuild the items", () => restore(repair), { kind: "primary" }));

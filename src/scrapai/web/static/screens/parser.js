@@ -20,7 +20,7 @@ export async function parserTab({ context, signal, api, spider, refresh, whenRun
   let [typed, preview, problems] = [null, null, []];
   let chosenId = (columnsOf(config).find((one) => one.field.processors) ?? columnsOf(config)[0])?.id;
   let editor = null;
-  const [bar, alerts, body] = [h(".spread.wrap"), h("div", { role: "alert" }), h("div")];
+  const [bar, alerts, body] = [h(".spread.wrap"), h(".problems", { role: "alert" }), h("div")];
   const [list, detail, result] = [h("div"), h("div"), h("div")];
   const newSignal = latestOnly(signal);
 
@@ -221,5 +221,5 @@ export async function parserTab({ context, signal, api, spider, refresh, whenRun
   drawBar();
   drawBody();
   tryOut();
-  return h(".stack", bar, alerts, body);
+  return h(".stack", bar, body, alerts);
 }

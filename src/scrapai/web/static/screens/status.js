@@ -24,7 +24,10 @@ export function statusBadge(spider) {
   return spider.held ? badge("Held", "bad") : badge(...STATUSES[spider.status]);
 }
 
-export const findingText = (finding) => finding.message.replace(/^held: /, "");
+/** As a sentence, unless it begins with the name of a field or a callback. */
+export function findingText({ message }) {
+  return message.replace(/^held: /, "").replace(/^[a-z]+ /, capitalized);
+}
 
 export function nextRun(spider) {
   if (!spider.active) return h("span.quiet", "Paused");
