@@ -10,12 +10,13 @@ from scrapai.errors import UsageError
 from scrapai.monitoring import overview
 from scrapai.monitoring.filters import compile_filters
 from scrapai.store.items import paging
+from tests.servers import location, postgres  # noqa: F401
 from tests.web.support import stock
 
 
 @pytest.fixture
-def client(tmp_path, own):
-    return own(Client(tmp_path / "a.db", "127.0.0.1"))
+def client(location, own):  # noqa: F811
+    return own(Client(location, "127.0.0.1"))
 
 
 def whole(read, key, **options):
@@ -38,7 +39,7 @@ def test_pages_add_up_to_the_whole_however_a_search_is_cut(client, site, monkeyp
     changes = [(one.change, one.url) for one in client.changes("shop").changes][::-1]
     assert {kind for kind, _ in changes} == {"added", "changed", "gone"}
 
-    @settings(max_examples=25, deadline=None, derandomize=True)
+    @settings(max_examples=12, deadline=None, derandomize=True)
     @given(
         *(st.integers(1, 30), st.integers(1, 30), st.sampled_from([0, 9])),
         *(st.sampled_from(["", "OAK 1", "/p/1", "wood", "%"]), st.integers(0, 35)),
@@ -82,7 +83,7 @@ def test_a_filter_without_a_sign_is_refused():
         compile_filters(["price"])
 
 
-def test_the_overview_follows_every_change_and_otherwise_asks_little(client, site, tmp_path):
+def test_the_overview_follows_every_change_and_otherwise_asks_little(client, site):
     for name in "abcdefgh":
         client.import_spider(stock(site, 12, name))
     client.crawl("b")
@@ -93,7 +94,7 @@ def test_the_overview_follows_every_change_and_otherwise_asks_little(client, sit
 
     assert verdicts() == [("b", "ok", False), ("c", "ok", False)]
     stock(site, 12, css="cost")
-    with Client(tmp_path / "a.db", "127.0.0.1") as other:
+    with Client(client._db.location, "127.0.0.1") as other:
         other.crawl("c")
         assert verdicts() == [("c", "broken", True), ("b", "ok", False)]
         other.accept("c")

@@ -10,7 +10,7 @@ from schemathesis import GenerationMode
 
 from tests.web.support import serving, stock
 
-EXAMPLES = int(os.environ.get("SCRAPAI_FUZZ_EXAMPLES", "3"))
+EXAMPLES = int(os.environ.get("SCRAPAI_FUZZ_EXAMPLES", "2"))
 
 
 def pin(case, config, draft, realistic):

@@ -1,5 +1,6 @@
 """The parameters and shapes that routes share."""
 
+import json
 from collections.abc import Iterable
 from itertools import islice
 from typing import Annotated, Any, Generic, Self, TypeVar
@@ -40,7 +41,7 @@ class Strict(BaseModel):
     @model_validator(mode="after")
     def _can_be_written(self) -> Self:
         """JSON can spell half of a surrogate pair, which no reply could repeat."""
-        self.model_dump_json()
+        json.dumps(vars(self), ensure_ascii=False).encode()
         return self
 
 
