@@ -41,7 +41,10 @@ export function parseJson(text) {
 
 export function apiUrl(path, query = {}) {
   const pairs = Object.entries(query).flatMap(([key, values]) =>
-    [values].flat().filter((one) => one != null && one !== "").map((one) => [key, one]),
+    [values]
+      .flat()
+      .filter((one) => one != null && one !== "")
+      .map((one) => [key, one]),
   );
   return `api/${path}${pairs.length ? "?" : ""}${new URLSearchParams(pairs)}`;
 }
@@ -53,7 +56,12 @@ export async function call(method, path, { query, body, signal } = {}) {
   };
   let reply, text;
   try {
-    reply = await fetch(apiUrl(path, query), { method, headers, signal, body: JSON.stringify(body) });
+    reply = await fetch(apiUrl(path, query), {
+      method,
+      headers,
+      signal,
+      body: JSON.stringify(body),
+    });
     text = await reply.text();
     await whenReleased();
     signal?.throwIfAborted();
@@ -95,7 +103,8 @@ export function poll(signal, refresh, isBusy) {
       if (!document.hidden) await refresh();
       banner.textContent = "";
     } catch (error) {
-      if (!signal.aborted) banner.textContent = `Not up to date. ${error.message.replaceAll("`", "")}`;
+      if (!signal.aborted)
+        banner.textContent = `Not up to date. ${error.message.replaceAll("`", "")}`;
     }
     plan();
   }

@@ -32,7 +32,10 @@ async function show() {
   try {
     screen = await screenAt(path.split("/").map(decodeURIComponent));
   } catch (error) {
-    screen = error.status === 401 ? signInScreen(context) : [h("h1.visually-hidden", "Error"), failure(error, show)];
+    screen =
+      error.status === 401
+        ? signInScreen(context)
+        : [h("h1.visually-hidden", "Error"), failure(error, show)];
   }
   if (signal.aborted) return;
   fill(main, screen);
@@ -45,7 +48,12 @@ function screenAt([first, project, name, tab = ""]) {
   if (!first) return overviewScreen(context);
   if (first === "build") return builderScreen(context);
   if (first === "spiders" && name) return spiderScreen(context, { project, name }, tab);
-  return empty("search", "There is no such page", "", h("a.button", { href: "#/" }, "See the spiders"));
+  return empty(
+    "search",
+    "There is no such page",
+    "",
+    h("a.button", { href: "#/" }, "See the spiders"),
+  );
 }
 
 function setUpTheme() {

@@ -8,7 +8,10 @@ const share = (value) => `${value * 100}%`;
 export function sparkline(values) {
   if (values.length < 2) return h("span.nothing", "–");
   const top = Math.max(...values, 1);
-  const points = values.map((value, index) => [(index / (values.length - 1)) * 96 + 2, 26 - (value / top) * 22]);
+  const points = values.map((value, index) => [
+    (index / (values.length - 1)) * 96 + 2,
+    26 - (value / top) * 22,
+  ]);
   const label = `From ${number(values[0])} to ${number(values.at(-1))} items in ${values.length} crawls`;
   return svg(
     "svg.sparkline",
@@ -32,8 +35,18 @@ function frame(label, marks, from, to, content) {
   return h(
     ".chart",
     { role: "img", "aria-label": label },
-    h(".y-axis", marks.toReversed().map((mark) => h("span", number(mark)))),
-    h(".plot", h(".grid", marks.map(() => h("i"))), content),
+    h(
+      ".y-axis",
+      marks.toReversed().map((mark) => h("span", number(mark))),
+    ),
+    h(
+      ".plot",
+      h(
+        ".grid",
+        marks.map(() => h("i")),
+      ),
+      content,
+    ),
     h(".x-axis", h("span", day(from)), h("span", day(to))),
   );
 }
@@ -70,7 +83,11 @@ export function stepChart(label, points, until) {
     const end = points[index + 1] ? x(points[index + 1].at) : 1;
     return `${begins}${x(point.at)} ${y(point.number)}H${end}`;
   });
-  const line = svg("svg.steps", { viewBox: "0 0 1 1", preserveAspectRatio: "none" }, svg("path", { d: path.join("") }));
+  const line = svg(
+    "svg.steps",
+    { viewBox: "0 0 1 1", preserveAspectRatio: "none" },
+    svg("path", { d: path.join("") }),
+  );
   const dots = known.map((point) =>
     h("b.dot", {
       title: `${number(point.number)} from ${moment(point.at)}`,

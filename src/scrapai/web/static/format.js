@@ -3,7 +3,13 @@
 import { h } from "./dom.js";
 
 const LONGEST_VALUE = 1000;
-const UNITS = [["year", 31_536_000], ["month", 2_592_000], ["day", 86_400], ["hour", 3600], ["minute", 60]];
+const UNITS = [
+  ["year", 31_536_000],
+  ["month", 2_592_000],
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+];
 const numbers = new Intl.NumberFormat("en");
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 const days = new Intl.DateTimeFormat("en-GB", { day: "numeric", month: "short" });
@@ -30,8 +36,10 @@ export function when(time) {
 }
 
 export function valueText(value) {
-  const isPlainList = Array.isArray(value) && value.length && value.every((one) => typeof one === "string");
-  const text = typeof value === "string" ? value : isPlainList ? value.join(" · ") : JSON.stringify(value);
+  const isPlainList =
+    Array.isArray(value) && value.length && value.every((one) => typeof one === "string");
+  const text =
+    typeof value === "string" ? value : isPlainList ? value.join(" · ") : JSON.stringify(value);
   return text.length > LONGEST_VALUE ? `${text.slice(0, LONGEST_VALUE)}…` : text;
 }
 

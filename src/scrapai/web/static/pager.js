@@ -29,11 +29,18 @@ export function pager({ label, size, signal, load, draw, whenEmpty }) {
         }
       }
       const isOnly = trail.length === 1 && next === null;
-      const body = rows.length ? draw(rows) : isOnly ? whenEmpty() : h("p.state", "There are no more.");
+      const body = rows.length
+        ? draw(rows)
+        : isOnly
+          ? whenEmpty()
+          : h("p.state", "There are no more.");
       fill(element, body, !isOnly && footer(trail, next));
     } catch (error) {
       if (own.aborted) return;
-      fill(element, failure(error, () => show(trail)));
+      fill(
+        element,
+        failure(error, () => show(trail)),
+      );
     }
     element.ariaBusy = null;
   }

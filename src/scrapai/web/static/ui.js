@@ -5,7 +5,11 @@ import { prose } from "./format.js";
 import { icon } from "./icons.js";
 
 export function toast(message, tone = "good") {
-  const shown = h(`.toast.${tone}`, icon(tone === "good" ? "check" : "alert"), h("span", prose(message)));
+  const shown = h(
+    `.toast.${tone}`,
+    icon(tone === "good" ? "check" : "alert"),
+    h("span", prose(message)),
+  );
   document.getElementById("toasts").append(shown);
   setTimeout(() => shown.remove(), tone === "good" ? 4000 : 9000);
 }
@@ -34,26 +38,47 @@ export function button(label, action, { kind = "", symbol, iconOnly = false, ...
   }
   const named = iconOnly ? { "aria-label": label, title: label } : {};
   const selector = iconOnly ? "button.icon-button" : `button.button.${kind}`;
-  return h(selector, { type: "button", onclick, ...named, ...rest }, symbol && icon(symbol), !iconOnly && label);
+  return h(
+    selector,
+    { type: "button", onclick, ...named, ...rest },
+    symbol && icon(symbol),
+    !iconOnly && label,
+  );
 }
 
 /** One choice out of a few. `options` are pairs of a value and its label. */
 export function segmented(label, options, chosen, onChoose) {
   const group = h(".segmented", { role: "group", "aria-label": label });
   const draw = (now) =>
-    fill(group, options.map(([value, text]) => {
-      const onclick = () => {
-        draw(value);
-        onChoose(value);
-      };
-      return h("button", { type: "button", "aria-pressed": value === now, "data-key": `${label}:${value}`, onclick }, text);
-    }));
+    fill(
+      group,
+      options.map(([value, text]) => {
+        const onclick = () => {
+          draw(value);
+          onChoose(value);
+        };
+        return h(
+          "button",
+          {
+            type: "button",
+            "aria-pressed": value === now,
+            "data-key": `${label}:${value}`,
+            onclick,
+          },
+          text,
+        );
+      }),
+    );
   return draw(chosen);
 }
 
 export function select(properties, options) {
   const pairs = options.map((one) => (Array.isArray(one) ? one : [one, one]));
-  return h("select", properties, pairs.map(([value, text]) => h("option", { value }, text)));
+  return h(
+    "select",
+    properties,
+    pairs.map(([value, text]) => h("option", { value }, text)),
+  );
 }
 
 export function labelled(label, control, hint) {
@@ -65,7 +90,12 @@ export function checkbox(label, properties) {
 }
 
 export function searchBox(label, properties) {
-  const input = h("input", { type: "search", placeholder: label, "aria-label": label, ...properties });
+  const input = h("input", {
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+    ...properties,
+  });
   return h(".search", icon("search"), input);
 }
 
@@ -90,7 +120,11 @@ export function table(label, headings, rows, kind = "") {
       : h("th", { scope: "col" }, one),
   );
   const whole = h(`table.${kind}`, h("thead", h("tr", head)), h("tbody", rows));
-  return h(".scroll", { tabindex: 0, role: "group", "aria-label": label, "data-key": `table:${label}` }, whole);
+  return h(
+    ".scroll",
+    { tabindex: 0, role: "group", "aria-label": label, "data-key": `table:${label}` },
+    whole,
+  );
 }
 
 export const hidden = (text) => h("span.visually-hidden", text);
@@ -111,7 +145,12 @@ export function empty(symbol, title, text, ...actions) {
 
 export function failure(error, retry) {
   const again = retry && button("Try again", retry);
-  const shown = empty("alert", error.status === 404 ? "Not found" : "That did not work", error.message, again);
+  const shown = empty(
+    "alert",
+    error.status === 404 ? "Not found" : "That did not work",
+    error.message,
+    again,
+  );
   shown.role = "alert";
   shown.classList.add("bad");
   return shown;
@@ -134,9 +173,17 @@ export function later(load, waiting) {
 
 export function dialog(title, kind, ...children) {
   const close = () => shown.close();
-  const heading = h("header", h("h2", title), button("Close", close, { symbol: "close", iconOnly: true }));
+  const heading = h(
+    "header",
+    h("h2", title),
+    button("Close", close, { symbol: "close", iconOnly: true }),
+  );
   const onclick = (event) => event.target === shown && close();
-  const shown = h(`dialog.${kind}`, { "aria-label": title, onclose: () => shown.remove(), onclick }, h("div", heading, ...children));
+  const shown = h(
+    `dialog.${kind}`,
+    { "aria-label": title, onclose: () => shown.remove(), onclick },
+    h("div", heading, ...children),
+  );
   document.querySelector("main").append(shown);
   shown.showModal();
   return shown;
@@ -158,7 +205,11 @@ export function ask(title, body, verb, action) {
     }
     submit.ariaBusy = null;
   }
-  const actions = h("footer", button("Cancel", () => shown.close()), submit);
+  const actions = h(
+    "footer",
+    button("Cancel", () => shown.close()),
+    submit,
+  );
   const shown = dialog(title, "question", form(".stack", onSubmit, body, problem, actions));
   shown.querySelector("form :is(input, select, button)").focus();
 }

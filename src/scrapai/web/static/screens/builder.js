@@ -14,18 +14,34 @@ const STEPS = [
 
 export async function builderScreen(context) {
   // It is asked for its own sake too: it fails if the token is wrong.
-  const spiders = await call("GET", "spiders", { query: { limit: 3, wait: false }, signal: context.signal });
+  const spiders = await call("GET", "spiders", {
+    query: { limit: 3, wait: false },
+    signal: context.signal,
+  });
   const screen = h(".screen");
-  const url = h("input", { required: true, inputmode: "url", autocomplete: "url", "aria-label": "Page URL", placeholder: "https://example.com/products/blue-kettle", "data-autofocus": true });
+  const url = h("input", {
+    required: true,
+    inputmode: "url",
+    autocomplete: "url",
+    "aria-label": "Page URL",
+    placeholder: "https://example.com/products/blue-kettle",
+    "data-autofocus": true,
+  });
   const browser = checkbox("Run the page's scripts in a browser first", {});
   const submit = h("button.button.primary", "Open page", icon("right"));
-  const steps = h("ol.steps-ahead", STEPS.map(([title, text]) => h("li", h("strong", title), h("p.quiet", text))));
+  const steps = h(
+    "ol.steps-ahead",
+    STEPS.map(([title, text]) => h("li", h("strong", title), h("p.quiet", text))),
+  );
   const outcome = h("div", steps);
 
   async function open() {
     if (submit.ariaBusy === "true") return;
     const typed = url.value.trim();
-    const body = { url: /^[a-z]+:\/\//i.test(typed) ? typed : `https://${typed}`, browser: browser.control.checked };
+    const body = {
+      url: /^[a-z]+:\/\//i.test(typed) ? typed : `https://${typed}`,
+      browser: browser.control.checked,
+    };
     submit.ariaBusy = "true";
     fill(outcome, loading("Reading the page, and looking for others like it…"));
     try {
@@ -33,7 +49,8 @@ export async function builderScreen(context) {
       screen.classList.add("wide");
       fill(screen, draftScreen(context, draft, openAnother));
     } catch (error) {
-      if (error.status === 422) error.message = "Give the address of a web page, starting with http:// or https://.";
+      if (error.status === 422)
+        error.message = "Give the address of a web page, starting with http:// or https://.";
       fill(outcome, failure(error));
     }
     submit.ariaBusy = null;
@@ -47,9 +64,19 @@ export async function builderScreen(context) {
   }
 
   const suggestion = (address) =>
-    h("button.link", { type: "button", onclick: () => openAnother(address) }, address.replace(/^https?:\/\/|\/$/g, ""));
-  const known = [...new Set(spiders.map((one) => one.url).filter((one) => one && !/[{[$]/.test(one)))];
-  const options = h(".spread.wrap", browser, known.length > 0 && h("p.suggestions", "Your sites:", known.map(suggestion)));
+    h(
+      "button.link",
+      { type: "button", onclick: () => openAnother(address) },
+      address.replace(/^https?:\/\/|\/$/g, ""),
+    );
+  const known = [
+    ...new Set(spiders.map((one) => one.url).filter((one) => one && !/[{[$]/.test(one))),
+  ];
+  const options = h(
+    ".spread.wrap",
+    browser,
+    known.length > 0 && h("p.suggestions", "Your sites:", known.map(suggestion)),
+  );
   const start = h(
     ".start",
     h("h1", "Build a spider"),

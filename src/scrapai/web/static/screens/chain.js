@@ -59,7 +59,13 @@ export function chainEditor(column, processors, onChange) {
         if (dragged) move(dragged, index);
       },
     };
-    const properties = { draggable: true, "aria-pressed": step === chosen, "data-key": `step:${index}`, onclick: () => choose(step), onkeydown };
+    const properties = {
+      draggable: true,
+      "aria-pressed": step === chosen,
+      "data-key": `step:${index}`,
+      onclick: () => choose(step),
+      onkeydown,
+    };
     return h("li", handlers, h("button.step", properties, step.type));
   }
 
@@ -67,20 +73,30 @@ export function chainEditor(column, processors, onChange) {
     pickProcessor(processors, (definition) => {
       const step = newStep(definition);
       edit((all) => all.push(step), step);
-      (settings.querySelector("[data-argument]") ?? row.querySelector("[aria-pressed=true]")).focus();
+      (
+        settings.querySelector("[data-argument]") ?? row.querySelector("[aria-pressed=true]")
+      ).focus();
     });
   }
 
   function draw() {
-    fill(row, steps().map(chip), h("li", button("Add step", add, { symbol: "plus", kind: "dashed", "data-key": "add" })));
+    fill(
+      row,
+      steps().map(chip),
+      h("li", button("Add step", add, { symbol: "plus", kind: "dashed", "data-key": "add" })),
+    );
     fill(settings, chosen && settingsOf(chosen));
     showProblems(problems);
   }
 
   function settingsOf(step) {
-    const definition = processors.find((one) => one.name === step.type) ?? { help: "", arguments: [] };
+    const definition = processors.find((one) => one.name === step.type) ?? {
+      help: "",
+      arguments: [],
+    };
     const index = steps().indexOf(step);
-    const tool = (label, symbol, action, disabled) => button(label, action, { symbol, iconOnly: true, disabled, "data-key": symbol });
+    const tool = (label, symbol, action, disabled) =>
+      button(label, action, { symbol, iconOnly: true, disabled, "data-key": symbol });
     const remove = () => {
       edit((all) => all.splice(index, 1), steps()[index + 1] ?? steps()[index - 1] ?? null);
       focusOn(row, "add");
@@ -91,16 +107,25 @@ export function chainEditor(column, processors, onChange) {
       tool("Remove step", "close", remove),
     ];
     const about = h("p", h("strong", step.type), " ", h("span.quiet", prose(definition.help)));
-    return h(".step-settings", h(".spread", about, h(".buttons", tools)), h(".arguments", stepForm(step, definition, onChange)));
+    return h(
+      ".step-settings",
+      h(".spread", about, h(".buttons", tools)),
+      h(".arguments", stepForm(step, definition, onChange)),
+    );
   }
 
   /** Marks what is at fault without drawing the form anew, since the user may be typing in it. */
   function showProblems(found) {
     problems = found;
-    const under = (index, ...rest) => problemsUnder(problems, [...column.path, "processors", String(index), ...rest]).length > 0;
-    row.querySelectorAll(".step").forEach((one, index) => one.classList.toggle("bad", under(index)));
+    const under = (index, ...rest) =>
+      problemsUnder(problems, [...column.path, "processors", String(index), ...rest]).length > 0;
+    row
+      .querySelectorAll(".step")
+      .forEach((one, index) => one.classList.toggle("bad", under(index)));
     for (const control of settings.querySelectorAll("[data-argument]")) {
-      control.ariaInvalid = under(steps().indexOf(chosen), control.dataset.argument) ? "true" : null;
+      control.ariaInvalid = under(steps().indexOf(chosen), control.dataset.argument)
+        ? "true"
+        : null;
     }
   }
 
@@ -115,11 +140,21 @@ function pickProcessor(processors, onPick) {
       shown.close();
       onPick(one);
     };
-    return h("li", h("button", { onclick }, h("div", h("code", one.name), h("small", prose(one.help))), icon("plus")));
+    return h(
+      "li",
+      h(
+        "button",
+        { onclick },
+        h("div", h("code", one.name), h("small", prose(one.help))),
+        icon("plus"),
+      ),
+    );
   };
   const draw = (text) => {
     const named = (one) => one.name.includes(text);
-    const found = processors.filter((one) => named(one) || one.help.toLowerCase().includes(text)).sort((a, b) => named(b) - named(a));
+    const found = processors
+      .filter((one) => named(one) || one.help.toLowerCase().includes(text))
+      .sort((a, b) => named(b) - named(a));
     fill(list, found.length ? found.map(option) : h("li.state", "No processor matches."));
   };
   const search = searchBox("Search processors", {

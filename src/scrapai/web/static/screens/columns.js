@@ -12,7 +12,15 @@ export function columnsOf(config) {
 function inLevel(callback, level, path, prefix) {
   const own = Object.entries(level.extract ?? {}).flatMap(([key, field]) => {
     const where = [...path, "extract", key];
-    const column = { callback, level, key, field, name: prefix + key, path: where, id: JSON.stringify(where) };
+    const column = {
+      callback,
+      level,
+      key,
+      field,
+      name: prefix + key,
+      path: where,
+      id: JSON.stringify(where),
+    };
     return [column, ...inLevel(callback, field, where, `${column.name}.`)];
   });
   const branches = (level.branches ?? []).flatMap((branch, index) =>
@@ -49,15 +57,21 @@ export function sourceText({ field }) {
   if (field.from) return `Virtual, from ${field.from.join(", ")}`;
   if (field.page) return field.page === "url" ? "The page's URL" : "Time scraped";
   if (field.first_of) return field.first_of.map((one) => sourceText({ field: one })).join(", or ");
-  const place = [field.css, field.xpath, field.json_path, field.column, field.path, field.keys].filter(Boolean).join(" ");
+  const place = [field.css, field.xpath, field.json_path, field.column, field.path, field.keys]
+    .filter(Boolean)
+    .join(" ");
   return field.get?.startsWith("@") ? `${place} ${field.get}` : place;
 }
 
 /** A record's last trace of a column: the choices of a `first_of` leave theirs before it. */
 export function traceOf(record, column) {
-  return record.values.findLast((one) => one.callback === column.callback && one.field === column.name);
+  return record.values.findLast(
+    (one) => one.callback === column.callback && one.field === column.name,
+  );
 }
 
 export function problemsUnder(problems, path) {
-  return path.length ? problems.filter((one) => path.every((key, index) => one.path[index] === key)) : [];
+  return path.length
+    ? problems.filter((one) => path.every((key, index) => one.path[index] === key))
+    : [];
 }

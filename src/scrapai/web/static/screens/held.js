@@ -5,7 +5,11 @@ import { capitalized, pageLink, prose, value } from "../format.js";
 import { pager, resultsOf } from "../pager.js";
 import { ask, button, card, empty, later, table, toast } from "../ui.js";
 
-const ABSENCES = { absent: "Gone from the site", suspect: "The page no longer shows it", new: "A new item" };
+const ABSENCES = {
+  absent: "Gone from the site",
+  suspect: "The page no longer shows it",
+  new: "A new item",
+};
 const same = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
 
 export function heldCard({ api, signal, refresh }) {
@@ -14,10 +18,17 @@ export function heldCard({ api, signal, refresh }) {
     size: 5,
     signal,
     load: resultsOf(api, "held"),
-    draw: (items) => table("Held items", ["Page", "Field", "Last good value", "Held value"], items.map(heldRows), "held"),
+    draw: (items) =>
+      table(
+        "Held items",
+        ["Page", "Field", "Last good value", "Held value"],
+        items.map(heldRows),
+        "held",
+      ),
     whenEmpty: () => empty("check", "No items are held"),
   });
-  const warning = "They replace the last good values and become the baseline. Items that have vanished are marked as gone.";
+  const warning =
+    "They replace the last good values and become the baseline. Items that have vanished are marked as gone.";
   const accept = () =>
     ask("Accept the held values?", h("p", warning), "Accept", async () => {
       await api.post("accept");
@@ -29,7 +40,9 @@ export function heldCard({ api, signal, refresh }) {
 
 function heldRows({ kind, url, good, held }) {
   if (!good || !held) {
-    const cells = [good, held].map((values) => h("td", values ? value(values) : h("span.nothing", ABSENCES[kind])));
+    const cells = [good, held].map((values) =>
+      h("td", values ? value(values) : h("span.nothing", ABSENCES[kind])),
+    );
     return h("tr", h("td", pageLink(url)), h("td.quiet", "Whole item"), cells);
   }
   const names = Object.keys({ ...good, ...held }).filter((name) => !same(good[name], held[name]));
@@ -61,7 +74,11 @@ async function propose(api, spider) {
 export function repairCard({ api, spider, refresh }) {
   async function restore({ needs_crawl: needsCrawl }) {
     await api.post(needsCrawl ? "runs" : "reparse");
-    toast(needsCrawl ? "Repaired. A crawl will restore the items." : "Repaired. The items are rebuilt from the stored pages.");
+    toast(
+      needsCrawl
+        ? "Repaired. A crawl will restore the items."
+        : "Repaired. The items are rebuilt from the stored pages.",
+    );
     await refresh();
   }
   const apply = async () => restore(await api.post("repair", { apply: true }));
@@ -69,24 +86,49 @@ export function repairCard({ api, spider, refresh }) {
     const repair = await propose(api, spider);
     if (repair.needs_reparse) {
       const text = "The config has changed since the last run.";
-      return empty("check", "Nothing more to repair", text, button("Rebuild the items", () => restore(repair), { kind: "primary" }));
+      return empty(
+        "check",
+        "Nothing more to repair",
+        text,
+        button("Rebuild the items", () => restore(repair), { kind: "primary" }),
+      );
     }
-    if (!repair.findings.length) return empty("check", "The config is not to blame", "On the stored pages, its fields and links work as they did.");
+    if (!repair.findings.length)
+      return empty(
+        "check",
+        "The config is not to blame",
+        "On the stored pages, its fields and links work as they did.",
+      );
     const canApply = repair.findings.some((finding) => finding.new);
-    return h(".padded.stack", repair.findings.map(findingView), canApply && h("div", button("Apply repair", apply, { kind: "primary", symbol: "check" })));
+    return h(
+      ".padded.stack",
+      repair.findings.map(findingView),
+      canApply && h("div", button("Apply repair", apply, { kind: "primary", symbol: "check" })),
+    );
   }
   return card("Proposed repair", later(proposal, "Looking for a repair in the stored pages…"));
 }
 
 function findingView(finding) {
   const about = h("p", h("code", finding.path), `: ${finding.problem}. `);
-  if (!finding.new) return h("div", about, h("p.quiet", prose(`No safe repair: ${finding.reason}.`)));
-  about.append(h("span.quiet", capitalized(`with this change, ${finding.agreeing} of ${finding.compared} ${finding.unit} agree with the last good run.`)));
+  if (!finding.new)
+    return h("div", about, h("p.quiet", prose(`No safe repair: ${finding.reason}.`)));
+  about.append(
+    h(
+      "span.quiet",
+      capitalized(
+        `with this change, ${finding.agreeing} of ${finding.compared} ${finding.unit} agree with the last good run.`,
+      ),
+    ),
+  );
   const line = (tag, sign, key, shown) => h(tag, `${sign} "${key}": ${JSON.stringify(shown)}`);
   const lines = Object.keys({ ...finding.old, ...finding.new }).map((key) => {
     const [before, after] = [finding.old[key], finding.new[key]];
     if (same(before, after)) return line("span", " ", key, after);
-    return [before !== undefined && line("del", "-", key, before), after !== undefined && line("ins", "+", key, after)];
+    return [
+      before !== undefined && line("del", "-", key, before),
+      after !== undefined && line("ins", "+", key, after),
+    ];
   });
   return h(".stack.tight", about, h(".diff", lines));
 }

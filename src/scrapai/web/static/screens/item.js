@@ -9,14 +9,24 @@ const MOST_CHANGES = 100;
 
 export function showItem(api, item) {
   const title = Object.values(item.values).find((one) => typeof one === "string" && one.trim());
-  const facts = [pageLink(item.url), ["First seen ", when(item.first_seen)], item.gone_at && ["Went ", when(item.gone_at)]];
-  const values = Object.entries(item.values).map(([name, one]) => [h("dt", name), h("dd", value(one))]);
+  const facts = [
+    pageLink(item.url),
+    ["First seen ", when(item.first_seen)],
+    item.gone_at && ["Went ", when(item.gone_at)],
+  ];
+  const values = Object.entries(item.values).map(([name, one]) => [
+    h("dt", name),
+    h("dd", value(one)),
+  ]);
   dialog(
     title ? valueText(title).slice(0, 120) : `Item ${item.id}`,
     "drawer",
     h(
       ".stack",
-      h("p.facts", facts.filter(Boolean).map((one) => h("span", one))),
+      h(
+        "p.facts",
+        facts.filter(Boolean).map((one) => h("span", one)),
+      ),
       later(async () => history(await api.get(`items/${item.id}`))),
       h("h3", "Values"),
       h("dl", values),
@@ -27,25 +37,36 @@ export function showItem(api, item) {
 function history({ fields }) {
   const entries = Object.entries(fields);
   const changes = entries
-    .flatMap(([name, points]) => points.slice(1).map((point, index) => ({ name, before: points[index], ...point })))
+    .flatMap(([name, points]) =>
+      points.slice(1).map((point, index) => ({ name, before: points[index], ...point })),
+    )
     .sort((a, b) => Date.parse(b.at) - Date.parse(a.at));
   // An item that goes, or comes back, does so in all its fields at once.
   const isPassage = (change) => change.gone || change.before.gone;
-  const listed = changes.filter((one, index) => !isPassage(one) || one.at !== changes[index - 1]?.at);
-  const rows = listed.slice(0, MOST_CHANGES).map((change) =>
-    h(
-      "tr",
-      h("td.quiet", moment(change.at)),
-      isPassage(change)
-        ? h("td", { colspan: 2 }, change.gone ? "Gone from the site" : "Back on the site")
-        : [h("td", h("code", change.name)), h("td", h("del", value(change.before.value)), " → ", h("ins", value(change.value)))],
-    ),
+  const listed = changes.filter(
+    (one, index) => !isPassage(one) || one.at !== changes[index - 1]?.at,
   );
+  const rows = listed
+    .slice(0, MOST_CHANGES)
+    .map((change) =>
+      h(
+        "tr",
+        h("td.quiet", moment(change.at)),
+        isPassage(change)
+          ? h("td", { colspan: 2 }, change.gone ? "Gone from the site" : "Back on the site")
+          : [
+              h("td", h("code", change.name)),
+              h("td", h("del", value(change.before.value)), " → ", h("ins", value(change.value))),
+            ],
+      ),
+    );
   return h(
     ".stack",
     plot(entries.filter(([, points]) => points.some((point) => point.number !== null))),
     h("h3", "Changes"),
-    rows.length ? table("Changes", ["When", "Field", "Change"], rows, "data") : h("p.quiet", "It has not changed since it was first seen."),
+    rows.length
+      ? table("Changes", ["When", "Field", "Change"], rows, "data")
+      : h("p.quiet", "It has not changed since it was first seen."),
   );
 }
 
@@ -54,7 +75,9 @@ function plot(series) {
   const byName = new Map(series.toSorted(([, a], [, b]) => b.length - a.length));
   const place = h("div");
   const draw = (name) => fill(place, stepChart(`History of ${name}`, byName.get(name), Date.now()));
-  const choice = select({ "aria-label": "Field to plot", onchange: () => draw(choice.value) }, [...byName.keys()]);
+  const choice = select({ "aria-label": "Field to plot", onchange: () => draw(choice.value) }, [
+    ...byName.keys(),
+  ]);
   draw(choice.value);
   return [h(".spread", h("h3", "History"), choice), place];
 }

@@ -5,7 +5,12 @@ import { h } from "../dom.js";
 const TOKEN = /"(?:[^"\\]|\\.)*"|[{}[\],:]|[^\s{}[\],:"]+/g;
 
 export function jsonEditor(text, onInput) {
-  const properties = { "aria-label": "Config as JSON", spellcheck: "false", wrap: "off", value: text };
+  const properties = {
+    "aria-label": "Config as JSON",
+    spellcheck: "false",
+    wrap: "off",
+    value: text,
+  };
   const element = h("textarea.json", { ...properties, oninput: () => onInput(element.value) });
   function goTo(path) {
     const [start, end] = locate(element.value, path);
@@ -28,7 +33,8 @@ function locate(text, path) {
     if (begins && inner) {
       inner.key = inner.isList ? String(inner.count++) : keyOf(token);
       const isOnPath = open.every((one, depth) => one.key === path[depth]);
-      if (isOnPath && open.length > best.depth) best = { depth: open.length, range: [index, index + token.length] };
+      if (isOnPath && open.length > best.depth)
+        best = { depth: open.length, range: [index, index + token.length] };
     }
     if (token === "{" || token === "[") open.push({ isList: token === "[", count: 0 });
     if (token === "}" || token === "]") open.pop();

@@ -14,25 +14,33 @@ const MOVES = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 };
 
 /** `onPick(number, link)` is given any URL that the element leads to. `onPoint(text)` is told what the keyboard has moved to. */
 export function pageFrame(onPick, onPoint) {
-  const element = h("iframe", { title: "The page. Arrow keys move between its values, and Enter picks one.", sandbox: "allow-same-origin" });
+  const element = h("iframe", {
+    title: "The page. Arrow keys move between its values, and Enter picks one.",
+    sandbox: "allow-same-origin",
+  });
   let [page, pointed, marks, address] = [null, null, {}, null];
 
   // A page can be used long before its last image has loaded, and no event tells of that.
   function attach() {
     const found = element.contentDocument;
-    if (found === page || !found?.URL.endsWith(address) || found.readyState === "loading") return false;
+    if (found === page || !found?.URL.endsWith(address) || found.readyState === "loading")
+      return false;
     [page, pointed] = [found, null];
     page.head.append(h("style", STYLE));
     page.addEventListener("mouseover", (event) => point(event.target));
     page.addEventListener("mouseout", () => point(null));
-    for (const type of ["mousedown", "auxclick", "submit", "dragstart"]) page.addEventListener(type, (event) => event.preventDefault());
+    for (const type of ["mousedown", "auxclick", "submit", "dragstart"])
+      page.addEventListener(type, (event) => event.preventDefault());
     page.addEventListener("click", (event) => {
       event.preventDefault();
       pick(event.target);
     });
     page.addEventListener("keydown", onKey);
     // Tab is to pass over the page, not through each of its links.
-    for (const one of page.querySelectorAll("a, button, input, select, textarea, summary, [tabindex]")) one.setAttribute("tabindex", "-1");
+    for (const one of page.querySelectorAll(
+      "a, button, input, select, textarea, summary, [tabindex]",
+    ))
+      one.setAttribute("tabindex", "-1");
     page.documentElement.setAttribute("tabindex", "0");
     drawMarks();
     element.ariaBusy = null;
@@ -48,15 +56,21 @@ export function pageFrame(onPick, onPoint) {
   function pick(target) {
     const found = target?.closest(`[${NUMBER}]`);
     if (found && !found.matches("html, body")) {
-      onPick(Number(found.getAttribute(NUMBER)), found.closest("[data-scrapai-link]")?.getAttribute("data-scrapai-link"));
+      onPick(
+        Number(found.getAttribute(NUMBER)),
+        found.closest("[data-scrapai-link]")?.getAttribute("data-scrapai-link"),
+      );
     }
   }
 
   function onKey(event) {
     if (event.key === "Enter") pick(pointed);
     else if (event.key in MOVES) {
-      const hasText = (one) => [...one.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && node.data.trim());
-      const values = [...page.body.querySelectorAll("*")].filter((one) => (one.matches("img") || hasText(one)) && one.checkVisibility());
+      const hasText = (one) =>
+        [...one.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && node.data.trim());
+      const values = [...page.body.querySelectorAll("*")].filter(
+        (one) => (one.matches("img") || hasText(one)) && one.checkVisibility(),
+      );
       point(values.at(Math.max(values.indexOf(pointed) + MOVES[event.key], -1) % values.length));
       pointed?.scrollIntoView({ block: "nearest" });
       onPoint(pointed?.textContent.trim().slice(0, 200) || "An image");
@@ -66,8 +80,10 @@ export function pageFrame(onPick, onPoint) {
 
   function drawMarks() {
     if (!page) return;
-    for (const one of page.querySelectorAll("[data-scrapai-field]")) one.removeAttribute("data-scrapai-field");
-    for (const number of Object.values(marks).flat()) page.querySelector(`[${NUMBER}="${number}"]`)?.setAttribute("data-scrapai-field", "");
+    for (const one of page.querySelectorAll("[data-scrapai-field]"))
+      one.removeAttribute("data-scrapai-field");
+    for (const number of Object.values(marks).flat())
+      page.querySelector(`[${NUMBER}="${number}"]`)?.setAttribute("data-scrapai-field", "");
   }
 
   function show(wanted, newMarks) {
@@ -75,9 +91,13 @@ export function pageFrame(onPick, onPoint) {
     if (wanted === address) return drawMarks();
     [address, element.ariaBusy] = [wanted, "true"];
     // Setting `src` again would add to the browser's history.
-    if (element.contentWindow) element.contentWindow.location.replace(new URL(wanted, location.href));
+    if (element.contentWindow)
+      element.contentWindow.location.replace(new URL(wanted, location.href));
     else element.src = wanted;
-    const timer = setInterval(() => (address !== wanted || !element.isConnected || attach()) && clearInterval(timer), 30);
+    const timer = setInterval(
+      () => (address !== wanted || !element.isConnected || attach()) && clearInterval(timer),
+      30,
+    );
   }
 
   return { element, show };

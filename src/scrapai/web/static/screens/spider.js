@@ -35,11 +35,23 @@ export async function spiderScreen(context, reference, tab) {
   );
 
   function drawHeading() {
-    const next = spider.active && spider.next_run ? ["Next run ", nextRun(spider)] : nextRun(spider);
-    const facts = [spider.url && pageLink(spider.url, { whole: true }), count(spider.items, "item"), next];
+    const next =
+      spider.active && spider.next_run ? ["Next run ", nextRun(spider)] : nextRun(spider);
+    const facts = [
+      spider.url && pageLink(spider.url, { whole: true }),
+      count(spider.items, "item"),
+      next,
+    ];
     fill(
       heading,
-      h("div", h(".named", h("h1", spider.name), statusBadge(spider)), h("p.facts", facts.filter(Boolean).map((one) => h("span", one)))),
+      h(
+        "div",
+        h(".named", h("h1", spider.name), statusBadge(spider)),
+        h(
+          "p.facts",
+          facts.filter(Boolean).map((one) => h("span", one)),
+        ),
+      ),
       h(".actions", spiderActions(spider, refresh, false)),
     );
     fill(progress, progressOf(spider));
@@ -49,13 +61,20 @@ export async function spiderScreen(context, reference, tab) {
   let onRunEnd = drawTab;
   function drawTab() {
     const whenRunEnds = (action) => (onRunEnd = action);
-    fill(body, later(() => makeTab({ context, signal, api, spider, refresh, whenRunEnds })));
+    fill(
+      body,
+      later(() => makeTab({ context, signal, api, spider, refresh, whenRunEnds })),
+    );
   }
 
   drawHeading();
   drawTab();
   const links = [...TABS].map(([key, [label, make]]) =>
-    h("a", { href: spiderHref(spider, key), "aria-current": make === makeTab ? "page" : null }, label),
+    h(
+      "a",
+      { href: spiderHref(spider, key), "aria-current": make === makeTab ? "page" : null },
+      label,
+    ),
   );
   return h(".screen", heading, h("nav.tabs", { "aria-label": "Spider" }, links), progress, body);
 }
@@ -73,6 +92,9 @@ function progressOf(spider) {
     run.pages_failed && `${number(run.pages_failed)} failed`,
     duration(run.seconds),
   ];
-  const text = h("p.facts", facts.filter(Boolean).map((one) => h("span", one)));
+  const text = h(
+    "p.facts",
+    facts.filter(Boolean).map((one) => h("span", one)),
+  );
   return h(".card.live", h("div", h("strong", capitalized(run.state)), text), progressBar(run));
 }

@@ -35,7 +35,8 @@ export function nextRun(spider) {
 }
 
 export function progressBar(run) {
-  const value = run.state === "running" && run.pages_settled ? run.pages_settled / run.pages_queued : null;
+  const value =
+    run.state === "running" && run.pages_settled ? run.pages_settled / run.pages_queued : null;
   return h("progress", { value, "aria-label": capitalized(run.state) });
 }
 
@@ -50,7 +51,11 @@ export function spiderActions(spider, refresh, compact) {
       "data-key": `${key}:${spider.id}`,
     });
   return [
-    spider.active ? action("active", "Pause", "pause", "pause") : action("active", "Resume", "clock", "resume"),
-    isBusy(spider) ? action("run", "Stop", "stop", "stop") : action("run", "Run", "play", "runs", "primary"),
+    spider.active
+      ? action("active", "Pause", "pause", "pause")
+      : action("active", "Resume", "clock", "resume"),
+    isBusy(spider)
+      ? action("run", "Stop", "stop", "stop")
+      : action("run", "Run", "play", "runs", "primary"),
   ];
 }
