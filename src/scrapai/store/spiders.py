@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, delete, insert, select, update
@@ -136,9 +137,6 @@ def set_active(db: Database, chosen: Sequence[Spider], active: bool) -> list[Spi
 
 
 def load_config(db: Database, spider_id: int) -> "SpiderConfig":
-    from scrapai.config.base import STORED, validate
-    from scrapai.config.spider import SpiderConfig
-
     with db.read() as connection:
         row = connection.execute(select(spiders).where(spiders.c.id == spider_id)).first()
         if row is None:
@@ -154,7 +152,20 @@ def load_config(db: Database, spider_id: int) -> "SpiderConfig":
     data["settings"] = {
         s.key: s.value if s.type == "str" else json.loads(s.value) for s in settings
     }
-    return validate(SpiderConfig, data, STORED)
+    text = json.dumps(data)
+    return (_small_configs if len(text) < _SMALL_CONFIG else _large_configs)(text)
+
+
+def _validated(text: str) -> "SpiderConfig":
+    from scrapai.config.base import STORED, validate
+    from scrapai.config.spider import SpiderConfig
+
+    return validate(SpiderConfig, json.loads(text), STORED)
+
+
+# One crawl loads its config several times. Few large ones are kept, since `serve` runs for months.
+_SMALL_CONFIG = 50_000
+_small_configs, _large_configs = (lru_cache(size)(_validated) for size in (128, 2))
 
 
 def _to_row(data: dict[str, Any], columns: dict[str, tuple[str, Any]]) -> dict[str, Any]:
