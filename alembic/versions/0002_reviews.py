@@ -39,6 +39,7 @@ def upgrade() -> None:
         sa.Column("key", sa.LargeBinary(), primary_key=True),
         *required(sa.LargeBinary(), "body"),
     )
+    op.create_index("runs_state", "runs", ["state"])
     op.create_index("runs_latest", "runs", ["spider_id", "updated_at"])
     op.create_index("hosts_waiting", "hosts", ["not_before"])
     # Where the history has been pruned, the last sighting is the best that is known.

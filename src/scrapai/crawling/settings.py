@@ -1,7 +1,7 @@
 """Scrapy's settings for a spider. Every component is named here: Scrapy's defaults are all off."""
 
 import os
-from typing import Any
+from typing import Any, Self
 
 from scrapy.settings import Settings
 
@@ -11,10 +11,17 @@ from scrapai.crawling.scheduler import FrontierScheduler
 from scrapai.fetching.settings import fetch_settings
 
 
+class _Unshared(Settings):
+    """Made for one crawler, which would spend longer on a deep copy than on several pages."""
+
+    def copy(self) -> Self:
+        return self
+
+
 def scrapy_settings(config: SpiderConfig, *, scratch: bool = False) -> Settings:
     """Ours and the operator's. A `scratch` crawl takes only the downloader middlewares of those."""
     if not (module := operator_module()):
-        return Settings(_own_settings(config))
+        return _Unshared(_own_settings(config))
     from scrapai.crawling.ecosystem.settings import load_settings
 
     return load_settings(module, _own_settings(config), scratch=scratch)

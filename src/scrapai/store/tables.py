@@ -122,6 +122,7 @@ runs = Table(
     _column("started_at", UtcDateTime),
     _column("updated_at", UtcDateTime),
     Column("finished_at", UtcDateTime),
+    Index("runs_state", "state"),
     Index("runs_latest", "spider_id", "updated_at"),
     sqlite_autoincrement=True,
 )

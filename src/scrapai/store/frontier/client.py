@@ -48,6 +48,7 @@ _REVIEW_ITEMS, _REVIEW_SECONDS = 5000, 60.0
 # Fewer could not show that they depart alike.
 _FEWEST_REVIEWED = 20
 _LOCK_RUN = select(runs).where(runs.c.id == bindparam("run")).with_for_update(key_share=True)
+_REGISTERED = select(tables.workers.c.id).where(tables.workers.c.id == bindparam("worker"))
 _SAVE_RUN = update(runs).where(runs.c.id == bindparam("run"))
 
 
@@ -335,13 +336,13 @@ class FrontierClient:
         if time.monotonic() < self._check_workers_at:
             return
         self._check_workers_at = time.monotonic() + _WORKER_CHECK_SECONDS
-        registered = select(tables.workers.c.id).where(tables.workers.c.id == self._worker_id)
-        if connection.scalar(registered) is None:
+        if connection.scalar(_REGISTERED, {"worker": self._worker_id}) is None:
             # Taken for dead while the database was away.
             self._register(connection, run)
         else:
             self._worker_lock.hold(self._worker_id)
-            self._reap_dead_workers(connection, run)
+            if run.slots > 1:
+                self._reap_dead_workers(connection, run)
 
     def _reap_dead_workers(self, connection: Connection, run: Run) -> set[int]:
         taken, dead = workers.reap_dead_workers(self.db, connection, run.id)
@@ -392,8 +393,9 @@ class FrontierClient:
         return leases
 
     def _return_own_leases(self, connection: Connection) -> None:
-        own = tables.frontier.c.worker_id == self._worker_id
-        workers.return_leases(connection, self.run.id, own)
+        if queue.held(connection, self.run.id, self._worker_id):
+            own = tables.frontier.c.worker_id == self._worker_id
+            workers.return_leases(connection, self.run.id, own)
 
     def _at_limit(self, run: Run) -> bool:
         pages_allowed = self.config.settings.CLOSESPIDER_PAGECOUNT

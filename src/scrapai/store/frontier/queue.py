@@ -116,15 +116,20 @@ def lease(
     return leases
 
 
+def held(connection: Connection, run_id: int, worker_id: int) -> set[int]:
+    """The ids of a worker's leases."""
+    return set(connection.scalars(_HELD, {"run": run_id, "worker": worker_id}))
+
+
 def settle(
     connection: Connection, run_id: int, worker_id: int, outcomes: Sequence[Outcome]
 ) -> list[Outcome]:
     """Acknowledge the outcomes whose leases this worker still holds, and return those."""
-    held = set(connection.scalars(_HELD, {"run": run_id, "worker": worker_id}))
+    ours = held(connection, run_id, worker_id)
     accepted = []
     for outcome in outcomes:
-        if outcome.lease.id in held:
-            held.remove(outcome.lease.id)
+        if outcome.lease.id in ours:
+            ours.remove(outcome.lease.id)
             accepted.append(outcome)
     if done := [outcome.lease.id for outcome in accepted if outcome.verdict == "done"]:
         connection.execute(_UPDATE_LISTED, {"ids": done, "state": "done"})

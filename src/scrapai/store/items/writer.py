@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, case, select, update
 
 from scrapai.records import Item, Lease, digest
 from scrapai.store.items import updates
@@ -38,10 +38,6 @@ _COLUMNS = (
 )
 _STORED = select(*(items.c[name] for name in _COLUMNS)).where(
     items.c.spider_id == bindparam("spider")
-)
-# Thousands of rows may share a key, when they lead to one page.
-_BY_KEY = _STORED.where(
-    items.c.key.in_(bindparam("keys")), items.c.variant.in_(bindparam("variants"))
 )
 _BY_DIGEST = _STORED.where(items.c.digest.in_(bindparam("digests"))).limit(bindparam("most"))
 # Values that more items than this have in common are no sign that they are one item.
@@ -109,17 +105,16 @@ class ItemWriter:
 
     def _load(self, found: list[Item]) -> None:
         spider_id, execute = self._run.spider_id, self._connection.execute
-        keys = list({item.key for item in found})
-        variants = list({item.variant for item in found})
-        rows = execute(_BY_KEY, {"spider": spider_id, "keys": keys, "variants": variants})
+        identities = [(item.key, item.variant) for item in found]
+        rows = execute(_STORED.where(*_among(items, identities)), {"spider": spider_id})
         self._stored = {(row[1], row[2]): _Stored(*row) for row in rows}
         others: list[Any] = []
         if digests := list({item.digest for item in found if self._may_have_twin(item)}):
             wanted = {"spider": spider_id, "digests": digests, "most": _TWINS * len(found)}
             others += execute(_BY_DIGEST, wanted)
         # A thing that shares its id with another is filed under its content.
-        if apart := [_own_variant(item) for item in found if self._may_share_id(item)]:
-            others += execute(_BY_KEY, {"spider": spider_id, "keys": keys, "variants": apart})
+        if apart := [(item.key, _own_variant(item)) for item in found if self._may_share_id(item)]:
+            others += execute(_STORED.where(*_among(items, apart)), {"spider": spider_id})
         for row in others:
             self._stored.setdefault((row[1], row[2]), _Stored(*row))
         self._by_digest: dict[bytes, list[_Stored]] = defaultdict(list)
@@ -127,7 +122,7 @@ class ItemWriter:
             self._by_digest[stored.digest].append(stored)
         self._pending: dict[Identity, Pending] = {}
         if self._stats.compares or self._stats.pending:
-            which = pending_items.c.key.in_(keys), pending_items.c.variant.in_(variants + apart)
+            which = _among(pending_items, identities + apart)
             for one in find_pending(self._connection, spider_id, *which):
                 self._pending[one.item.key, one.item.variant] = one
         self._written: dict[_Stored, tuple[Any, ...]] = {}
@@ -270,6 +265,17 @@ class ItemWriter:
         save_pending(connection, run.spider_id, self._staged.values())
         if self._linked:
             connection.execute(update(items).where(items.c.id.in_(self._linked)).values(probes=0))
+
+
+def _among(table: Table, identities: list[Identity]) -> list[ColumnElement[bool]]:
+    """Conditions that find these rows, and perhaps a few more."""
+    keys, variants = ([*{one[part] for one in identities}] for part in (0, 1))
+    # Thousands of rows may share a key, when they lead to one page, so the index must be given the
+    # variants too. But it would try each with each key, so where both are many, it is not.
+    of_variants: ColumnElement[bool] = table.c.variant.in_(variants)
+    if len(keys) * len(variants) > 10 * len(identities):
+        of_variants = case((of_variants, 1), else_=0) == 1
+    return [table.c.key.in_(keys), of_variants]
 
 
 def _own_variant(item: Item) -> bytes:
