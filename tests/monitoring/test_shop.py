@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from datetime import UTC, datetime
 from pathlib import Path
 
 from tests.command import Cli
@@ -57,10 +58,13 @@ def test_changes_are_exact_and_a_broken_field_is_named_and_restored(
     config["callbacks"]["parse_product"]["extract"]["price"]["css"] = ".amount-now::text"
     config["callbacks"]["parse_product"]["id"] = "sku"
     cli.add(config)
-    times = [(row.id, row.scraped_at, row.run_id) for row in table(cli, "items")]
+    before, reparsed_at = table(cli, "items"), datetime.now(UTC)
     cli("reparse", "shop")
     assert by_url(cli.items("shop")) == third
-    assert [(row.id, row.scraped_at, row.run_id) for row in table(cli, "items")] == times
+    for old, new in zip(before, table(cli, "items"), strict=True):
+        # An item that returns dates from the page that brings it back.
+        assert old.gone or (new.id, new.run_id) == (old.id, old.run_id)
+        assert old.scraped_at <= new.scraped_at < reparsed_at
     assert "shop: ok" in cli("health").out
 
     config["rules"][0]["deny"] = "0$"
