@@ -115,8 +115,10 @@ class StatusCache:
                         raise
                     continue  # It was deleted meanwhile.
             status = judged.status if judged and judged.mark == mark else _pending(spider, judged)
-            run = state.open_run
-            found.append(replace(status, last_run=RunSummary.of(run)) if run else status)
+            if run := state.open_run:
+                items = max(status.items, run.stats.counts.added)
+                status = replace(status, items=items, last_run=RunSummary.of(run))
+            found.append(status)
         return sorted(found, key=lambda one: (_WORST_FIRST.index(one.status), not one.active))
 
     def _age(self, spider_id: int) -> float:

@@ -95,8 +95,12 @@ export async function parserTab({ context, signal, api, spider, refresh, whenRun
   async function save(thenReparse) {
     if (typed !== null) throw new Error("Mend the JSON first.");
     const sent = pretty(config);
-    await api.put("config", {}, config);
-    saved = sent;
+    const stored = await api.put("config", {}, config);
+    saved = view === "json" ? pretty(stored.config) : sent;
+    if (view === "json" && typed === null && pretty(config) === sent) {
+      ({ config } = stored);
+      editor.element.value = saved;
+    }
     drawBar();
     if (thenReparse) await api.post("reparse");
     toast(

@@ -21,6 +21,10 @@ export function spiderHref({ project, name }, tab = "") {
 }
 
 export function statusBadge(spider) {
+  const isUntried = spider.status === "ok" && !spider.trend.length;
+  if (isUntried && (isBusy(spider) || spider.last_run.state === "interrupted")) {
+    return badge("Not finished");
+  }
   return spider.held ? badge("Held", "bad") : badge(...STATUSES[spider.status]);
 }
 
