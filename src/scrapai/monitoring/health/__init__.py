@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from scrapai.config.spider import SpiderConfig
 from scrapai.errors import ConfigError
 from scrapai.monitoring.health.fields import FieldWatch, Trend
 from scrapai.monitoring.health.findings import Finding
 from scrapai.monitoring.health.progress import overdue, unfinished
+from scrapai.monitoring.health.samples import Fields
 from scrapai.monitoring.health.site import site_findings
 from scrapai.store import outbox
 from scrapai.store.baseline import Hold, load_baseline
@@ -65,7 +67,7 @@ def assess(db: Database, spider: Spider) -> Health:
     of_fields = list(watch.findings())
     lacking = any(finding.broken for finding in of_fields)
     findings = [*site_findings(config, telling, lacking), *of_fields, *unfinished(history)]
-    findings = list(_with_holds(findings, baseline.holds, spider))
+    findings = list(_with_holds(findings, baseline.holds, spider, config))
     if baseline.error:
         findings.insert(0, Finding("failed", f"the last crawl failed: {baseline.error}", last_id))
     for schedule in scheduled_spiders(db, spider.id):
@@ -90,7 +92,9 @@ def _telling(history: list[Run]) -> list[Run]:
     return telling
 
 
-def _with_holds(findings: list[Finding], holds: list[Hold], spider: Spider) -> Iterator[Finding]:
+def _with_holds(
+    findings: list[Finding], holds: list[Hold], spider: Spider, config: SpiderConfig
+) -> Iterator[Finding]:
     name = (
         spider.name if spider.project == "default" else f"{spider.name} --project {spider.project}"
     )
@@ -99,18 +103,23 @@ def _with_holds(findings: list[Finding], holds: list[Hold], spider: Spider) -> I
         f"If the site has changed its layout, run `scrapai repair {name}`. "
         f"If the new values are right, run `scrapai runs {name} --accept`."
     )
-    left = holds.copy()
+    # A carried field is blamed on its listing, and held with the callback that stores it.
+    fields = Fields(config)
+    left = {
+        ((fields.owners(hold.callback, hold.field) or [hold.callback])[0], hold.field): hold
+        for hold in holds
+        if hold.field
+    }
+    named = {(one.callback, one.field) for one in findings if one.broken}
     for finding in findings:
-        # A carried field is blamed on its listing, and held with the callback that stores it.
-        same = [hold for hold in left if finding.broken and hold.field == (finding.field or "")]
-        if hold := min(same, key=lambda one: one.callback != finding.callback, default=None):
-            left.remove(hold)
+        if finding.broken and (key := (finding.callback or "", finding.field or "")) in left:
+            del left[key]
             finding = replace(finding, message=f"held: {finding.message}", advice=advice)
         yield finding
-    for hold in left:
+    for hold in (*left.values(), *(one for one in holds if not one.field)):
         place = hold.callback, hold.field
         yield Finding("held", f"held: {hold.message}", hold.run, True, *place, advice)
         for field in hold.lacking:
-            if not any(one.broken and one.field == field for one in findings):
+            if (hold.callback, field) not in named:
                 message = f"{hold.callback}.{field} has no value on those pages"
                 yield Finding("fill_rate", message, hold.run, True, hold.callback, field)
