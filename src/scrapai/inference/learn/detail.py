@@ -96,25 +96,26 @@ def _admit_other_layouts(survey: Survey) -> None:
 
 def _admit_by_fields(survey: Survey, wanted: Mapping[str, Wanted]) -> None:
     """So is a page at such a URL that has every field once, if the fields are not on any page."""
-    own = survey.family(survey.url)
-    near = [one for one in survey.others if survey.family(str(one.url)) == own]
+    families = {survey.family(str(one.url)) for one in (survey.page, *survey.alike)}
+    near = [one for one in survey.others if survey.family(str(one.url)) in families]
     if len(wanted) < 2 or not near:
         return
     scopes = [scope_of(one) for one in (survey.page, *survey.alike)]
     choices = [one.choose(name, scopes) for name, one in wanted.items()]
     if not any(re.search(r"[#.\[]\w|:contains", one.candidate.css or "") for one in choices):
         return
-
-    def has(choice: Choice, page: Scope) -> bool:
-        value, field = choice.read(page), choice.candidate
-        most = max(len(field.elements(one)) for one in scopes)
-        is_alone = field.field.get_all or len(field.elements(page)) <= most
-        return value is not None and is_alone and resembles(choice.values[0], value)
-
     for page in near:
-        if all(has(one, scope_of(page)) for one in choices):
+        if all(_has(scope_of(page), one, scopes) for one in choices):
             survey.others.remove(page)
             survey.alike.append(page)
+
+
+def _has(page: Scope, choice: Choice, alike: Sequence[Scope]) -> bool:
+    """Whether a page has a field as the items do, and not many times over as a listing would."""
+    value, field = choice.read(page), choice.candidate
+    most = max(len(field.elements(one)) for one in alike)
+    is_alone = field.field.get_all or len(field.elements(page)) <= most
+    return value is not None and is_alone and resembles(choice.values[0], value)
 
 
 def _copies(survey: Survey, wanted: Mapping[str, Wanted]) -> list[Page]:
@@ -188,6 +189,9 @@ def _add_rules(
     ]
     fields = _required(draft, choices, scopes, strays) if strays else {}
     if strays and not fields:
+        if not draft.read and len(choices) > 1:
+            # A page that has every field may be an item after all.
+            strays = [p for p in strays if not all(_has(p, c, scopes) for c in choices.values())]
         paths = (str(one.page.url).removeprefix(origin_of(survey.url)) for one in strays)
         deny += [f"{SITE}{literal(path)}$" for path in paths]
         draft.warnings.append(

@@ -55,9 +55,10 @@ def _useful(
         return {link for url in urls for link in survey.links[url]}
 
     def added(url: str) -> set[str]:
-        """An item's sub-page adds nothing by linking back, or to where the item's page links."""
+        """An item's sub-page adds nothing by showing known items, such as those viewed lately."""
         parent = survey.referrers.get(url, "")
-        return links([url]) - ({parent, *links([parent])} if parent in items else set())
+        is_sub_page = parent in items and url.startswith((f"{parent.rstrip('/')}/", f"{parent}?"))
+        return {one for one in links([url]) if not is_sub_page or survey.referrers[one] == url}
 
     kept: set[Family] = set()
     covered = links(home)
