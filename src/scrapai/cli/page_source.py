@@ -69,7 +69,7 @@ def page_options(command: F) -> F:
 
 def read_page(client: "Client", source: str | None, options: dict[str, Any]) -> "Page":
     """`options` are the values of `page_options`. With no `source`, it is the last page."""
-    from scrapai.inference.pages import EMPTY_SHELL, is_empty_shell
+    from scrapai.extraction.rendering import EMPTY_SHELL, is_empty_shell
 
     start_logging()
     given: Any = sys.stdin.buffer if source == "-" else source
@@ -103,7 +103,7 @@ def remember(page: "Page") -> None:
 
 def last_page(url: str | None = None, encoding: str | None = None) -> "Page":
     from scrapai.extraction.page import Page
-    from scrapai.inference.pages import RenderedPage
+    from scrapai.extraction.rendering import RenderedPage
 
     try:
         line, _, body = _last_page_file().read_bytes().partition(b"\n")

@@ -198,8 +198,8 @@ class InferenceJobs(RepairJobs, SpiderJobs):
 
     def _fetch(self, url: str, browser: bool, lender: SpiderConfig | None) -> Page:
         from scrapai.crawling.fetch import FetchSession
+        from scrapai.extraction.rendering import RenderedPage
         from scrapai.inference.analyze.json_requests import describe
-        from scrapai.inference.pages import RenderedPage
 
         with FetchSession(self._guard, browser=browser, spider=lender) as session:
             (fetched,) = session.fetch_each([url])

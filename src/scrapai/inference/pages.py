@@ -4,31 +4,17 @@ import re
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from scrapai.errors import ScrapaiError
 from scrapai.extraction.page import Page
-from scrapai.markup.text import all_text
+from scrapai.extraction.rendering import RenderedPage
 
 MAX_BYTES = 100 * 2**20
 
-EMPTY_SHELL = "The page is an empty shell that scripts fill in. To run them, use `browser=True`."
 
-_APP_ROOTS = "#root, #app, #__next, #__nuxt, #svelte, app-root, [data-reactroot], [ng-app], main"
-_WAITING = re.compile(r"loading|please wait|(?:enable|requires?|needs?) javascript", re.IGNORECASE)
 _SCHEME = re.compile(r"[a-zA-Z][\w+.-]*://")
 _TYPES = {".json": "application/json", ".xml": "application/xml", ".html": "text/html"}
-
-
-class RenderedPage(Page):
-    """A page as its scripts left it."""
-
-    def __init__(self, page: Page, json_requests: list[dict[str, Any]]) -> None:
-        """`json_requests` describes each request that they made for JSON."""
-        super().__init__(
-            page.body, page.url, content_type=page.content_type, encoding=page.encoding
-        )
-        self.json_requests = json_requests
 
 
 def is_url(source: object) -> bool:
@@ -75,20 +61,3 @@ def _read(source: str | Path | BinaryIO, name: str) -> bytes:
     if len(body) > MAX_BYTES:
         raise ScrapaiError(f"{name} is larger than {MAX_BYTES >> 20} MB, the limit for a page.")
     return body
-
-
-def is_empty_shell(page: Page) -> bool:
-    """Whether a page has scripts, and next to nothing to read outside its menus."""
-    if isinstance(page, RenderedPage):
-        return False
-    if page.kind != "html" or not (body := page.html.select_one("body")):
-        return False
-    if not any("json" not in (one.attr("type") or "") for one in page.html.select("script")):
-        return False
-    text = all_text(body)
-    for part in body.select("nav, header, footer, noscript"):
-        text = text.replace(all_text(part), "", 1)
-    holders = body.select(f"{_APP_ROOTS}, ul, tbody, div[id]")
-    has_gap = any(not one.text.strip() and not one.select_one("img, input") for one in holders)
-    size = len(text.strip())
-    return not size or (size < 200 and bool(_WAITING.search(text))) or (size < 60 and has_gap)

@@ -11,10 +11,10 @@ from scrapai.addresses import AddressGuard
 from scrapai.config.base import suggest
 from scrapai.config.spider import SpiderConfig
 from scrapai.errors import ScrapaiError
+from scrapai.extraction.rendering import EMPTY_SHELL, is_empty_shell
 from scrapai.extraction.results import Values
 from scrapai.extraction.rows import Row
 from scrapai.extraction.scope import Trace, is_empty
-from scrapai.inference.pages import EMPTY_SHELL, is_empty_shell
 from scrapai.monitoring.rerouting import Rerouter, is_page, last_sweep
 from scrapai.records import FrontierEntry, PageResult, StoredPage, Task
 from scrapai.routing.reader import Reader

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from scrapai.extraction.embedded import embedded_values
 from scrapai.extraction.page import Page
-from scrapai.inference.pages import RenderedPage, is_empty_shell
+from scrapai.extraction.rendering import RenderedPage, is_empty_shell
 from scrapai.inference.rows import repeated_rows, sample_of, text_parts
 from scrapai.inference.search import json_leaves
 from scrapai.inference.selectors import LD_JSON, position_of, selectors_for

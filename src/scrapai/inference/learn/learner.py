@@ -10,6 +10,7 @@ from scrapai.crawling.borrowing import with_access
 from scrapai.crawling.fetch import Fetched, FetchSession
 from scrapai.errors import ScrapaiError
 from scrapai.extraction.page import Page
+from scrapai.extraction.rendering import EMPTY_SHELL, is_empty_shell
 from scrapai.inference.learn.aliases import at_usual_url
 from scrapai.inference.learn.announced_api import draft_from_alternate
 from scrapai.inference.learn.detail import draft_detail
@@ -20,7 +21,6 @@ from scrapai.inference.learn.listing import draft_listing
 from scrapai.inference.learn.page_api import UnusableError, draft_from_requests
 from scrapai.inference.learn.survey import Survey
 from scrapai.inference.learn.target import Kind, Target
-from scrapai.inference.pages import EMPTY_SHELL, is_empty_shell
 from scrapai.inference.places import scope_of
 from scrapai.urls import host_of
 
