@@ -34,6 +34,7 @@ def test_everything_arrives_and_work_goes_on(cli, db, crawl, target, own):
     resumed.commit_and_lease(
         done(*resumed.commit_and_lease(), [item("new", v=1)], [entry("next")], b"page")
     )
+    resumed.frontier.leave()
     assert len(resumed.items()) == 2101
     fresh = own(Crawl(target, "fresh")).begin()
     assert (fresh.spider.id, fresh.run.id) == (deleted.spider.id + 1, deleted.run.id + 1)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Coroutine
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self, cast
+from weakref import WeakSet
 
 from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
@@ -30,7 +31,8 @@ log = logging.getLogger(__name__)
 
 # With the requests in flight, a batch is the most that a crash makes the next run fetch again.
 _BATCH = 56
-_COMMIT_SECONDS, _SHARED_COMMIT_SECONDS = 1.0, 0.25
+_COMMIT_SECONDS, _PROMPT_COMMIT_SECONDS = 1.0, 0.25
+_FEW_CRAWLS = 4
 _POLL_SECONDS, _SHARED_POLL_SECONDS = 0.05, 0.01
 _MOST_ROBOTS_HANDED_OVER = 100
 _FINISH_REASONS = {
@@ -39,6 +41,7 @@ _FINISH_REASONS = {
     "timeout": "closespider_timeout",
     "wait": "host_backoff",
 }
+_open: "WeakSet[FrontierScheduler]" = WeakSet()
 
 
 class FrontierScheduler(BaseScheduler):
@@ -75,6 +78,7 @@ class FrontierScheduler(BaseScheduler):
         return cls(crawler)
 
     def open(self, spider: Spider) -> None:
+        _open.add(self)
         self._context.poll()
         self._spawn(self._tick())
         if has_downloads(self._frontier.config) and not self._context.scratch:
@@ -94,6 +98,7 @@ class FrontierScheduler(BaseScheduler):
         if self._outcomes and self._context.error is None:
             self._guarded(lambda: self._commit(lease=False))
         self.dispatcher.close()
+        _open.discard(self)
 
     def has_pending_requests(self) -> bool:
         """The run's state in the store ends the crawl, not Scrapy's sense of being idle."""
@@ -248,8 +253,9 @@ class FrontierScheduler(BaseScheduler):
 
     def _commit_interval(self) -> float:
         if self._outcomes:
-            # Other workers wait for the links. Otherwise only a reader of progress does.
-            return _SHARED_COMMIT_SECONDS if self._frontier.run.slots > 1 else _COMMIT_SECONDS
+            # Many crawls would spend more on commits than on pages; but other workers need links.
+            is_prompt = self._frontier.run.slots > 1 or len(_open) <= _FEW_CRAWLS
+            return _PROMPT_COMMIT_SECONDS if is_prompt else _COMMIT_SECONDS
         if not self.dispatcher.idle:
             return _COMMIT_SECONDS
         # Ever more rarely, since a process may have a hundred crawls that wait for a retry.

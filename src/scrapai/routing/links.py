@@ -126,7 +126,13 @@ class LinkFinder:
             for a in page.html.select(_SCRIPTED)
         ]
         named = None if page.base_url == page.url else page.base_url
-        return [named, [region.hrefs(page) for region in self._regions], scripted]
+        on_page = [region.hrefs(page) for region in self._regions]
+        # Only beside a scripted link does it matter how often an href occurs.
+        return [
+            named,
+            on_page if scripted else [[*dict.fromkeys(one)] for one in on_page],
+            scripted,
+        ]
 
     def forget(self) -> None:
         self._remembered = 0

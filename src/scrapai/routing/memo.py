@@ -14,7 +14,6 @@ from typing import Any, TypeVar
 
 import orjson
 
-import scrapai
 from scrapai.extraction.results import ExtractionResult, Follow, Problem
 from scrapai.processors import clock
 from scrapai.records import digest
@@ -86,7 +85,7 @@ def code_digest() -> str:
     installed = [path for path in sys.path if path.endswith("-packages")]
     sources = (
         os.path.join(folder, name)  # noqa: PTH118
-        for folder, _, names in os.walk(Path(scrapai.__file__).parent)
+        for folder, _, names in os.walk(Path(__file__).parents[1])
         for name in names
         if name.endswith(".py")
     )
