@@ -12,6 +12,12 @@ else:
 
 # Kept, since setting one up takes a good part of the time that a page does.
 _PLAIN = zstd.ZstdCompressor(level=1)
+# Level 3 with small tables is as quick as level 1, and takes as little memory.
+_OPTIONS: dict[int, int] = {
+    zstd.CompressionParameter.compression_level: 3,
+    zstd.CompressionParameter.hash_log: 14,
+    zstd.CompressionParameter.chain_log: 13,
+}
 # What pages share is at their start and at their end.
 _DICTIONARY_HALF = 2**17
 _MOST_DICTIONARIES = 16
@@ -48,7 +54,7 @@ class _Sampled:
         self.dictionary = Dictionary(blake2b(content, digest_size=16).digest(), pack(content))
         self._plain_ratio = len(self.dictionary.packed) / len(content)
         raw = zstd.ZstdDict(content, is_raw=True)
-        self._compressor = zstd.ZstdCompressor(level=1, zstd_dict=raw.as_digested_dict)
+        self._compressor = zstd.ZstdCompressor(options=_OPTIONS, zstd_dict=raw)
         self.poor_in_a_row = 0
 
     def pack(self, content: bytes) -> bytes:

@@ -77,7 +77,6 @@ class Reader:
         self,
         task: Task,
         page: Page,
-        link_header: str = "",
         *,
         items: bool = True,
         links: bool = True,

@@ -43,16 +43,8 @@ from scrapai.store.tables import UtcDateTime, item_history, items, runs, spiders
 # A draft of a journal that is older than this was left by a kill.
 _DRAFT_SECONDS = 3600
 _COPIED = (
-    "key",
-    "variant",
-    "source",
-    "digest",
-    "scraped_at",
-    "url",
-    "callback",
-    "data",
-    "canonical",
-    "listing",
+    *("key", "variant", "source", "digest", "scraped_at"),
+    *("url", "callback", "data", "canonical", "listing"),
 )
 
 

@@ -24,17 +24,8 @@ from scrapai.store.tables import items, pending_items
 
 Identity = tuple[bytes, bytes]
 _COLUMNS = (
-    "id",
-    "key",
-    "variant",
-    "digest",
-    "run_id",
-    "gone",
-    "probes",
-    "url",
-    "callback",
-    "canonical",
-    "data",
+    *("id", "key", "variant", "digest", "run_id", "gone", "probes"),
+    *("url", "callback", "canonical", "data"),
 )
 _STORED = select(*(items.c[name] for name in _COLUMNS)).where(
     items.c.spider_id == bindparam("spider")
