@@ -6,16 +6,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from scrapai.cli.flags import with_flags
-from scrapai.cli.options import (
-    NEEDS_ATTENTION,
-    client,
-    common_options,
-    json_option,
-    project_option,
-)
+from scrapai.cli.options import NEEDS_ATTENTION, client, common_options, json_option, project_option
 from scrapai.cli.output import out, print_json, remark, table
 from scrapai.cli.reports import label
 from scrapai.cli.summary import percent
+from scrapai.wording import local_time
 
 if TYPE_CHECKING:
     from scrapai.monitoring.health import Health, Trend
@@ -56,7 +51,7 @@ def _as_json(health: "Health") -> dict[str, Any]:
 def _print(health: "Health", trends: bool) -> None:
     spider, run = health.spider, health.last_run
     name = label(spider)
-    when = f" (run {run.id}, {run.updated_at.astimezone():%Y-%m-%d %H:%M})" if run else ""
+    when = f" (run {run.id}, {local_time(run.updated_at)})" if run else ""
     out(f"{name}: {health.status}{when}")
     for finding in health.findings:
         out(f"  {'❌' if finding.broken else '⚠️ '} {with_flags(' '.join(finding.message.split()))}")

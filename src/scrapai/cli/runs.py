@@ -9,6 +9,7 @@ from scrapai.cli.output import out, print_json, remark, table
 from scrapai.cli.reports import label
 from scrapai.cli.show import print_held
 from scrapai.cli.summary import duration, percent, run_as_json, run_summary
+from scrapai.wording import local_time
 
 if TYPE_CHECKING:
     from scrapai.store.frontier.queue import FailedUrl
@@ -73,7 +74,7 @@ def _row(spider: "Spider", run: "Run") -> list[object]:
         run.id,
         label(spider),
         run.state + ", held" * bool(stats.holds) + f" ({run.kind})" * (run.kind != "crawl"),
-        f"{run.started_at.astimezone():%Y-%m-%d %H:%M}",
+        local_time(run.started_at),
         duration(run.seconds),
         f"{stats.counts.done:,}",
         f"{stats.counts.items:,}",

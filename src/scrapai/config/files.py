@@ -34,7 +34,7 @@ def read_document(source: str) -> Any:
     """The JSON, TOML or YAML in a file, or on standard input for `-`."""
     name = "standard input" if source == "-" else source
     text = _FENCE.sub(r"\1\2", read_text(source, name))
-    parse = _BY_SUFFIX.get(Path(source).suffix.lower()) or _by_first_line(text)
+    parse = PARSERS_BY_SUFFIX.get(Path(source).suffix.lower()) or _by_first_line(text)
     data = parse(text, name)
     if data is None or (data == {} and parse is parse_toml):
         raise ScrapaiError(f"{name} is empty.")
@@ -142,7 +142,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-_BY_SUFFIX = {
+PARSERS_BY_SUFFIX = {
     **dict.fromkeys((".json", ".json5", ".jsonc"), parse_json),
     **dict.fromkeys((".yaml", ".yml"), _parse_yaml),
     ".toml": parse_toml,

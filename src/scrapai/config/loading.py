@@ -12,7 +12,7 @@ from scrapai.config.base import Leniency, SkippableError, validate
 from scrapai.config.credentials import refuse_api_keys
 from scrapai.config.dialects.choice import translate
 from scrapai.config.dialects.translation import Options
-from scrapai.config.files import _BY_SUFFIX, read_document
+from scrapai.config.files import PARSERS_BY_SUFFIX, read_document
 from scrapai.config.spider import SpiderConfig
 from scrapai.errors import ConfigError, ScrapaiError
 
@@ -33,7 +33,7 @@ def config_files(source: str) -> list[str]:
         raise ScrapaiError(f"Cannot read {source}: {error.strerror}") from None
     # Editors and macOS leave hidden files, such as `._shop.json`, beside the real ones.
     visible = (path for path in listed if not path.name.startswith(".") and not path.is_dir())
-    if found := [str(path) for path in visible if path.suffix.lower() in _BY_SUFFIX]:
+    if found := [str(path) for path in visible if path.suffix.lower() in PARSERS_BY_SUFFIX]:
         return found
     raise ScrapaiError(
         f"The folder {source} has no JSON, TOML or YAML file. Its subfolders are not searched."

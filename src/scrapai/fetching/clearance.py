@@ -64,7 +64,7 @@ class Clearance:
                 if not is_challenge(response):
                     host.passes, host.failures = host.passes + 1, 0
                     return response
-                # One page that is barred for good must not put off renewal for the others.
+                # One page that is blocked for good must not put off renewal for the others.
                 host.failures += 1
                 if host.failures > 1:
                     host.hopeless_until = time.monotonic() + _PAUSE_AFTER_FAILURE

@@ -30,12 +30,7 @@ _MAYBE_HIDDEN = "[hidden], [style], " + ", ".join(f".{name}" for name in sorted(
 _SHADOW = "template[shadowrootmode], template[shadowroot]"
 _LINKING = "[href], [src], img"
 _LAZY_SOURCES = (
-    "data-src",
-    "data-lazy-src",
-    "data-original",
-    "data-lazy",
-    "data-lazyload",
-    "data-echo",
+    *("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-echo"),
 )
 _LAZY_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
 _PLACEHOLDER = re.compile(

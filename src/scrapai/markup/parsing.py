@@ -11,19 +11,8 @@ from turbohtml.detect import Detection, detect  # It also registers the `whatwg-
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 _COUNTRY = re.compile(r"https?://[^/?#]*\.([a-z]{2})(?::\d+)?(?:/|$)")
 _VOID = {
-    "area",
-    "base",
-    "br",
-    "col",
-    "embed",
-    "hr",
-    "img",
-    "input",
-    "link",
-    "meta",
-    "source",
-    "track",
-    "wbr",
+    *("area", "base", "br", "col", "embed", "hr", "img"),
+    *("input", "link", "meta", "source", "track", "wbr"),
 }
 # Scripts, styles and comments are matched only to pass over them.
 _XML_ONLY = re.compile(

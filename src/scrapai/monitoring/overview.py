@@ -9,14 +9,13 @@ from datetime import datetime
 from typing import NamedTuple, Self
 
 from scrapai.errors import ConfigError, ScrapaiError, StoreError
-from scrapai.monitoring.health import Finding, Health, assess
+from scrapai.monitoring.health import WORST_FIRST, Finding, Health, assess
 from scrapai.store.database import Database
 from scrapai.store.overview import count_items, spider_states
 from scrapai.store.queued import scheduled_spiders
 from scrapai.store.runs import Run, list_runs
 from scrapai.store.spiders import Spider, load_config
 
-_WORST_FIRST = ("broken", "needs attention", "never run", "ok", "unknown")
 _TREND_RUNS = 20
 # Some findings come with time alone, such as a schedule that is overdue.
 _FRESH_SECONDS = 300.0
@@ -119,7 +118,7 @@ class StatusCache:
                 items = max(status.items, run.stats.counts.added)
                 status = replace(status, items=items, last_run=RunSummary.of(run))
             found.append(status)
-        return sorted(found, key=lambda one: (_WORST_FIRST.index(one.status), not one.active))
+        return sorted(found, key=lambda one: (WORST_FIRST.index(one.status), not one.active))
 
     def _age(self, spider_id: int) -> float:
         judged = self._judged.get(spider_id)

@@ -22,43 +22,13 @@ MAX_PIECES = 1000
 
 UNREAD = UNSEEN | {"noscript", "svg"}
 _CENTS_NAMES = {
-    "cents",
-    "cent",
-    "decimal",
-    "decimals",
-    "dec",
-    "fraction",
-    "fractional",
-    "frac",
-    "minor",
-    "mantissa",
-    "pence",
-    "pennies",
-    "penny",
-    "centavos",
-    "centimes",
-    "superscript",
-    "sup",
-    "super",
+    *("cents", "cent", "decimal", "decimals", "dec", "fraction"),
+    *("fractional", "frac", "minor", "mantissa", "pence", "pennies"),
+    *("penny", "centavos", "centimes", "superscript", "sup", "super"),
 }
 _OTHER_SUMS = {
-    "save",
-    "saving",
-    "savings",
-    "shipping",
-    "delivery",
-    "unit",
-    "tax",
-    "vat",
-    "net",
-    "excl",
-    "excluding",
-    "installment",
-    "installments",
-    "monthly",
-    "member",
-    "tier",
-    "deposit",
+    *("save", "saving", "savings", "shipping", "delivery", "unit", "tax", "vat", "net", "excl"),
+    *("excluding", "installment", "installments", "monthly", "member", "tier", "deposit"),
 }
 _SPOKEN = re.compile(r"sr-only|visually-?hidden|screen-?reader|offscreen", re.I)
 _SPOKEN_FILLER = re.compile(r"(?:\s|\+|dollars?|euros?|and|cents?)*", re.I)

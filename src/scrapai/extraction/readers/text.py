@@ -2,14 +2,14 @@
 
 import html
 import re
-from collections.abc import Iterator
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import Any
 from urllib.parse import urlsplit
 
 from turbohtml import Element
 
 from scrapai.markup.text import squish
+from scrapai.markup.tree import lineage
 from scrapai.processors.values import json_ready
 
 _NO_VALUE = ("", "null", "none", "undefined", "n/a", "-")
@@ -43,13 +43,6 @@ def overlap(text: str, other: str) -> float:
     if ours and letters(text) in letters(other):
         return 1
     return len(ours.intersection(words(other))) / (len(ours) or 1)
-
-
-def lineage(element: Element, most: int | None = None) -> Iterator[Element]:
-    """The element, then its ancestors."""
-    yield element
-    ancestors = (node for node in element.ancestors if isinstance(node, Element))
-    yield from islice(ancestors, None if most is None else most - 1)
 
 
 def outermost_wrapper(element: Element) -> Element:

@@ -35,8 +35,8 @@ from scrapai.inference.learn.target import Kind
 from scrapai.inference.places import Spec, scope_of
 from scrapai.inference.rows import sample_of
 from scrapai.inference.url_patterns import unpaged
-from scrapai.inference.words import lineage
 from scrapai.markup.tables import distinct
+from scrapai.markup.tree import lineage
 from scrapai.routing.reader import Reader
 
 _MOST_PAGES = 20

@@ -16,10 +16,11 @@ from scrapai.inference.learn.naming import field_name, name_of
 from scrapai.inference.learn.target import Wanted
 from scrapai.inference.places import Spec
 from scrapai.inference.search import own_text
-from scrapai.inference.words import label_of, lineage
+from scrapai.inference.words import label_of
 from scrapai.markup import Element
 from scrapai.markup.selectors import compile_css
 from scrapai.markup.text import all_text, squish
+from scrapai.markup.tree import lineage
 from scrapai.urls import resolve
 
 Take = Literal["value", "link", "list"]

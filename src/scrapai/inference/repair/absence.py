@@ -7,11 +7,11 @@ from typing import Any
 from scrapai.extraction.scope import Scope
 from scrapai.inference.examples import Example
 from scrapai.inference.repair.evidence import Sample
-from scrapai.inference.repair.findings import shown
 from scrapai.inference.rows import sample_of
 from scrapai.inference.words import words_in
 from scrapai.markup.text import all_text, squish
 from scrapai.processors.values import as_list
+from scrapai.wording import quoted
 
 _MOST_EXAMINED = 10
 _TELLING_CHARACTERS = 4
@@ -26,7 +26,7 @@ def still_shown(samples: Sequence[Sample]) -> Any:
 
 def why_absent(samples: Sequence[Sample]) -> str:
     if (value := still_shown(samples)) is not None:
-        example = shown(value)
+        example = quoted(value)
         return f"values such as {example} are still on the pages, but no field reads them alone"
     examined = _examined(samples)
     if 2 * sum(_share_in(s.earlier[0], _text(s.scope)) > 0 for s in examined) > len(examined):
@@ -58,7 +58,7 @@ def other_pages(scopes: Sequence[Scope]) -> str:
     """The reason where the pages have nothing of their items, as when the site is down."""
     titles = Counter(map(_title, scopes))
     ((title, count),) = titles.most_common(1)
-    sample = f", such as {shown(title)}" * bool(title and (count > 1 or len(scopes) == 1))
+    sample = f", such as {quoted(title)}" * bool(title and (count > 1 or len(scopes) == 1))
     return f"the site sent pages with none of the items' values{sample}"
 
 

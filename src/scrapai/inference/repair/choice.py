@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from scrapai.inference.repair.evidence import Evidence, described
 from scrapai.inference.repair.findings import NoMatchError, UnsureError
 from scrapai.inference.repair.objections import SLACK, echoes, objection
-from scrapai.inference.words import lineage
+from scrapai.markup.tree import lineage
 
 
 def best_of(tried: Sequence[Evidence], admits: Callable[[Evidence], bool]) -> Evidence:

@@ -17,12 +17,13 @@ from scrapai.inference.places import Spec
 from scrapai.inference.repair.absence import still_shown
 from scrapai.inference.repair.baseline import Alarms, Group, last_good_era, without_files
 from scrapai.inference.repair.evidence import Evidence, Sample
-from scrapai.inference.repair.findings import Finding, UnsureError, shown
+from scrapai.inference.repair.findings import Finding, UnsureError
 from scrapai.inference.repair.misreading import NEARLY_ALL, shows_misreading
 from scrapai.inference.repair.pairing import Row, is_telling, pair
 from scrapai.inference.repair.replacements import View
 from scrapai.inference.repair.search import Search
 from scrapai.inference.rows import Rows
+from scrapai.wording import quoted
 
 BROKEN = 0.8
 """The share of its values that a field must have lost to count as broken, mended or not."""
@@ -172,7 +173,7 @@ class Level:
                 return True
             return one.first.now is not None and shows_misreading(old, one)
 
-        problem = f"it gives {shown(example.now)} where it gave {shown(example.earlier[0])}"
+        problem = f"it gives {quoted(example.now)} where it gave {quoted(example.earlier[0])}"
         broken = [one for one in samples if one.earlier and not one.is_kept]
         finding = self._replace(name, problem, broken, samples, admits)
         if finding.new or is_held:

@@ -1,11 +1,9 @@
 """What `repair` reports about one broken part of a config."""
 
-import json
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from scrapai.inference.places import Spec
-from scrapai.terminal import shorten
 
 Kind = Literal["field", "doubt", "rows", "link", "pagination", "rule"]
 """A `doubt` is a field that seems to read the wrong thing, though no crawl has held its values."""
@@ -40,8 +38,3 @@ class UnsureError(Exception):
 
 class NoMatchError(UnsureError):
     """No field gives enough of the earlier values."""
-
-
-def shown(value: Any) -> str:
-    """Quote a scraped value for a message."""
-    return shorten(json.dumps(value, ensure_ascii=False), 60)

@@ -10,8 +10,9 @@ from scrapai.inference.examples import key_of
 from scrapai.inference.old_prices import amount_in
 from scrapai.inference.repair.absence import still_shown
 from scrapai.inference.repair.evidence import Evidence, names
-from scrapai.inference.words import is_aside, lineage, words_around, words_on
+from scrapai.inference.words import is_aside, words_around, words_on
 from scrapai.markup import Element
+from scrapai.markup.tree import lineage
 
 NEARLY_ALL = 0.9
 

@@ -11,7 +11,6 @@ from scrapai.inference.conversions import CURRENCY
 from scrapai.inference.examples import Example, key_of
 from scrapai.inference.old_prices import amount_in, is_former
 from scrapai.inference.repair.evidence import AGREEMENT, Evidence, Sample, names
-from scrapai.inference.repair.findings import shown
 from scrapai.inference.rows import sample_of
 from scrapai.inference.search import fold
 from scrapai.inference.selectors import LD_JSON
@@ -20,6 +19,7 @@ from scrapai.markup import Element
 from scrapai.processors.ldjson import Graph, types_of
 from scrapai.processors.numbers.old_prices import says_former
 from scrapai.processors.values import as_list
+from scrapai.wording import quoted
 
 SLACK = 0.02
 """The share of the samples that may be odd without meaning anything."""
@@ -143,7 +143,7 @@ def _fitted_pattern(one: Evidence) -> str | None:
     has_rival = one.is_amount and len(CURRENCY.findall(raw)) > 1 and not says_former(raw)
     if is_label and not has_rival:
         return None
-    return f"the page now says {shown(raw)}, of which the earlier value is only a part"
+    return f"the page now says {quoted(raw)}, of which the earlier value is only a part"
 
 
 def _rest(one: Evidence, index: int) -> str:
@@ -166,11 +166,11 @@ def _stale_copy(one: Evidence) -> str | None:
     if fold(str(one.value)) in map(fold, declared):
         return None
     if declared and not one.is_amount:
-        return f"the page's JSON-LD now gives {shown(declared[0])} as its {one.name}"
+        return f"the page's JSON-LD now gives {quoted(declared[0])} as its {one.name}"
     is_address = Example("", one.value).is_url
     is_apart = any(is_aside(element, one.name, scope.node()) for element in one.elements)
     if is_apart or not (one.is_visible or is_address):
-        return f"nothing there says that {shown(one.value)} is still the page's {one.name}"
+        return f"nothing there says that {quoted(one.value)} is still the page's {one.name}"
     return None
 
 
@@ -192,7 +192,7 @@ def _other_things(one: Evidence) -> str | None:
     if count <= max(SLACK * len(one.due), 0 if len(one.due) < 20 else 1):
         return None
     now, then = one.trial.values[odd[0]], one.samples[odd[0]].earlier[0]
-    return f"in places it reads something else: {shown(now)} where {shown(then)} was"
+    return f"in places it reads something else: {quoted(now)} where {quoted(then)} was"
 
 
 def _is_misread(one: Evidence, index: int) -> bool:

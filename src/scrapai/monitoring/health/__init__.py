@@ -17,7 +17,10 @@ from scrapai.store.queued import scheduled_spiders
 from scrapai.store.runs import Run, list_runs
 from scrapai.store.spiders import Spider, load_config
 
-__all__ = ["Finding", "Health", "Trend", "assess"]
+__all__ = ["WORST_FIRST", "Finding", "Health", "Trend", "assess"]
+
+WORST_FIRST = ("broken", "needs attention", "never run", "ok", "unknown")
+"""The statuses of a spider. It is `unknown` in an overview that had no time to assess it."""
 
 # A hold does not lapse, so forgetting older runs cannot make a held spider look healthy.
 _MOST_RUNS = 500

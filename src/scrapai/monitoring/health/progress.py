@@ -7,6 +7,7 @@ from itertools import takewhile
 from scrapai.monitoring.health.findings import Finding
 from scrapai.store.queued import Scheduled
 from scrapai.store.runs import Run
+from scrapai.wording import local_time
 
 _MANY_STARTS = 3
 _LONG = timedelta(hours=24)
@@ -47,6 +48,6 @@ def overdue(schedule: Scheduled, last: Run | None) -> Iterator[Finding]:
         return
     interval = (schedule.next_time(due) or due) - due
     if datetime.now(UTC) > due + min(max(interval, _LEAST_GRACE), _MOST_GRACE):
-        message = f"its crawl was due at {due.astimezone():%Y-%m-%d %H:%M}, and has not run"
+        message = f"its crawl was due at {local_time(due)}, and has not run"
         advice = "Schedules need `scrapai serve`, or a worker with beat, to be running."
         yield Finding("overdue", message, last.id if last else None, advice=advice)

@@ -7,6 +7,7 @@ from scrapai.monitoring.health.findings import Finding, Kind
 from scrapai.monitoring.health.samples import is_whole
 from scrapai.records import Verdict
 from scrapai.store.runs import Run
+from scrapai.wording import plural
 
 # Fewer pages than this come and go on any site.
 _SEVERAL = 3
@@ -63,7 +64,7 @@ def _access(name: str, crawls: Sequence[Run], lacking: bool) -> Iterator[Finding
             broken = severe and 2 * counts.of(verdict) >= lost and not reached
             what = meaning if broken else "some pages were given up on"
             advice = (
-                f"Gave up on {lost:,} page{'s' * (lost > 1)}. "
+                f"Gave up on {plural(lost, 'page')}. "
                 f"See `scrapai runs {name} --failed`, and `scrapai crawl {name} --retry-failed`."
             )
             yield Finding(kind, f"{what}: {share(verdict)}", run.id, broken, advice=advice)

@@ -8,8 +8,9 @@ from turbohtml import Element
 
 from scrapai.extraction.readers.article.byline import byline
 from scrapai.extraction.readers.article.declared import Declared
-from scrapai.extraction.readers.text import lineage, names_of, size
+from scrapai.extraction.readers.text import names_of, size
 from scrapai.markup.text import squish
+from scrapai.markup.tree import lineage
 
 _META = (
     "citation_author",

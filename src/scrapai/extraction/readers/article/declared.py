@@ -10,8 +10,9 @@ from turbohtml import Document, Element
 
 from scrapai.extraction.readers.article.pruning import COMMENTS
 from scrapai.extraction.readers.meta import JSON_LD, Meta
-from scrapai.extraction.readers.text import lineage, listed
+from scrapai.extraction.readers.text import listed
 from scrapai.markup.text import squish
+from scrapai.markup.tree import lineage
 from scrapai.processors.ldjson import Graph
 from scrapai.processors.values import json_ready
 

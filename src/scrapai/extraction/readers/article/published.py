@@ -15,27 +15,11 @@ from scrapai.processors import Context
 
 _PARSE = compile_chain([{"type": "parse_datetime"}], "published_date")
 _META = (
-    "article:published_time",
-    "og:article:published_time",
-    "og:published_time",
-    "article:published",
-    "article.published",
-    "datepublished",
-    "parsely-pub-date",
-    "citation_publication_date",
-    "citation_date",
-    "dc.date.issued",
-    "dcterms.issued",
-    "pubdate",
-    "publishdate",
-    "publish-date",
-    "publish_date",
-    "publication_date",
-    "sailthru.date",
-    "dcterms.created",
-    "dcterms.date",
-    "dc.date",
-    "date",
+    *("article:published_time", "og:article:published_time", "og:published_time"),
+    *("article:published", "article.published", "datepublished", "parsely-pub-date"),
+    *("citation_publication_date", "citation_date", "dc.date.issued", "dcterms.issued"),
+    *("pubdate", "publishdate", "publish-date", "publish_date", "publication_date"),
+    *("sailthru.date", "dcterms.created", "dcterms.date", "dc.date", "date"),
 )
 _META_NAME = re.compile(r"publi\w*[_.:-](?:on|at|date|time)$|(?:date|first)[_.:-]?(?:publi|creat)")
 _MARKED = "[itemprop~=datePublished], time[pubdate], time.published, abbr.published"

@@ -5,7 +5,8 @@ from itertools import takewhile
 
 from turbohtml import Element
 
-from scrapai.extraction.readers.text import lineage, size, unlinked_size
+from scrapai.extraction.readers.text import size, unlinked_size
+from scrapai.markup.tree import lineage
 
 _BLOCKS = "p, div, section, article, ul, ol, dl, table, blockquote, pre, figure, h1, h2, h3, h4"
 _PARAGRAPHS = f"p, div:not(:has({_BLOCKS}))"

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from scrapai.extraction.readers.product import words
 from scrapai.extraction.readers.product.stated import Statement
 from scrapai.extraction.readers.product.view import Line, View
-from scrapai.extraction.readers.text import lineage, names_of
+from scrapai.extraction.readers.text import names_of
 from scrapai.markup import Element
+from scrapai.markup.tree import lineage
 
 _STOCK_NAME = re.compile(r"stock|availab|sold|inventory", re.I)
 # One size or colour may be sold out while the product is not.

@@ -5,8 +5,9 @@ from collections.abc import Container, Sequence
 
 from scrapai.extraction.readers.product.shown import Shown
 from scrapai.extraction.readers.product.view import View
-from scrapai.extraction.readers.text import lineage, names_of
+from scrapai.extraction.readers.text import names_of
 from scrapai.markup import Element
+from scrapai.markup.tree import lineage
 
 DEEPEST_CUT = 20
 """A price is never less than a twentieth of the one that it replaced."""

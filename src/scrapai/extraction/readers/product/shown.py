@@ -8,9 +8,10 @@ from scrapai.extraction.amounts import amount_text
 from scrapai.extraction.readers.product import words
 from scrapai.extraction.readers.product.amounts import written_amount
 from scrapai.extraction.readers.product.view import Line, View
-from scrapai.extraction.readers.text import lineage, names_of
+from scrapai.extraction.readers.text import names_of
 from scrapai.markup import Element
 from scrapai.markup.text import squish
+from scrapai.markup.tree import lineage
 from scrapai.processors.numbers.old_prices import FORMER_LABEL, SURE_LABEL, is_struck, says_former
 
 _CURRENT_NAME = re.compile(

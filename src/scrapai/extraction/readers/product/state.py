@@ -17,17 +17,8 @@ _AMOUNT = ("amount", "value", "current", "final")
 _REGULAR = ("compareatprice", "regularprice", "listprice", "originalprice", "oldprice", "wasprice")
 _CURRENCY = ("currency", "currencycode", "pricecurrency")
 _STOCK = (
-    "available",
-    "isavailable",
-    "instock",
-    "isinstock",
-    "availableforsale",
-    "availability",
-    "stockstatus",
-    "stock",
-    "stockquantity",
-    "stocklevel",
-    "inventoryquantity",
+    *("available", "isavailable", "instock", "isinstock", "availableforsale", "availability"),
+    *("stockstatus", "stock", "stockquantity", "stocklevel", "inventoryquantity"),
 )
 _SKU = ("sku", "productsku", "articlenumber", "itemnumber", "productcode")
 _GTIN = ("gtin", "gtin13", "ean", "upc", "barcode")

@@ -22,16 +22,8 @@ _OTHERS = frozenset(
 )
 _GTINS = ("gtin", "gtin13", "gtin12", "gtin14", "gtin8", "isbn")
 _IN_STOCK = (
-    "instock",
-    "limitedavailability",
-    "onlineonly",
-    "instoreonly",
-    "preorder",
-    "presale",
-    "backorder",
-    "madetoorder",
-    "available",
-    "availablefororder",
+    *("instock", "limitedavailability", "onlineonly", "instoreonly", "preorder"),
+    *("presale", "backorder", "madetoorder", "available", "availablefororder"),
 )
 _OUT_OF_STOCK = ("outofstock", "soldout", "discontinued", "oos", "unavailable", "notavailable")
 _FORMER = re.compile(r"ListPrice|Strikethrough|MSRP|SRP|RegularPrice", re.I)

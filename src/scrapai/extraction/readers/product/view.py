@@ -12,10 +12,11 @@ from scrapai.extraction.readers.product.words import (
     OUT_OF_STOCK,
     WAITING_LIST,
 )
-from scrapai.extraction.readers.text import letters, lineage, outermost_wrapper, overlap
+from scrapai.extraction.readers.text import letters, outermost_wrapper, overlap
 from scrapai.markup import Element, Node, Text
 from scrapai.markup.display import is_hidden
 from scrapai.markup.text import all_text, squish
+from scrapai.markup.tree import lineage
 from scrapai.processors.numbers.old_prices import striking_selectors
 
 _HEADINGS = (
