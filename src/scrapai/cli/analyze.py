@@ -8,8 +8,9 @@ import click
 
 from scrapai.cli.options import NEEDS_ATTENTION, client, common_options, json_option
 from scrapai.cli.output import out, print_json, remark, table
-from scrapai.cli.page_source import page_options, read_page, remember
+from scrapai.cli.page_source import page_options, read_page
 from scrapai.terminal import shorten
+from scrapai.wording import quoted
 
 _WIDTH = 70
 
@@ -36,6 +37,8 @@ def command(
 
     PAGE is a URL, a file, or - for standard input. Without it, the page last analyzed.
     """
+    from scrapai.inference.analyze.last_page import save_last_page
+
     if selector is not None and text is not None:
         raise click.UsageError("Give --test or --find-text, not both.")
     if text is not None and not text.strip():
@@ -45,7 +48,7 @@ def command(
     report = dict(jobs.analyze(page, selector=selector, text=text, limit=limit))
     if source is not None:
         try:
-            remember(page)
+            save_last_page(page)
         except OSError as error:
             remark(f"⚠️  Could not keep the page for next time: {error}")
     show = _show_matches if selector else _show_fields if text else _show_overview
@@ -63,7 +66,7 @@ def _show_matches(report: dict[str, Any]) -> None:
     out(f"{count} match{'' if count == 1 else 'es'} for {report['selector']}")
     for number, match in enumerate(found, 1):
         # Quoted, because the spacing around a value decides whether it needs `strip`.
-        out(f"{number:3}. {shorten(json.dumps(match['value'], ensure_ascii=False), 200)}")
+        out(f"{number:3}. {quoted(match['value'], 200)}")
         if "html" in match:
             out(f"     {_brief(match['html'], 200)}")
     if count > len(found):

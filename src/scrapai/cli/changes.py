@@ -11,11 +11,12 @@ import click
 from scrapai.cli.options import client, common_options, json_option, project_option
 from scrapai.cli.output import remark
 from scrapai.terminal import printable, shorten
+from scrapai.wording import quoted
 
 if TYPE_CHECKING:
     from scrapai.monitoring.changes import Change
 
-_LONGEST_VALUE = 100
+LONGEST_VALUE = 100
 
 
 @click.command("changes")
@@ -85,25 +86,19 @@ def _lines(changes: Iterable["Change"], named: bool) -> Iterator[str]:
         owner = f"{change.spider}  " if named else ""
         yield f"{change.change:<8} {owner}{item_line(change.url, change.item)}\n"
         for name, old, new in change.fields:
-            yield f"           {' '.join(name.split())}: {_difference(_text(old), _text(new))}\n"
+            yield f"           {' '.join(name.split())}: {_difference(old, new)}\n"
 
 
 def item_line(url: str, item: dict[str, Any]) -> str:
     """Rows share a URL, so a value helps to tell which is meant."""
-    return f"{url}  {quoted(next((value for value in item.values() if value), None))}"
+    first = next((value for value in item.values() if value), None)
+    return f"{url}  {quoted(first, LONGEST_VALUE)}"
 
 
-def quoted(value: Any) -> str:
-    return shorten(_text(value), _LONGEST_VALUE)
-
-
-def _text(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _difference(old: str, new: str) -> str:
+def _difference(before: Any, after: Any) -> str:
     """Long values are shown from just before where they part."""
+    old, new = (json.dumps(value, ensure_ascii=False) for value in (before, after))
     same = next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), 0)
-    if max(len(old), len(new)) > _LONGEST_VALUE and same > 30:
+    if max(len(old), len(new)) > LONGEST_VALUE and same > 30:
         old, new = "…" + old[same - 20 :], "…" + new[same - 20 :]
-    return f"{shorten(old, _LONGEST_VALUE)} → {shorten(new, _LONGEST_VALUE)}"
+    return f"{shorten(old, LONGEST_VALUE)} → {shorten(new, LONGEST_VALUE)}"

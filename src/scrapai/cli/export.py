@@ -8,6 +8,7 @@ import click
 from scrapai.cli.options import client, common_options, project_option
 from scrapai.cli.output import remark
 from scrapai.formats import FORMATS
+from scrapai.wording import plural
 
 
 @click.command("export")
@@ -51,4 +52,4 @@ def command(
     for text in remarks:
         remark(text)
     place = "standard output" if output == "-" else output
-    remark(f"✅ Exported {count:,} item{'' if count == 1 else 's'} to {place}")
+    remark(f"✅ Exported {plural(count, 'item')} to {place}")

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scrapai.cli.changes import item_line, json_list, quoted
+from scrapai.cli.changes import LONGEST_VALUE, item_line, json_list
 from scrapai.cli.options import client, common_options, json_option, project_option
 from scrapai.cli.output import remark
 from scrapai.terminal import printable
+from scrapai.wording import local_time, quoted
 
 if TYPE_CHECKING:
     from scrapai.monitoring.history import ItemHistory, Point
@@ -61,7 +62,7 @@ def _as_json(history: "ItemHistory") -> dict[str, Any]:
 def _lines(history: "ItemHistory", whole: bool) -> Iterator[str]:
     yield f"{item_line(history.url, history.item)}\n"
     if not (whole or history.has_changed):
-        yield f"  No change since {history.first_seen.astimezone():%Y-%m-%d %H:%M}.\n"
+        yield f"  No change since {local_time(history.first_seen)}.\n"
     for name, points in history.fields.items():
         if len(points) == 1 and not whole:
             continue
@@ -70,8 +71,8 @@ def _lines(history: "ItemHistory", whole: bool) -> Iterator[str]:
         if earlier := len(points) - len(shown):
             yield f"    … {earlier:,} earlier; --field shows them all\n"
         for point in shown:
-            value = "gone" if point.gone else quoted(point.value)
-            yield f"    {point.at.astimezone():%Y-%m-%d %H:%M}  {value}\n"
+            value = "gone" if point.gone else quoted(point.value, LONGEST_VALUE)
+            yield f"    {local_time(point.at)}  {value}\n"
 
 
 def _summary(points: Sequence["Point"]) -> str:

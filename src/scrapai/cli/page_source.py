@@ -1,16 +1,13 @@
 """The page that a command line names: a URL, a file or standard input."""
 
-import json
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from scrapai.cli.options import F, project_option
 from scrapai.cli.output import remark, start_logging
-from scrapai.errors import ScrapaiError
 
 if TYPE_CHECKING:
     from scrapai.client import Client
@@ -70,47 +67,13 @@ def page_options(command: F) -> F:
 def read_page(client: "Client", source: str | None, options: dict[str, Any]) -> "Page":
     """`options` are the values of `page_options`. With no `source`, it is the last page."""
     from scrapai.extraction.rendering import EMPTY_SHELL, is_empty_shell
+    from scrapai.inference.analyze.last_page import load_last_page
 
     start_logging()
     given: Any = sys.stdin.buffer if source == "-" else source
     if source is None:
-        given = last_page(options["url"], options["encoding"])
+        given = load_last_page(options["url"], options["encoding"])
     page = client.read_page(given, **options)
     if is_empty_shell(page):
         remark(f"⚠️  {EMPTY_SHELL}")
     return page
-
-
-def _last_page_file() -> Path:
-    from platformdirs import user_cache_path
-
-    return user_cache_path("scrapai") / "last-page"
-
-
-def remember(page: "Page") -> None:
-    """Keep `page` for `last_page`, readable by its owner alone."""
-    from tempfile import NamedTemporaryFile
-
-    path = _last_page_file()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    keys = ("url", "content_type", "encoding", "json_requests")
-    facts = {key: getattr(page, key, None) for key in keys}
-    body = page.body.encode() if isinstance(page.body, str) else page.body
-    with NamedTemporaryFile(dir=path.parent, delete=False) as file:
-        file.write(json.dumps(facts).encode() + b"\n" + body)
-    Path(file.name).replace(path)
-
-
-def last_page(url: str | None = None, encoding: str | None = None) -> "Page":
-    from scrapai.extraction.page import Page
-    from scrapai.extraction.rendering import RenderedPage
-
-    try:
-        line, _, body = _last_page_file().read_bytes().partition(b"\n")
-        facts = json.loads(line)
-        kind, encoding = facts["content_type"], encoding or facts["encoding"]
-        page = Page(body, url or facts["url"], content_type=kind, encoding=encoding)
-        recorded = facts.get("json_requests")
-        return page if recorded is None else RenderedPage(page, recorded)
-    except (OSError, ValueError, LookupError, TypeError):
-        raise ScrapaiError("No page has been analyzed yet. Name one: scrapai analyze URL") from None

@@ -5,15 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scrapai.cli.options import (
-    NEEDS_ATTENTION,
-    client,
-    common_options,
-    json_option,
-)
+from scrapai.cli.options import NEEDS_ATTENTION, client, common_options, json_option
 from scrapai.cli.output import out, print_json, remark, start_logging
 from scrapai.cli.page_source import fetch_options
 from scrapai.terminal import shorten
+from scrapai.wording import quoted
 
 if TYPE_CHECKING:
     from scrapai.monitoring.preview import Record
@@ -75,4 +71,4 @@ def _text(value: Any) -> str:
     """As JSON, which shows types, spaces and line breaks."""
     if isinstance(value, str):
         return json.dumps(shorten(value, _LONGEST_VALUE), ensure_ascii=False)
-    return shorten(json.dumps(value, ensure_ascii=False), _LONGEST_VALUE)
+    return quoted(value, _LONGEST_VALUE)

@@ -20,6 +20,7 @@ from scrapai.cli.options import (
 )
 from scrapai.cli.output import out, print_json, remark, table, warn
 from scrapai.errors import ConfigError, ScrapaiError
+from scrapai.wording import local_time, plural
 
 if TYPE_CHECKING:
     from scrapai.client.spiders import Imported
@@ -128,7 +129,7 @@ def _print_many(imported: list["Imported"], project: str) -> None:
         _print_warnings([f"{one.spider.name}: {warning}" for warning in one.warnings])
         out(f"{'Updated' if one.existed else 'Added'} {one.spider.name}")
         _print_effects(one)
-    out(f"✅ {_spiders(len(imported))} imported into project '{project}'.")
+    out(f"✅ {plural(len(imported), 'spider')} imported into project '{project}'.")
 
 
 def _print_effects(imported: "Imported") -> None:
@@ -149,10 +150,6 @@ def _schedule(cron: str, zone: str | None) -> str:
     return f"{' '.join(cron.split())} ({zone or 'UTC'})"
 
 
-def _spiders(count: int) -> str:
-    return f"{count:,} spider{'s' * (count != 1)}"
-
-
 @command.command()
 @_files_argument
 @_dialect_options
@@ -167,10 +164,6 @@ def validate(files: tuple[str, ...], **options: Any) -> None:
     for loaded in found:
         _print_warnings(loaded.warnings)
         out(f"✅ Spider '{loaded.config.name}' is valid.")
-
-
-def _local(moment: datetime) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
 
 
 @command.command("list")
@@ -195,7 +188,7 @@ def list_(project: str | None, long: bool, as_json: bool) -> None:
     for spider in found:
         out(
             f"  • {spider.name} [{spider.project}] (Active: {spider.active}) - "
-            f"Created: {_local(spider.created_at)}, Updated: {_local(spider.updated_at)}"
+            f"Created: {local_time(spider.created_at)}, Updated: {local_time(spider.updated_at)}"
         )
         if spider.source_url:
             out(f"    Source: {spider.source_url}")
@@ -212,7 +205,7 @@ def _print_summaries(summaries: list["SpiderSummary"], as_json: bool) -> None:
             one.spider.name,
             one.spider.project,
             f"{one.items:,}",
-            _local(one.last_run_at) if one.last_run_at else "never",
+            local_time(one.last_run_at) if one.last_run_at else "never",
             _next_run(one),
             _schedule(one.schedule, one.timezone) if one.schedule else "",
         )
@@ -224,7 +217,7 @@ def _print_summaries(summaries: list["SpiderSummary"], as_json: bool) -> None:
 def _next_run(summary: "SpiderSummary") -> str:
     if not summary.next_run:
         return "" if summary.spider.active else "paused"
-    return _local(summary.next_run) + " (due)" * (summary.next_run <= datetime.now(UTC))
+    return local_time(summary.next_run) + " (due)" * (summary.next_run <= datetime.now(UTC))
 
 
 @command.command()
@@ -287,7 +280,7 @@ def export(name: str | None, project: str | None, output: str | None) -> None:
     """
     if output is not None:
         written = client().export_spiders(output, name, project)
-        remark(f"✅ Exported {_spiders(len(written))} to {output}")
+        remark(f"✅ Exported {plural(len(written), 'spider')} to {output}")
     elif name is None:
         raise click.UsageError("Give a NAME, or --project with --output FOLDER.")
     else:

@@ -41,7 +41,6 @@ class Fetched:
     url: str
     """The URL that was asked for. The page has the one that redirects ended at."""
     page: Page | None = None
-    link_header: str = ""
     problem: str | None = None
     """Why there is no page."""
     json_requests: Sequence[JsonRequest] = ()
@@ -205,9 +204,8 @@ class _FetchSpider(Spider):
         if not (kept := step.page):
             return Fetched(first.url, problem=step.reason)
         page = self.reader.page(kept.body, kept.url, kept.headers, kept.fetched_at)
-        link = kept.headers.get("link", "")
         recorded = meta.get("json_requests")
-        return Fetched(first.url, page, link, None, recorded or (), recorded is not None)
+        return Fetched(first.url, page, None, recorded or (), recorded is not None)
 
     async def _send(self, lease: Lease, request: Request) -> Request | Outcome:
         host = self._hosts.setdefault(lease.host, Host(lease.host, self.config.settings))

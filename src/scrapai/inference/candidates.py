@@ -16,9 +16,10 @@ from scrapai.inference.examples import Example, bare
 from scrapai.inference.labels import column_fields, label_paths, trail_selectors
 from scrapai.inference.places import Place, Spec, element_cost, places, spread
 from scrapai.inference.selectors import escape, position_of, tag_of, ways_to, weak_ways_to
-from scrapai.inference.words import TRAIL, lineage, words_in
+from scrapai.inference.words import TRAIL, words_in
 from scrapai.markup import Element
 from scrapai.markup.selectors import compile_css, compile_xpath
+from scrapai.markup.tree import lineage
 
 _BY_POSITION = 6.0
 _MOST_HOLDERS = 300
@@ -218,7 +219,7 @@ def selectors(
 def _list_positions(element: Element, root: Element) -> Iterator[str]:
     """By the position of the list, with that of the item left open."""
     tags: list[str] = []
-    for one in islice(lineage(element), 4):
+    for one in lineage(element, 4):
         if tags:
             yield " > ".join([":scope" if one == root else position_of(one, root), *tags])
         if one == root or not one.tag.isalnum():

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 from scrapai.inference.search import fold
 from scrapai.inference.selectors import selectors_for, steps_for, tag_of
-from scrapai.inference.words import CATEGORY, TRAIL, lineage, words_in, words_on
+from scrapai.inference.words import CATEGORY, TRAIL, words_in, words_on
 from scrapai.markup import Element, Node, Text
 from scrapai.markup.tables import cells_of
 from scrapai.markup.text import UNSEEN, all_text, squish
+from scrapai.markup.tree import lineage
 
 _MAX_LABEL = 40
 _PLAIN_TAG = re.compile(r"[a-z][a-z0-9]*")
@@ -112,7 +112,7 @@ def trail_selectors(element: Element, root: Element, name: str) -> Iterator[tupl
 
     Trails differ in length, so the deepest category is counted from the end.
     """
-    around = list(islice(lineage(element), 6))
+    around = list(lineage(element, 6))
     is_trail = any(words_on(one) & TRAIL for one in around)
     if not is_trail and not (words_in(name) & CATEGORY and element.closest("nav, ol")):
         return

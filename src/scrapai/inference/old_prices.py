@@ -7,9 +7,10 @@ from itertools import islice
 from typing import Any
 
 from scrapai.inference.conversions import CURRENCY, convert, step
-from scrapai.inference.words import label_of, lineage, word_set, words_in, words_on
+from scrapai.inference.words import label_of, word_set, words_in, words_on
 from scrapai.markup import Element, Node, Text
 from scrapai.markup.text import squish
+from scrapai.markup.tree import lineage
 from scrapai.processors import Context
 from scrapai.processors.numbers.old_prices import (
     FORMER_LABEL,
@@ -75,7 +76,7 @@ def _beside(element: Element) -> Iterator[tuple[str, frozenset[str]]]:
     text = squish(element.text)
     for node in islice(element, 8):
         yield from ((one, _words(node)) for one in _AMOUNT.findall(node.text)[:4])
-    *_, outer = (one for one in islice(lineage(element), 4) if squish(one.text) == text)
+    *_, outer = (one for one in lineage(element, 4) if squish(one.text) == text)
     for side in (outer.previous_siblings, outer.next_siblings):
         nodes = (one for one in side if isinstance(one, Element | Text) and one.text.strip())
         for node in islice(nodes, 2):

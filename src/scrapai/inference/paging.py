@@ -10,11 +10,12 @@ from scrapai.inference.labels import normalized, xpath_literal
 from scrapai.inference.search import json_leaves
 from scrapai.inference.selectors import quoted, steps_for, tag_of
 from scrapai.inference.url_patterns import Address, unpaged
-from scrapai.inference.words import lineage, word_set, words_in, words_on
+from scrapai.inference.words import word_set, words_in, words_on
 from scrapai.jsonpath import compile_path
 from scrapai.markup import Element
 from scrapai.markup.selectors import compile_selector
 from scrapai.markup.text import squish
+from scrapai.markup.tree import lineage
 from scrapai.routing.pagination import rel_next
 from scrapai.urls import PAGING_KEY, resolve
 

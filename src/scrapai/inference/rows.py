@@ -19,11 +19,11 @@ from scrapai.inference.selectors import (
     steps_for,
     tag_of,
 )
-from scrapai.inference.words import lineage
 from scrapai.jsonpath import compile_path
 from scrapai.markup import Element
 from scrapai.markup.selectors import compile_css, compile_selector
 from scrapai.markup.text import UNSEEN
+from scrapai.markup.tree import lineage
 from scrapai.processors.values import as_list
 
 T = TypeVar("T")
@@ -68,7 +68,7 @@ def rows_around(scope: Scope, example: Example) -> Iterator[tuple[Rows, int]]:
 
 def _blocks(element: Element, scope: Scope) -> Iterator[tuple[Rows, int]]:
     root = scope.node()
-    for block in islice(lineage(element), _MOST_LEVELS):
+    for block in lineage(element, _MOST_LEVELS):
         if block == root or block.tag in ("body", "head"):
             return
         for members in (one for one in _peer_groups(root, block.tag) if block in one):

@@ -1,12 +1,12 @@
 """What the words in a field's name, and in the markup around a value, say about it."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
 from scrapai.markup import Element, Text
 from scrapai.markup.text import squish
+from scrapai.markup.tree import lineage
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -70,11 +70,6 @@ def label_of(element: Element) -> str:
         if isinstance(node, Element | Text) and (text := squish(node.text)):
             return text if len(text) <= 40 and not re.search(r"\d", text) else ""
     return ""
-
-
-def lineage(element: Element) -> Iterator[Element]:
-    yield element
-    yield from (one for one in element.ancestors if isinstance(one, Element))
 
 
 def is_elsewhere(name: str, words: frozenset[str]) -> bool:

@@ -25,7 +25,6 @@ Browser = Annotated[bool, Field(description="Render the page in Chromium, for sc
 Lender = Annotated[str | None, Field(description="A spider whose login and headers to use.")]
 
 _SAMPLES = 3
-_WORST_FIRST = ("broken", "needs attention", "never run", "ok")
 
 
 class Tools:
@@ -220,8 +219,10 @@ class Tools:
         self, spider: str | None = None, project: str | None = None, offset: Offset = 0
     ) -> Reply:
         """Tell whether one spider, or each, still works and why not. The worst come first."""
+        from scrapai.monitoring.health import WORST_FIRST
+
         found = self._client.health(spider, project)
-        found.sort(key=lambda one: _WORST_FIRST.index(one.status))
+        found.sort(key=lambda one: WORST_FIRST.index(one.status))
         needing = sum(one.needs_attention for one in found)
         return {"needing_attention": needing, **page(map(_health, found), offset, 50, 1000)}
 

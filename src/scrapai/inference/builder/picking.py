@@ -11,7 +11,7 @@ from scrapai.inference.builder.snapshot import image_source
 from scrapai.inference.candidates import Candidate, find_candidates, selectors
 from scrapai.inference.examples import Example
 from scrapai.inference.learn.choice import Choice
-from scrapai.inference.learn.discovery import _text, _typed
+from scrapai.inference.learn.discovery import full_text, typed_column
 from scrapai.inference.learn.naming import field_name, name_of
 from scrapai.inference.learn.target import Wanted
 from scrapai.inference.places import Spec
@@ -68,7 +68,7 @@ def choose_field(
 ) -> Choice:
     """`home` is the page or row that holds the element, and `others` are its like."""
     texts = values_of(element, take, home)
-    typed = [example.value for _, example in _typed(name, [(home, text) for text in texts])]
+    typed = [example.value for _, example in typed_column(name, [(home, text) for text in texts])]
     readings = [typed, texts] if take == "list" else [typed[0], texts[0]]
     for value in readings:
         found = find_candidates(home, Example(name, value))
@@ -92,9 +92,9 @@ def _label_and_text(element: Element) -> tuple[str, str]:
     own = squish(own_text(element))
     if 0 < len(own) <= _SHORT and "\n" in all_text(element):
         blocks = element.select("p, div, ul, table, h1, h2, h3, h4, h5, h6")
-        text = own if any(one.text.strip() for one in blocks) else _text(element)
+        text = own if any(one.text.strip() for one in blocks) else full_text(element)
     else:
-        text = _text(element)
+        text = full_text(element)
     # A title may have a colon too.
     found = None if element.closest("a, h1, h2, h3, h4") else _LABELLED.fullmatch(text)
     return (found[1], found[2]) if found else ("", text)
@@ -111,7 +111,7 @@ def _reads(candidate: Candidate, element: Element, home: Scope) -> bool:
 def _alike(element: Element, root: Element) -> list[Element]:
     """The element and its peers: those at the same path in the nearest list around it."""
     path: list[str] = []
-    for one in islice(lineage(element), 5):
+    for one in lineage(element, 5):
         if one == root or not isinstance(one.parent, Element) or not one.tag.isalnum():
             break
         path.insert(0, one.tag)

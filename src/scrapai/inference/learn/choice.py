@@ -16,9 +16,10 @@ from scrapai.inference.old_prices import is_former
 from scrapai.inference.places import Spec
 from scrapai.inference.selectors import selectors_for
 from scrapai.inference.trial import Trial, run_trial, with_variants
-from scrapai.inference.words import is_aside, is_named, label_of, lineage, words_in, words_on
+from scrapai.inference.words import is_aside, is_named, label_of, words_in, words_on
 from scrapai.markup import Element
 from scrapai.markup.selectors import compile_css
+from scrapai.markup.tree import lineage
 from scrapai.processors.numbers.old_prices import says_former
 from scrapai.processors.values import as_list
 

@@ -20,8 +20,8 @@ from scrapai.inference.places import scope_of
 from scrapai.inference.rows import Template
 from scrapai.inference.selectors import steps_for
 from scrapai.inference.url_patterns import SITE, Address, literal, matches, page_patterns
-from scrapai.inference.words import lineage
 from scrapai.markup.selectors import compile_css
+from scrapai.markup.tree import lineage
 from scrapai.urls import origin_of, resolve
 
 

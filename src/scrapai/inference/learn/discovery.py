@@ -24,11 +24,12 @@ from scrapai.inference.rows import Rows, repeated_rows, sample_of, text_parts
 from scrapai.inference.search import json_leaves
 from scrapai.inference.selectors import meaningful_classes
 from scrapai.inference.url_patterns import site_of
-from scrapai.inference.words import is_aside, lineage
+from scrapai.inference.words import is_aside
 from scrapai.jsonpath import compile_path
 from scrapai.markup import Element
 from scrapai.markup.tables import cells_of, distinct
 from scrapai.markup.text import all_text, squish
+from scrapai.markup.tree import lineage
 from scrapai.processors.values import is_number
 from scrapai.urls import resolve
 
@@ -199,7 +200,7 @@ def _listing(page: Scope, rows: Rows) -> Target:
     named: list[tuple[str, Column]] = []
     for found in by_part.values():
         is_list = any(len(elements) > 1 for _, elements in found)
-        texts = [[_text(one) for one in elements] for _, elements in found]
+        texts = [[full_text(one) for one in elements] for _, elements in found]
         is_cell = found[0][1][0].tag in ("td", "th")
         name = name_of(found[0][1][0], found[0][0].node(), [one[0] for one in texts], named)
         # What every row says alike is a label or a button.
@@ -267,7 +268,7 @@ def _is_prose(element: Element) -> bool:
     return len(squish(element.text)) - inner > 25 or element.parent is None
 
 
-def _text(element: Element) -> str:
+def full_text(element: Element) -> str:
     text = all_text(element)
     if element.tag == "time" and (moment := element.attr("datetime")):
         return moment
@@ -285,7 +286,7 @@ def _image(row: Scope) -> str | None:
 def _fields(columns: dict[str, Column], in_row: bool) -> dict[str, Wanted]:
     fields = {}
     for name, column in islice(columns.items(), _MOST_FIELDS):
-        shown = _typed(name, column)
+        shown = typed_column(name, column)
         # The longest list, or a number with a fraction, shows best what the field must read.
         shown.sort(key=lambda one: -len(one[1].value) if isinstance(one[1].value, list) else 0)
         if name not in RESERVED and (wanted := wanted_from(shown, in_row)):
@@ -293,7 +294,7 @@ def _fields(columns: dict[str, Column], in_row: bool) -> dict[str, Wanted]:
     return fields
 
 
-def _typed(name: str, column: Column) -> list[Shown]:
+def typed_column(name: str, column: Column) -> list[Shown]:
     """Numbers where all of a column's values are numbers or prices, and otherwise text."""
     if all(isinstance(text, str) for _, text in column):
         if all(CURRENCY.search(text) and _PRICE.fullmatch(text) for _, text in column):

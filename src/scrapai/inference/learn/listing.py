@@ -30,7 +30,8 @@ from scrapai.inference.url_patterns import (
     query_pattern,
     unpaged,
 )
-from scrapai.inference.words import is_aside, lineage
+from scrapai.inference.words import is_aside
+from scrapai.markup.tree import lineage
 
 _MOST_ROWS = 60
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice
 from typing import Any
 
 from scrapai.inference.conversions import CURRENCY
@@ -10,10 +9,11 @@ from scrapai.inference.examples import ISO_DATE
 from scrapai.inference.labels import header_row
 from scrapai.inference.old_prices import is_former
 from scrapai.inference.selectors import meaningful_classes
-from scrapai.inference.words import label_of, lineage, word_set, words_on
+from scrapai.inference.words import label_of, word_set, words_on
 from scrapai.markup import Element
 from scrapai.markup.parsing import is_xml
 from scrapai.markup.tables import cells_of
+from scrapai.markup.tree import lineage
 
 _GENERIC = word_set("product item card entry post result listing row wp block field js link links")
 _WRAPPERS = re.compile(r"^(?:node|attributes|fields|_source)\.|\.rendered$")
@@ -48,7 +48,7 @@ def name_of(
             return name
     if is_xml(part):
         return field_name(part.tag.rpartition(":")[2])
-    around = [one for one in islice(lineage(part), 3) if row in lineage(one) and one != row]
+    around = [one for one in lineage(part, 3) if row in lineage(one) and one != row]
     label = label_of(part) if label_of(part).endswith(":") else ""
     if name := field_name(part.attr("itemprop") or part.attr("data-label") or label):
         return name

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from scrapai.extraction.scope import Scope
 from scrapai.inference.candidates import find_candidates, holders
 from scrapai.inference.examples import Example, resembles
 from scrapai.inference.rows import Rows, likeness, make_of, rows_around, sample_of
 from scrapai.inference.search import fold
-from scrapai.inference.words import is_aside, lineage
+from scrapai.inference.words import is_aside
 from scrapai.markup import Element
+from scrapai.markup.tree import lineage
 
 Held = list[list[Element | None]]
 """For each example, the elements of the page that hold it."""
@@ -124,7 +124,7 @@ def _is_echo(listing: Listing, page: Scope, held: Held) -> bool:
     rows = {scope.element for scope in listing.scopes}
     outside = [[one for one in found if one and rows.isdisjoint(lineage(one))] for found in held]
     # Beside the page's heading, in a part that the rows are not in.
-    parts = {part for found in outside for one in found for part in islice(lineage(one), 4)}
+    parts = {part for found in outside for one in found for part in lineage(one, 4)}
     parts -= set(lineage(listing.home.node()))
     headed = any(one.tag in ("h1", "title") or one.select_one("h1") is not None for one in parts)
     return all(outside) and (headed or _is_aside(listing, page))

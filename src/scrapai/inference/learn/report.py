@@ -1,6 +1,5 @@
 """What `learn` tells its user: the config, sample values, and what is in doubt."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +9,7 @@ from scrapai.inference.learn.choice import Choice
 from scrapai.inference.learn.draft import Draft
 from scrapai.inference.learn.naming import key_name
 from scrapai.inference.learn.target import Kind
-from scrapai.terminal import shorten
+from scrapai.wording import quoted
 
 _FEW = 3
 """Fewer pages or rows than this show nothing about a field."""
@@ -49,9 +48,9 @@ def _doubts(name: str, choice: Choice, draft: Draft) -> Iterator[str]:
     filled = [value for value in values if value is not None]
     keys = [key_of(value) for value in values]
     for value in choice.misses[:1]:
-        yield f"it does not give the example {_shown(value)}"
+        yield f"it does not give the example {quoted(value)}"
     if choice.rival:
-        yield f"{_shown(choice.rival.spec, 200)} also gives the example, but other values elsewhere"
+        yield f"{quoted(choice.rival.spec, 200)} also gives the example, but other values elsewhere"
     if candidate.is_positional:
         yield "it is found by position alone, which another layout would shift"
     elif choice.crowded and len(values) >= _FEW:
@@ -59,7 +58,7 @@ def _doubts(name: str, choice: Choice, draft: Draft) -> Iterator[str]:
     if candidate.is_incidental:
         yield "it is cut out of the page's title, URL or description, which may only coincide"
     if odd := [value for value in filled if not resembles(values[0], value)]:
-        yield f"some values look unlike the example, such as {_shown(odd[0])}"
+        yield f"some values look unlike the example, such as {quoted(odd[0])}"
     if len(values) < _FEW:
         return
     # A column or a key that has the field's own name gives what the site means by it.
@@ -74,7 +73,3 @@ def _doubts(name: str, choice: Choice, draft: Draft) -> Iterator[str]:
         same = sum(a == b and isinstance(a, str) for a, b in pairs)
         if other != name and keys[0] != key_of(its.values[0]) and same > len(values) / 10:
             yield f"it sometimes has the value of {other}"
-
-
-def _shown(value: Any, width: int = 60) -> str:
-    return shorten(json.dumps(value, ensure_ascii=False), width)

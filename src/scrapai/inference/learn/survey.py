@@ -13,7 +13,8 @@ from scrapai.extraction.page import Page
 from scrapai.inference.rows import sample_of
 from scrapai.inference.selectors import meaningful_classes
 from scrapai.inference.url_patterns import Address, own_links, site_of
-from scrapai.inference.words import lineage, word_set, words_in
+from scrapai.inference.words import word_set, words_in
+from scrapai.markup.tree import lineage
 from scrapai.routing.actions import action_of
 from scrapai.routing.downloads import file_extension
 from scrapai.routing.sitemaps import read_url_list, sitemaps_in_robots
@@ -95,7 +96,7 @@ class Survey:
             return set()
         by_place = defaultdict(set)
         for link in page.html.select("a[href]"):
-            place = [(one.tag, *meaningful_classes(one)[:1]) for one in islice(lineage(link), 4)]
+            place = [(one.tag, *meaningful_classes(one)[:1]) for one in lineage(link, 4)]
             by_place[str(place)].add(resolve(link.attr("href") or "", page.base_url) or "")
         return {link for links in by_place.values() if url in links for link in links}
 

@@ -12,13 +12,13 @@ from typing import Any
 import orjson
 from sqlalchemy import ColumnElement, Connection, Select, exists, select
 
-from scrapai.store.items.reader import _ITEMS, StoredItem, _mentions, narrowed
+from scrapai.store.items.reader import SELECT_ITEMS, StoredItem, mentions, narrowed
 from scrapai.store.tables import item_history, items
 
 WINDOW = 2000
 SECONDS = 0.05
 
-_NUMBERED = _ITEMS.add_columns(items.c.id)
+_NUMBERED = SELECT_ITEMS.add_columns(items.c.id)
 
 
 def page_of_items(
@@ -38,7 +38,7 @@ def page_of_items(
 
     def is_wanted(row: Any) -> bool:
         values = orjson.loads(row.data) if text or keep else {}
-        mentioned = text in row.url.lower() or _mentions(values, text)
+        mentioned = text in row.url.lower() or mentions(values, text)
         return mentioned and (keep is None or keep(values))
 
     scope = [items.c.spider_id == spider_id, *[items.c.gone] * bool(gone)]

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, exists, func, select
 
-from scrapai.store.items.reader import _ITEMS, StoredItem
+from scrapai.store.items.reader import SELECT_ITEMS, StoredItem
 from scrapai.store.tables import item_history, items
 
 _ITS_HISTORY = (item_history.c.spider_id == items.c.spider_id) & (
@@ -18,7 +18,9 @@ def read_items_since(
 ) -> Iterator[StoredItem]:
     """Stream the items that were added, changed or went after a moment, oldest first."""
     replaced = exists().where(_ITS_HISTORY, item_history.c.replaced_at > since)
-    query = _ITEMS.where(items.c.spider_id == spider_id, (items.c.created_at > since) | replaced)
+    query = SELECT_ITEMS.where(
+        items.c.spider_id == spider_id, (items.c.created_at > since) | replaced
+    )
     if current:
         query = query.where(~items.c.gone)
     return (StoredItem(*row) for row in connection.execute(query.order_by(items.c.id)))
@@ -31,7 +33,7 @@ def read_items_at(connection: Connection, spider_id: int, moment: datetime) -> I
         _ITS_HISTORY, item_history.c.replaced_at > moment
     )
     query = (
-        _ITEMS.add_columns(then.c.data)
+        SELECT_ITEMS.add_columns(then.c.data)
         .outerjoin_from(items, then, then.c.id == first_replaced.correlate(items).scalar_subquery())
         .where(items.c.spider_id == spider_id, items.c.created_at <= moment)
         .where(~func.coalesce(then.c.gone, items.c.gone))

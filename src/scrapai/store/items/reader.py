@@ -31,14 +31,16 @@ class StoredItem(NamedTuple):
 
 
 _COLUMNS = ("url", "callback", "scraped_at", "data", "created_at", "gone_at")
-_ITEMS = select(*(items.c[name] for name in _COLUMNS)).execution_options(yield_per=_FETCHED_AT_ONCE)
+SELECT_ITEMS = select(*(items.c[name] for name in _COLUMNS)).execution_options(
+    yield_per=_FETCHED_AT_ONCE
+)
 
 
 def read_items(
     connection: Connection, spider_id: int, current: bool = False
 ) -> Iterator[StoredItem]:
     """Oldest first, streamed. With `current`, not those that are gone."""
-    query = _ITEMS.where(items.c.spider_id == spider_id).order_by(items.c.id)
+    query = SELECT_ITEMS.where(items.c.spider_id == spider_id).order_by(items.c.id)
     return map(
         StoredItem._make, connection.execute(query.where(~items.c.gone) if current else query)
     )
@@ -60,7 +62,7 @@ def search_items(
 ) -> Generator[StoredItem]:
     """Newest first, those with `url` in their URL and `text` in a value, in any case."""
     url, text = url.lower(), text.lower()
-    query = _ITEMS.where(items.c.spider_id == spider_id).order_by(items.c.id.desc())
+    query = SELECT_ITEMS.where(items.c.spider_id == spider_id).order_by(items.c.id.desc())
     # The database only narrows the search: it cannot tell a value from a field's name.
     query = query.where(narrowed(items.c.url, url), narrowed(items.c.data, text))
     stored = json.dumps(text, ensure_ascii=False)[1:-1]
@@ -68,7 +70,7 @@ def search_items(
         for item in map(StoredItem._make, rows):
             if url not in item.url.lower() or stored not in item.data.lower():
                 continue
-            if not text or _mentions(json.loads(item.data), text):
+            if not text or mentions(json.loads(item.data), text):
                 yield item
 
 
@@ -78,8 +80,9 @@ def narrowed(column: Column[str], wanted: str) -> ColumnElement[bool]:
     return column.icontains(run, autoescape=True) if run else true()
 
 
-def _mentions(value: Any, text: str) -> bool:
+def mentions(value: Any, text: str) -> bool:
+    """Whether `text`, which is in lower case, is in any value at any depth. Keys do not count."""
     if isinstance(value, dict | list):
         inner = value.values() if isinstance(value, dict) else value
-        return any(_mentions(part, text) for part in inner)
+        return any(mentions(part, text) for part in inner)
     return value is not None and text in str(value).lower()
