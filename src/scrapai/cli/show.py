@@ -51,8 +51,8 @@ def command(
     from scrapai.outputs.text import json_text
 
     if held:
-        found = (one for one in client().held(spider, project) if url.lower() in one.url.lower())
-        print_held((one for one in found if text.lower() in str(one[3:]).lower()), limit, as_json)
+        found = client().held(spider, project, url=url, text=text)
+        print_held(found, limit, as_json, searched=bool(url or text))
         return
     # One more than is shown, to tell whether there are more.
     items = client().show(spider, project, limit=limit + 1, url=url, text=text)
@@ -73,7 +73,9 @@ def print_items(items: Iterable["StoredItem"]) -> int:
     return shown
 
 
-def print_held(found: Iterator["HeldItem"], limit: int, as_json: bool) -> None:
+def print_held(
+    found: Iterator["HeldItem"], limit: int, as_json: bool, *, searched: bool = False
+) -> None:
     shown = list(islice(found, limit))
     if as_json:
         print_json([one._asdict() for one in shown])
@@ -88,7 +90,7 @@ def print_held(found: Iterator["HeldItem"], limit: int, as_json: bool) -> None:
         out(" ".join(f"{one.url} ({one.callback}, {_HELD[one.kind]})".split()))
         out(indent(table(("", "good", "held"), rows), "  ") + "\n")
     if not shown:
-        remark("Nothing is held.")
+        remark("No held item matches." if searched else "Nothing is held.")
     elif next(found, None):
         remark("Raise --limit to see more.")
 

@@ -47,11 +47,23 @@ class MonitoringJobs(SpiderJobs):
             run = last_with_failures(resumable_runs(connection, found.id))
             return list(given_up(connection, run.id)) if run else []
 
-    def held(self, spider: str, project: str | None = None) -> Iterator[HeldItem]:
-        """The items whose new values are held back, each with its last good values."""
-        from scrapai.monitoring.holds import held_items
+    def held(
+        self, spider: str, project: str | None = None, *, url: str = "", text: str = ""
+    ) -> Iterator[HeldItem]:
+        """The items whose new values are held back, each with its last good values.
 
-        return held_items(self._db, self._find(spider, project))
+        `url` keeps those with that text in their URL, and `text` those with it in a good or a
+        held value. Both ignore case.
+        """
+        from scrapai.monitoring.holds import held_items
+        from scrapai.store.items.reader import mentions
+
+        url, text = url.lower(), text.lower()
+        return (
+            one
+            for one in held_items(self._db, self._find(spider, project))
+            if url in one.url.lower() and (not text or mentions([one.good, one.held], text))
+        )
 
     def accept(self, spider: str, project: str | None = None) -> Run:
         """Take what is held as the truth, and as the new baseline. This is recorded as a run."""

@@ -1,7 +1,7 @@
 """Holding the hosts that a config names to the address guard."""
 
 from scrapai.addresses import AddressGuard, AddressRefusedError
-from scrapai.config.credentials import listed, proxy_place
+from scrapai.config.proxies import listed, proxy_place
 from scrapai.config.spider import SpiderConfig
 from scrapai.config.start_urls import first_url, url_of
 from scrapai.errors import ConfigError

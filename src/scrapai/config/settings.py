@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from scrapai.config.base import Leniency, Model, OneOrMany, between, suggest
-from scrapai.config.credentials import Cookies, Headers, HeaderText, Proxy, without_secrets
+from scrapai.config.credentials import Cookies, Headers, HeaderText, without_secrets
+from scrapai.config.proxies import Proxy
 from scrapai.markup.parsing import is_encoding
 
 _AGE = re.compile(r"(\d{1,4}) ?([hdwmy])")

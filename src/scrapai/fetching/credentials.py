@@ -10,15 +10,9 @@ from urllib.parse import quote, unquote, urlsplit
 import orjson
 
 from scrapai.config.browser import Browser, typed_by
-from scrapai.config.credentials import (
-    PASSWORD,
-    is_credential,
-    listed,
-    looks_random,
-    proxy_place,
-    split_cookies,
-)
+from scrapai.config.credentials import PASSWORD, is_credential, looks_random, split_cookies
 from scrapai.config.login import Login
+from scrapai.config.proxies import listed, proxy_place
 from scrapai.config.spider import SpiderConfig
 from scrapai.config.start_urls import first_url, url_of
 from scrapai.errors import ScrapaiError

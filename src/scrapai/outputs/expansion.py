@@ -17,6 +17,7 @@ from scrapai.store.outbox import Entry, Message
 from scrapai.store.run_times import latest_ends
 from scrapai.store.runs import Run, get_run
 from scrapai.store.spiders import Spider, get_spider, load_config
+from scrapai.wording import plural
 
 if TYPE_CHECKING:
     from scrapai.monitoring.health import Health
@@ -80,7 +81,7 @@ def _run_messages(
             count = len(lines) + sum(1 for _ in found)
             alert = {
                 "event": "watch",
-                "summary": f"found {count:,} watched change{'s' * (count > 1)} in run {run.id}.",
+                "summary": f"found {plural(count, 'watched change')} in run {run.id}.",
                 "lines": lines,
                 "count": count,
                 "advice": [f"See: scrapai changes {_reference(spider)}"],

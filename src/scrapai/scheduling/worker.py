@@ -14,6 +14,7 @@ from scrapai.scheduling.pool import CrawlPool
 from scrapai.scheduling.renewal import Renewal
 from scrapai.scheduling.service import Service
 from scrapai.store.database import Database
+from scrapai.wording import plural
 
 
 def run_worker(
@@ -39,7 +40,7 @@ def run_worker(
         pool.stopping.set()
 
     def announce(**_: Any) -> None:
-        remark(f"Ready for {jobs} crawl{'s' * (jobs > 1)} at once, from {broker} into {db}.")
+        remark(f"Ready for {plural(jobs, 'crawl')} at once, from {broker} into {db}.")
 
     app.task(crawl, name=TASK, bind=True)
     app.steps["consumer"].add(Renewal)

@@ -16,6 +16,7 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, 
 from scrapai.store.database import Database, upsert
 from scrapai.store.frontier.worker_locks import worker_lock
 from scrapai.store.tables import outbox, reported, spiders
+from scrapai.wording import plural
 
 Kind = Literal["run", "check", "health", "watch", "delivery"]
 ALERTS: tuple[Kind, ...] = ("health", "watch")
@@ -208,7 +209,7 @@ def stuck(db: Database, spider_id: int) -> list[Stuck]:
         first, count = entries[0], len(entries)
         if first.error or now - first.created_at > _LATE:
             message = (
-                f"{count:,} message{'s' * (count > 1)} for {target} could not be sent since "
+                f"{plural(count, 'message')} for {target} could not be sent since "
                 f"{first.created_at:%Y-%m-%d %H:%M} UTC: {first.error or 'nothing has tried yet'}. "
                 "`scrapai notify --retry` tries again."
             )

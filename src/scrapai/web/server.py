@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 DEFAULT_PORT = 8640
 _REFRESH_SECONDS = 5.0
-_BREATH_SECONDS = 0.02
+_CATCH_UP_SECONDS = 0.02
 
 
 class WebServer(AbstractContextManager["WebServer"]):
@@ -85,7 +85,7 @@ class WebServer(AbstractContextManager["WebServer"]):
             try:
                 # A little at a time, since requests share the interpreter with this.
                 if any(one.outdated for one in self._client.overview(wait=False)):
-                    pause = _BREATH_SECONDS
+                    pause = _CATCH_UP_SECONDS
                 self._app.state.drafts.trim()
             except Exception as error:
                 log.info("The overview was not refreshed: %s", error)
