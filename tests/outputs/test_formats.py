@@ -209,3 +209,17 @@ def test_no_value_is_lost(shelf, kind):
     for found, record in zip(rows(export(shelf, kind)), records, strict=True):
         for name, value in record.items():
             assert holds(found[name], value), name
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_a_field_with_the_name_of_a_fact_is_kept_beside_it(shelf, kind):
+    shelf.add({"_first_seen": "spring", "_gone_at": "May", "_gone_at_2": "June", "_spider": "wolf"})
+    [row] = rows(export(shelf, kind))
+    assert datetime.fromisoformat(str(row["_first_seen"])) == MOMENT and not row["_gone_at"]
+    names = ("_first_seen_2", "_gone_at_3", "_gone_at_2", "_spider")
+    assert [row[name] for name in names] == ["spring", "May", "June", "wolf"]
+
+
+def test_a_projects_export_keeps_a_field_named_spider():
+    row = snapshot.Row('{"_spider":"wolf","in":{"_spider":1}}', {"_spider": "books"})
+    assert snapshot.flat(row) == {"_spider_2": "wolf", "in": {"_spider": 1}, "_spider": "books"}

@@ -24,7 +24,7 @@ _HEADER = ("Run", "Spider", "State", "Started", "Took", "Pages", "Items", "Faile
 @project_option
 @click.option("--failed", is_flag=True, help="List the URLs last given up on, with reasons.")
 @click.option("--held", is_flag=True, help="Show the held values beside the good ones.")
-@click.option("--accept", is_flag=True, help="Take what is held as the truth.")
+@click.option("--accept", is_flag=True, help="Store the held values as correct.")
 @click.option("--limit", type=click.IntRange(1, 10**9), default=20, metavar="N", show_default=True)
 @json_option
 @common_options

@@ -77,7 +77,7 @@ def _details(stats: "Stats") -> Iterator[str]:
     for trap in stats.traps.values():
         if trap["links"]:
             yield f"Trap: {trap['shape']} led to no new item; {trap['links']:,} links left unread"
-            yield f'  To bar it, add to its rule: "deny": {json.dumps(trap["deny"])}'
+            yield f'  To exclude it, add to its rule: "deny": {json.dumps(trap["deny"])}'
     rates = stats.fill_rates()
     for callback in {**rates, **stats.problems}:
         filled, problems = rates.get(callback, {}), stats.problems.get(callback, {})

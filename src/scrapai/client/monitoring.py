@@ -66,7 +66,7 @@ class MonitoringJobs(SpiderJobs):
         )
 
     def accept(self, spider: str, project: str | None = None) -> Run:
-        """Take what is held as the truth, and as the new baseline. This is recorded as a run."""
+        """Store the held values as correct, and as the new baseline. This is recorded as a run."""
         from scrapai.monitoring.holds import accept_held
 
         run = accept_held(self._db, found := self._find(spider, project))

@@ -10,7 +10,7 @@ from pyarrow.parquet import ParquetWriter
 
 from scrapai.batching import in_batches
 from scrapai.outputs.shapes import Shape
-from scrapai.outputs.snapshot import TIMES, Row, Snapshot, facts
+from scrapai.outputs.snapshot import TIMES, Row, Snapshot, facts, fields_json
 from scrapai.store.items.reader import StoredItem
 
 # Python's objects are many times the size of Arrow's, so a row group is built in small batches.
@@ -47,7 +47,7 @@ def _batches(items: Snapshot, most: int) -> Iterator[list[StoredItem | Row]]:
 
 
 def _columns(batch: list[StoredItem | Row], shapes: dict[str, Shape]) -> dict[str, list[object]]:
-    rows = [orjson.loads(item.data) for item in batch]
+    rows = [orjson.loads(fields_json(item)) for item in batch]
     columns = {name: [shape.fit(row.get(name)) for row in rows] for name, shape in shapes.items()}
     known = list(map(facts, batch))
     return columns | {name: [row[name] for row in known] for name in known[0]}

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import count
 from typing import Any, NamedTuple
 
 import orjson
@@ -40,7 +41,7 @@ class Snapshot:
             yield item
 
     def fields(self) -> Iterator[dict[str, Any]]:
-        return (orjson.loads(item.data) for item in self)
+        return (orjson.loads(fields_json(item)) for item in self)
 
 
 def items_of(
@@ -98,7 +99,24 @@ def flat(item: StoredItem | Row) -> dict[str, Any]:
 def flat_json(item: StoredItem | Row) -> str:
     """Spliced from the stored text, which is much quicker than decoding and encoding it."""
     tail = orjson.dumps(facts(item)).decode()
-    return tail if item.data == "{}" else f"{item.data[:-1]},{tail[1:]}"
+    return tail if item.data == "{}" else f"{fields_json(item)[:-1]},{tail[1:]}"
+
+
+def fields_json(item: StoredItem | Row) -> str:
+    """The scraped fields. One that has a fact's name gets `_2` after it, so that both are kept."""
+    if '"_' not in item.data:
+        return item.data
+    taken = facts(item)
+    if not any(f'"{name}"' in item.data for name in taken):
+        return item.data
+    fields = orjson.loads(item.data)
+
+    def renamed(name: str) -> str:
+        return next(new for n in count(2) if (new := f"{name}_{n}") not in fields)
+
+    return orjson.dumps(
+        {renamed(name) if name in taken else name: value for name, value in fields.items()}
+    ).decode()
 
 
 def cell_text(value: Any) -> str:

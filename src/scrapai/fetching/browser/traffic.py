@@ -167,7 +167,7 @@ class Traffic:
         if not self.interacting and self._navigations > most + 1:
             raise FetchError(f"more than {most} redirects", "failed")
         destination(self.router, url, self.lease)
-        # Cloudflare's own pages are steps of its challenge, and sites often bar them.
+        # Cloudflare's own pages are steps of its challenge, and sites often disallow them.
         in_challenge = "/cdn-cgi/" in url or "__cf_chl" in url
         if self._allows and not in_challenge and not await self._allows(url):
             raise FetchError("disallowed by robots.txt", "skipped")

@@ -37,7 +37,7 @@ def list_held(
 
 @router.post("/accept")
 def accept(jobs: Jobs, spider: Name, project: Project = None) -> RunSummary:
-    """Take what is held as the truth, and as the new baseline."""
+    """Store the held values as correct, and as the new baseline."""
     return RunSummary.of(jobs.accept(spider, project))
 
 
