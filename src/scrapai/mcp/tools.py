@@ -192,11 +192,12 @@ class Tools:
         offset: Offset = 0,
     ) -> Reply:
         """Read a spider's items, newest first. A text ends in … where `text_length` cut it."""
+        from scrapai.outputs.snapshot import fields_json
 
         def rows() -> Iterator[dict[str, Any]]:
             most = offset + limit + 1
             for item in self._client.show(spider, project, limit=most, url=url, text=text):
-                values = json.loads(item.data)
+                values = json.loads(fields_json(item))
                 chosen = {name: values.get(name) for name in fields} if fields else values
                 yield {"_url": item.url, "_gone_at": item.gone_at, **chosen}
 
