@@ -37,8 +37,8 @@ _EXCLUDES = {
     help="Stop after S seconds; the same command resumes.",
 )
 @click.option("--fresh", is_flag=True, help="Start over instead of resuming.")
-@click.option("--only-new", is_flag=True, help="Pass over pages that already gave an item.")
-@click.option("--retry-failed", is_flag=True, help="Take up the pages last given up on.")
+@click.option("--only-new", is_flag=True, help="Skip pages that already gave an item.")
+@click.option("--retry-failed", is_flag=True, help="Try again the pages that last failed.")
 @click.option(
     "--workers",
     type=click.IntRange(1, 32),

@@ -146,7 +146,7 @@ class DatabaseSpider(CrawlSpider):
 
     def _new_task(self, request: Request, parent: Lease) -> Task | None:
         url = self.router.resolve(request.url)
-        if url is None or self.router.barred_action(url, parent.url):
+        if url is None or self.router.disallowed_action(url, parent.url):
             return None
         return Task(url, "link", depth=parent.task.depth + 1, referer=parent.url)
 

@@ -118,7 +118,7 @@ class Reader:
         return result
 
     def missing(self, task: Task) -> PageResult:
-        """What follows from a page that is not there, or that robots.txt bars."""
+        """What follows from a page that is not there, or that robots.txt disallows."""
         result = PageResult()
         if task.kind == "robots":
             self._queue(result, self._sitemaps(task, []))
@@ -137,7 +137,7 @@ class Reader:
         return self._identity(task.callback).items([row], task, Page(b"", task.url))
 
     def may_skip(self, task: Task) -> bool:
-        """Whether `--only-new` may pass over it. Listings are where new things turn up."""
+        """Whether `--only-new` may skip it. Listings are where new things turn up."""
         rules = self.config.rules
         leads_on = task.kind == "start" and rules and (task.rule is None or rules[task.rule].follow)
         return bool(task.callback) and not leads_on and not self.router.lists(task.callback or "")
@@ -278,7 +278,7 @@ class Reader:
         self, result: PageResult, url: str, referer: str | None = None, pages_on: bool = False
     ) -> bool:
         """Count a link that acts or is too long. Where a listing `pages_on`, tokens are cursors."""
-        action = self.router.barred_action(url, referer or "")
+        action = self.router.disallowed_action(url, referer or "")
         if action and not (pages_on and action.may_be_cursor):
             result.actions[action.name] = result.actions.get(action.name, 0) + 1
             return False

@@ -101,14 +101,14 @@ class Router:
     def on_site(self, url: str) -> bool:
         return within(host_of(url), self.domains)
 
-    def barred_action(self, url: str, referer: str = "") -> Action | None:
+    def disallowed_action(self, url: str, referer: str = "") -> Action | None:
         """What a URL would do to the site, unless it does nothing or a rule asks for that."""
         action = action_of(url, referer)
         return None if not action or any(r.names(action, url) for r in self.routes) else action
 
     def redirect_action(self, task: Task, url: str) -> str | None:
         """The name of the action that a redirect leads to, if it may not be followed."""
-        if not (action := self.barred_action(url, task.url)) or action_of(task.url):
+        if not (action := self.disallowed_action(url, task.url)) or action_of(task.url):
             return None
         # A site may insist on a language, or on a token, before it shows the page asked for.
         same_page = url.partition("?")[0] == task.url.partition("?")[0]
@@ -212,7 +212,7 @@ class Router:
 
     def revisit(self, url: str, callback: str) -> FrontierEntry | None:
         """Ask for an item's page that nothing linked to, if the config could still lead there."""
-        if not self.on_site(url) or self.barred_action(url):
+        if not self.on_site(url) or self.disallowed_action(url):
             return None
         config = self.config
         matching = [route for route in self.routes if route.matches(url)]
