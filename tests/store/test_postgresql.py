@@ -79,11 +79,12 @@ def test_a_batch_reads_no_more_rows_as_the_run_grows(db, crawl):
                 event.listen(db.engine, "begin", measure)
                 event.listen(db.engine, "commit", measure)
             outcomes = [
-                done(t, [item(n)], [entry(3 * n + step) for step in (1, 2, 3)], b"page")
+                done(t, [item(n, v=n)], [entry(3 * n + step) for step in (1, 2, 3)], b"page")
                 for t in leases
                 for n in [int(path(t))]
             ]
             leases = one.commit_and_lease(*outcomes, most=50)
+            assert leases
         assert late
         event.remove(db.engine, "begin", measure)
         event.remove(db.engine, "commit", measure)
