@@ -24,7 +24,7 @@ MANUALS = {
     "SQLite": "sqlite3",
     "Git": "git-doc",
 }
-_SLOW = 15
+_SLOW = 5
 
 
 @dataclass(frozen=True)
@@ -63,13 +63,13 @@ def same_items(ours, theirs):
 
 
 def contest(workload, config, peers, rounds, check=same_items, **env):
-    """The contestants take turns. One that needs over 15 s runs once."""
+    """The contestants take turns. A peer that needs over 5 s runs once, but not the fastest."""
     ours, theirs = [], {peer: [] for peer in peers}
     for _ in range(rounds):
         cost, our_items = _ours(config, env)
         ours.append(cost)
         for peer, job in peers.items():
-            if not theirs[peer] or theirs[peer][0].wall < _SLOW:
+            if not theirs[peer] or theirs[peer][0].wall < _SLOW or peer == "crawlberg":
                 cost, their_items = _peer(job, config["start_urls"], env)
                 theirs[peer].append(cost)
                 check(our_items, their_items)
@@ -183,7 +183,8 @@ def articles(options):
     with serving(pages) as url:
         urls = [f"{url}{path}?{copy}" for copy in range(5) for path in pages]
         config, peers = (
-            _config(urls, {"article": True}),
+            # With its URL among its fields, no copy of an article is taken for the same item.
+            _config(urls, {"article": True, "extract": {"url": {"page": "url"}}}),
             {"Scrapy + trafilatura": "scrapy_articles"},
         )
         yield from contest(f"{len(urls)} articles", config, peers, options.rounds, check=check)

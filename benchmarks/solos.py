@@ -42,19 +42,18 @@ def small_sites(options):
     """As many pages as one large site has, but on a hundred slow hosts."""
     count = options.scaled(100)
     with closing(RunningShop(96 * count)) as site:
-        large = _crawl(site, options.rounds)
+        large = _crawl(site, 1)
         yield Figure(f"One shop of {len(site.hits()['hits']):,} pages, no latency", large)
-    costs = []
-    with serving_many(Shop(60, 1, 1).pages(), count, 0.1) as urls:
-        for _ in range(options.rounds):
-            with Product() as scrapai:
-                with Client(scrapai.database, "127.0.0.0/24") as client:
-                    for n, url in enumerate(urls):
-                        client.import_spider(shop_config(url) | {"name": f"s{n}", "settings": {}})
-                costs.append(scrapai("crawl", "--all"))
-                if len(scrapai.items(f"s{count - 1}")) != 60:
-                    raise SystemExit("Items are missing.")
-    cost = middle(costs)
+    with (
+        serving_many(Shop(60, 1, 1).pages(), count, 0.1) as urls,
+        Product() as scrapai,
+        Client(scrapai.database, "127.0.0.0/24") as client,
+    ):
+        for n, url in enumerate(urls):
+            client.import_spider(shop_config(url) | {"name": f"s{n}", "settings": {}})
+        cost = scrapai("crawl", "--all")
+        if [run.stats.counts.items for run in client.runs(limit=count)] != [60] * count:
+            raise SystemExit("Items are missing.")
     job = f"`crawl --all`: {count} shops of 101 pages, 100 ms latency"
     yield Figure(job, cost, f"{cost.wall / large.wall:.2f}x the time")
 
@@ -66,7 +65,7 @@ def recrawl(options):
             with Product() as scrapai:
                 scrapai.add(site.config())
                 turns.append((scrapai("crawl", "shop"), scrapai("crawl", "shop")))
-                size = Path(scrapai.database).stat().st_size / 1e6
+                size = Path(scrapai.database).stat().st_size / 2**20
         alone = _crawl(site, options.rounds, "--workers", 1)
         command = [sys.executable, "-m", "benchmarks.floor", site.url]
         floor = middle([measure(command) for _ in range(options.rounds)])

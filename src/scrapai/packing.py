@@ -15,8 +15,8 @@ _PLAIN = zstd.ZstdCompressor(level=1)
 # Level 3 with small tables is as quick as level 1, and takes as little memory.
 _OPTIONS: dict[int, int] = {
     zstd.CompressionParameter.compression_level: 3,
-    zstd.CompressionParameter.hash_log: 14,
-    zstd.CompressionParameter.chain_log: 13,
+    zstd.CompressionParameter.hash_log: 13,
+    zstd.CompressionParameter.chain_log: 12,
 }
 # What pages share is at their start and at their end.
 _DICTIONARY_HALF = 2**17
@@ -35,7 +35,13 @@ def pack(content: bytes) -> bytes:
 
 
 def unpack(packed: bytes, dictionary: Dictionary | None = None) -> bytes:
-    return zstd.decompress(packed, _loaded(dictionary) if dictionary else None)
+    if dictionary is None:
+        return zstd.decompress(packed)
+    decompressor = zstd.ZstdDecompressor(_loaded(dictionary))
+    content = decompressor.decompress(packed)
+    if not decompressor.eof:
+        raise zstd.ZstdError("the stored page is cut short")
+    return content
 
 
 @lru_cache(maxsize=256)

@@ -75,6 +75,7 @@ def _encode(query: str, encoding: str) -> str:
     return re.sub(r"[^\0-~]+", lambda found: escape(found[0], encoding), query)
 
 
+@lru_cache(maxsize=512)
 def _parts(url: str) -> re.Match[str]:
     if match := _PARTS.match(url):
         return match

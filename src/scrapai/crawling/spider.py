@@ -135,14 +135,17 @@ class DatabaseSpider(CrawlSpider):
             return []
         lease: Lease = response.meta["lease"]
         links = response.meta["links"] = {task.url: task for task in found}
-        source = lease.stored if response.status == 304 and lease.stored else response
-        page = HtmlResponse(lease.url, 200, source.headers, source.body, request=response.request)
+        page = self._page_for_rules(lease, response)
         tasks = []
         for request in self._requests_to_follow(page):
             if request and (task := links.get(request.url) or self._new_task(request, lease)):
                 rule = self.rules[request.meta["rule"]]
                 tasks.append(_as_requested(replace(task), request, rule))
         return tasks
+
+    def _page_for_rules(self, lease: Lease, response: Response) -> HtmlResponse:
+        """Our own rules read only the links that were found, so they need no content."""
+        return HtmlResponse(lease.url, request=response.request)
 
     def _new_task(self, request: Request, parent: Lease) -> Task | None:
         url = self.router.resolve(request.url)

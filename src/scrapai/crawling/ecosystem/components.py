@@ -9,7 +9,7 @@ from itemadapter import ItemAdapter
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, DropItem, NotConfigured
-from scrapy.http import Response
+from scrapy.http import HtmlResponse, Response
 from scrapy.pipelines import ItemPipelineManager
 from scrapy.responsetypes import responsetypes
 from scrapy.utils.defer import deferred_from_coro
@@ -23,7 +23,7 @@ from scrapai.crawling.spider import DatabaseSpider
 from scrapai.errors import ScrapaiError
 from scrapai.fetching.context import context_of
 from scrapai.fetching.errors import FetchError
-from scrapai.records import Item, Outcome
+from scrapai.records import Item, Lease, Outcome
 
 log = logging.getLogger(__name__)
 
@@ -51,6 +51,10 @@ class PipelineSpider(DatabaseSpider):
         if not (items and self.context.stopped):
             self.uncommitted += [(output, response) for output in passed if output is not None]
             self.finish(outcome, host_backoff(outcome.lease, response))
+
+    def _page_for_rules(self, lease: Lease, response: Response) -> HtmlResponse:
+        source = lease.stored if response.status == 304 and lease.stored else response
+        return HtmlResponse(lease.url, 200, source.headers, source.body, request=response.request)
 
     async def _process(self, item: Item, outcome: Outcome, response: Response) -> Any:
         moment = item.scraped_at.isoformat()
