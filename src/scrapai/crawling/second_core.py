@@ -9,7 +9,7 @@ from scrapai.store.files import has_downloads
 from scrapai.store.runs import Run
 
 _WINDOW_SECONDS = 0.1
-_BUSY = 0.6
+_BUSY = 0.75
 # A second worker takes some of this to start.
 _WORTH_SECONDS = 0.4
 _MOST_SECONDS_TO_HAND_OVER = 0.5

@@ -297,9 +297,11 @@ class FrontierClient:
         run.stats.deaths = 0
         stats = run.stats
         # Twice as many each time, so that a large hold is not gone through again and again.
+        # Each review also counts all the items, so a large run has them further apart.
+        due = max(stats.waiting, stats.counts.items // 4)
         overdue = time.monotonic() > self._review_at and stats.waiting < _REVIEW_ITEMS
         if stats.pending - stats.waiting >= (
-            _FEWEST_REVIEWED if overdue else max(_REVIEW_ITEMS, stats.waiting)
+            _FEWEST_REVIEWED if overdue else max(_REVIEW_ITEMS, due)
         ):
             self._review(connection, run)
 
