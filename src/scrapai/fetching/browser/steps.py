@@ -46,7 +46,7 @@ class Steps:
         self._kept_size = 0
         self._unwanted: set[str] = set()
         self._most = [0, 0]
-        self._growth = self._actions = 0
+        self._growth = self._actions = self._presses = 0
         self._cut_short: Response | None = None
         """The page as it stood at `max_actions`, if there was more to load."""
 
@@ -177,14 +177,19 @@ class Steps:
         patience = 0.0 if nested else _PATIENCE
         pressed: list[str] | None = [] if each else None
         await self._take(inner, nested=True)
+        has_pressed = True
         while not self._cut_short:
             # The action beyond the limit only tells whether there was more.
             at_limit = self._actions == self._options.max_actions
             so_far = await self._snapshot(self._unwanted) if at_limit else None
+            presses = self._presses
             if not await self._act(click, pressed, scroll, patience):
                 return
             patience = patience if each else _PATIENCE
-            self._actions, self._cut_short = self._actions + 1, so_far
+            had_pressed, has_pressed = has_pressed, self._presses > presses
+            # What the last click, or the page itself, brings late is no further action.
+            if scroll or has_pressed or not had_pressed:
+                self._actions, self._cut_short = self._actions + 1, so_far
             await self._review()
             await self._take(inner, nested=True)
 
@@ -213,6 +218,7 @@ class Steps:
                 if name := await self._tab.call("press", query(click), done, frame=frame):
                     if pressed is not None:
                         pressed.append(here + name)
+                    self._presses += 1
                     return True
             return False
 
