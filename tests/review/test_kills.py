@@ -32,11 +32,13 @@ def test_no_reader_sees_suspect_values_whenever_the_crawl_is_killed(
     try:
         for _ in range(2):
             last = trial.client.runs("site")[0]
-            goal = (0 if last.finished_at else last.stats.settled) + rng.randrange(15, 30)
+            pages = rng.randrange(15, 30)
+            goal = (0 if last.finished_at else last.stats.settled) + pages
+            # The killed crawl's requests are still waiting, and take some of these.
+            allowed.release(pages + 8)
             crawl = cli.start("crawl", "site", "--workers", workers)
 
             def has_got_there(goal=goal):
-                allowed.release(2)
                 run = trial.client.runs("site")[0]
                 return not run.finished_at and run.stats.settled >= goal
 

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import threading
 
 import pytest
 from sqlalchemy import update
@@ -65,15 +66,19 @@ def test_a_retry_after_holds_for_every_spider_of_its_host_and_no_other(cli, site
 def test_failures_stop_no_other_and_the_worst_is_the_status(cli, site):
     names = {"broken": 3, "failing": 3, "fine": 30, "killed": 500}
     configs = [catalogue(site, size, name, 0.1, RETRY_TIMES=0) for name, size in names.items()]
-    broken, *_, killed = store(cli, *configs)
+    broken, _, fine, killed = store(cli, *configs)
     site["/failing/1"] = Reply("", 500)
+    go, page = threading.Event(), site.pages["/fine/29"]
+    site["/fine/29"] = lambda call: go.wait(60) and page(call)
     with cli.database() as db:
         spoil = update(spiders).where(spiders.c.id == broken.id).values(start_urls=[])
         db.write(lambda connection: connection.execute(spoil))
         process = cli.start("crawl", "--all", "--fresh")
         # First with the others in its process, and then alone.
+        under_way(db, spider=fine)
         [first] = pids(under_way(db, spider=killed))
         os.kill(first, signal.SIGKILL)
+        go.set()
         [second] = eventually(lambda: set(pids(under_way(db, spider=killed))) - {first})
         os.kill(second, signal.SIGKILL)
     out, err = process.communicate()
