@@ -103,3 +103,9 @@ def test_links_lead_somewhere(page):
         assert target.exists(), path
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
         assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_the_sample_site_is_learned_without_examples(cli, local):
+    config = cli("learn", local("http://127.0.0.1:8642/tea/uji-green"), "--name", "site").json
+    items = {item["title"]: item for item in cli.scrape(config)}
+    assert (len(items), items["Uji Green"]["price"]) == (24, "€29.45 per 100 g")

@@ -96,6 +96,8 @@ def _in_markup(page: Scope, kind: Kind | None) -> Target | None:
         extra = {name: one for name, one in fields.items() if name not in article}
         probes = _probes(page, article, ("title", "author", "published_date"))
         return Target(extra, reader="article", probes=probes)
+    if len(fields) < 2 and not rows:
+        fields = _fields({name: [(page, value)] for name, value in _classed_values(page)}, False)
     if len(fields) < 2:
         return _listing(page, rows) if rows else None
     heading = page.node().select_one("h1")
@@ -189,6 +191,16 @@ def _properties(page: Scope) -> Iterator[tuple[str, str]]:
         name, text = field_name(label.text), all_text(value)
         if name and 0 < len(text) <= 300 and not is_aside(value, "", root):
             yield name, text
+
+
+def _classed_values(page: Scope) -> Iterator[tuple[str, str]]:
+    """Yield the short texts after the heading that have no label, but a class to name them by."""
+    root = page.node()
+    for part in root.select("h1 ~ [class]")[:_MOST_FIELDS]:
+        text = all_text(part)
+        is_value = 0 < len(text) <= 300 and not part.select_one("li, p, div")
+        if is_value and meaningful_classes(part) and not part.matches(_NOT_DATA):
+            yield name_of(part, root, [text], []), text
 
 
 def _listing(page: Scope, rows: Rows) -> Target:
