@@ -6,12 +6,13 @@ PostgreSQL, the work stays one transaction.
 
 import fcntl
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Column, ColumnElement, Connection, event, select
 
+from scrapai.file_locks import try_lock
 from scrapai.store.database import Database, NotYetError
 from scrapai.store.tables import items, pending_items
 
@@ -91,13 +92,8 @@ def wait_for_long_write(db: Database, spider_id: int) -> None:
 def is_under_way(db: Database, spider_id: int) -> bool:
     """The caller has the write lock, without which none can begin."""
     if db.path:
-        try:
-            with _lock_file(db, spider_id).open("rb") as lock:
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-        except FileNotFoundError:
-            pass
+        with suppress(FileNotFoundError), _lock_file(db, spider_id).open("rb") as lock:
+            return not try_lock(lock, shared=True)
     return False
 
 

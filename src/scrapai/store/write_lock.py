@@ -5,12 +5,13 @@ all others. Here a writer first takes a file lock, and holds it until it has the
 one that has just written must therefore line up behind the one that is waiting.
 """
 
-import fcntl
 import os
 import sqlite3
 import time
 from contextlib import suppress
 from pathlib import Path
+
+from scrapai.file_locks import try_lock
 
 BUSY_SECONDS = 5
 # A process that was suspended while in line must not keep the others out.
@@ -30,7 +31,7 @@ def begin_writing(connection: sqlite3.Connection, database: Path) -> None:
         # only while nobody writes.
         with suppress(OSError):
             line = os.open(f"{database}-wal", os.O_RDONLY)
-            while not _is_first(line) and time.monotonic() < started + _MOST_SECONDS_IN_LINE:
+            while not try_lock(line) and time.monotonic() < started + _MOST_SECONDS_IN_LINE:
                 pause()
         connection.execute("PRAGMA busy_timeout=0")
         while True:
@@ -49,11 +50,3 @@ def begin_writing(connection: sqlite3.Connection, database: Path) -> None:
 
 def is_busy(error: BaseException | None) -> bool:
     return getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY")
-
-
-def _is_first(line: int) -> bool:
-    try:
-        fcntl.flock(line, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

@@ -1,7 +1,6 @@
 """A download in progress, kept on disk so that it can be resumed (RFC 9110, section 14)."""
 
 import asyncio
-import fcntl
 import os
 import re
 import time
@@ -13,6 +12,7 @@ from typing import BinaryIO
 from scrapy.http import Headers
 
 from scrapai.fetching.errors import CUT_OFF, FetchError, too_large
+from scrapai.file_locks import try_lock
 
 _RANGE = re.compile(r"bytes (\d+)-\d+/(\d+)")
 _KEPT_FOR = 7 * 24 * 3600
@@ -109,7 +109,7 @@ async def open_partial(path: Path, most: int) -> AsyncIterator[PartialFile]:
     """Waits while another worker has the file. Only one that can be resumed is left behind."""
     while True:
         with path.open("a+b") as file:
-            if _lock(file) and _is_at(file, path):
+            if try_lock(file) and _is_at(file, path):
                 partial = PartialFile(path, file, most)
                 try:
                     yield partial
@@ -125,14 +125,6 @@ def remove_stale(folder: Path) -> None:
         with suppress(OSError):
             if path.stat().st_mtime < time.time() - _KEPT_FOR:
                 path.unlink()
-
-
-def _lock(file: BinaryIO) -> bool:
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 def _is_at(file: BinaryIO, path: Path) -> bool:
