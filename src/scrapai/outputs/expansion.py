@@ -84,7 +84,7 @@ def _run_messages(
                 "summary": f"found {plural(count, 'watched change')} in run {run.id}.",
                 "lines": lines,
                 "count": count,
-                "advice": [f"See: scrapai changes {_reference(spider)}"],
+                "advice": [f"See: scrapai changes {spider.reference}"],
             }
             yield Message("watch", channel, alert)
     period = {"run": run.id, "since": since.isoformat(), "until": until.isoformat()}
@@ -102,10 +102,6 @@ def _has_items(run: Run) -> bool:
     return bool(run.stats.counts.items or run.stats.counts.known)
 
 
-def _reference(spider: Spider) -> str:
-    return spider.name + ("" if spider.project == "default" else f" --project {spider.project}")
-
-
 def _expand_check(db: Database, entry: Entry, spider: Spider, channel: str) -> None:
     from scrapai.monitoring.health import assess
 
@@ -115,7 +111,7 @@ def _expand_check(db: Database, entry: Entry, spider: Spider, channel: str) -> N
     alerts = []
     if causes and not was_broken:
         lines = [*map(safe_text, causes[:_MOST_FINDINGS]), *islice(_samples(health), 1)]
-        advice = _repair_offer(db, spider) or [f"See: scrapai health {_reference(spider)}"]
+        advice = _repair_offer(db, spider) or [f"See: scrapai health {spider.reference}"]
         alerts.append(
             {"event": "broken", "summary": "is broken.", "lines": lines, "advice": advice}
         )
@@ -151,5 +147,5 @@ def _repair_offer(db: Database, spider: Spider) -> list[str]:
         safe_text(f"Repair on offer for {one.path}: {json.dumps(one.new, ensure_ascii=False)}")
         for one in sure[:_MOST_FINDINGS]
     ]
-    name, job = _reference(spider), "crawl" if offer.needs_crawl else "reparse"
+    name, job = spider.reference, "crawl" if offer.needs_crawl else "reparse"
     return lines and [*lines, f"To apply it: scrapai repair {name} --apply && scrapai {job} {name}"]

@@ -45,6 +45,11 @@ class Spider:
     created_at: datetime
     updated_at: datetime
 
+    @property
+    def reference(self) -> str:
+        """The words that name it in a command."""
+        return self.name + ("" if self.project == "default" else f" --project {self.project}")
+
 
 _LISTED = select(*(spiders.c[name] for name in Spider.__slots__))
 

@@ -98,9 +98,7 @@ def _telling(history: list[Run]) -> list[Run]:
 def _with_holds(
     findings: list[Finding], holds: list[Hold], spider: Spider, config: SpiderConfig
 ) -> Iterator[Finding]:
-    name = (
-        spider.name if spider.project == "default" else f"{spider.name} --project {spider.project}"
-    )
+    name = spider.reference
     advice = (
         f"The last good values stay current. Compare them with `scrapai show {name} --held`. "
         f"If the site has changed its layout, run `scrapai repair {name}`. "

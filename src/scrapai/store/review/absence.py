@@ -34,10 +34,8 @@ class Absence:
         }
         names = config.callback_names()
         self._rows = {name for name in names if config.callback(name).lists_rows}
-        self._own_pages = {
-            name for name in names - self._rows - carried if not config.callback(name).targets()
-        }
         self._leaves = {name for name in names - self._rows if not config.callback(name).targets()}
+        self._own_pages = self._leaves - carried
         in_run = (frontier.c.run_id == scope.run.id) & (frontier.c.key == items.c.source)
         own = (items.c[name] for name in ("id", "url", "callback", "source", "listing", "probes"))
         self._unseen = (

@@ -60,8 +60,6 @@ class Population:
     """The stored items that were seen again, changed or not."""
     whole: bool
     """Whether those are all the stored items."""
-    filled: dict[str, float]
-    """By field: the share of the run's items that have a value."""
     missed: Collection[str]
     """The fields whose selectors or processors failed nearly everywhere."""
     profile: Profile
@@ -169,9 +167,9 @@ def _judge_changes(
     def all_of_them(count: int) -> bool:
         return count == compared and (count >= _FEW or population.whole)
 
-    if _has_emptied(counts["empty"] - tally.filled, compared, population.filled.get(name, 0)) or (
-        all_of_them(counts["empty"])
-    ):
+    fill_rate = usual.fill_rate if (usual := population.profile.get(name)) else 0
+    lost = counts["empty"] - tally.filled
+    if _has_emptied(lost, compared, fill_rate) or all_of_them(counts["empty"]):
         return "empty", counts["empty"], tally.first["empty"]
     if many(counts["type"], 0.4) or all_of_them(counts["type"]):
         return "type", counts["type"], tally.first["type"]

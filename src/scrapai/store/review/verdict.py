@@ -86,8 +86,7 @@ class Verdict:
             for field, kinds in fields.items()
             if any(kind["count"] >= 0.9 * stats.items[name] for kind in kinds.values())
         }
-        filled = {field: usual.fill_rate for field, usual in profile.items()}
-        population = Population(compared, compared >= stored, filled, missed, profile)
+        population = Population(compared, compared >= stored, missed, profile)
         held = {hold.subject for hold in baseline.holds}
         if not scope.config_changed:
             gained = {f"{name}.{field}" for field in tally.optional_fields(population)} - held
