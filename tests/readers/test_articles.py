@@ -326,3 +326,61 @@ def test_whole_stories_in_a_related_box_are_left_out():
 def test_a_headings_tools_are_left_out(heading):
     story = paragraphs(STORY[:3]) + heading + paragraphs(STORY[3:])
     assert read(page(story=story))["content"].splitlines() == [*STORY[:3], "History", *STORY[3:]]
+
+
+def card(title):
+    return f'<div><h4>{title}</h4><p>{STORY[0]}</p><a href="/{len(title)}">Read {title}</a></div>'
+
+
+@pytest.mark.parametrize(
+    "clutter",
+    [
+        '<div class="ShareTools"><p>Tell your friends about this story today.</p></div>',
+        '<div id="ad-slot-2"><p>Advertisement</p></div>',
+        "<div>Story continues below</div>",
+        '<div hidden>{"endpoint": "/widgets/products?id=100200300", "layout": "two columns"}</div>',
+        f"<div hidden>{paragraphs(LONG_STORY)}</div>",
+        '<p><a class="button" href="https://tickets.example">Book now</a></p>',
+        '<p><a href="https://deals.example">Compare fares</a></p>' * 3,
+        '<ul><li><a href="/a">Ferries</a></li><li><a href="/b">Islands</a></li></ul>',
+        "<form><p>Give us your address, and we will write to you each week.</p></form>",
+    ],
+)
+def test_clutter_between_paragraphs_is_dropped(clutter):
+    story = paragraphs(LONG_STORY[:9]) + clutter + paragraphs(LONG_STORY[9:])
+    assert read(page(story=story))["content"] == "\n".join(LONG_STORY)
+
+
+def test_cards_are_other_stories_only_under_the_story():
+    cards = f"<div>{card('Pier shuts')}{card('New quay opens')}</div>"
+    story = paragraphs(LONG_STORY)
+    assert read(page(story=story + cards))["content"] == "\n".join(LONG_STORY)
+    assert "New quay opens" in read(page(story=cards + story))["content"]
+
+
+@pytest.mark.parametrize(
+    ("markup", "lines"),
+    [
+        ("<p>One\n  <b>two</b><br>thr&shy;ee</p>", ["One two", "three"]),
+        ("<ol><li><p>A</p><p>B</p><ul><li>C</ul><li>D</ol>", ["- A", "B", "  - C", "- D"]),
+        (
+            "<table><tr><th>Fare<th>Days<tr><td>12<td>Mon | Tue</table>",
+            ["| Fare | Days |", "|---|---|", r"| 12 | Mon \| Tue |"],
+        ),
+        ("<pre>if a:\n  <span class=comment># b</span></pre>", ["if a:", "  # b"]),
+        ('<p>As <span class="author">Ida</span> says.</p>', ["As Ida says."]),
+        ('<section id="social-life"><h2>Life</h2><p>Busy.</p></section>', ["Life", "Busy."]),
+        ("<h3>Dogs?</h3><div hidden><p>Yes, on deck.</p></div>", ["Dogs?", "Yes, on deck."]),
+        ("<div><b>What comes next</b></div>", ["What comes next"]),
+        ('<div><h2><a href="/boats/1">The Skua</a></h2></div>', ["The Skua"]),
+        (paragraphs(STORY[:2] * 2), STORY[:2] * 2),
+    ],
+)
+def test_how_blocks_are_written(markup, lines):
+    story = paragraphs(STORY[:3]) + markup + paragraphs(STORY[3:])
+    assert read(page(story=story))["content"].splitlines() == [*STORY[:3], *lines, *STORY[3:]]
+
+
+def test_a_name_that_most_paragraphs_have_does_not_mark_clutter():
+    story = paragraphs(STORY[:1]) + paragraphs(STORY[1:], 'p class="subscription-text"')
+    assert read(page(story=story))["content"] == "\n".join(STORY)

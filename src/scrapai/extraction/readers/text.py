@@ -61,8 +61,13 @@ def names_of(element: Element) -> str:
     return " ".join(filter(None, map(element.attr, keys)))
 
 
+def visible_length(text: str) -> int:
+    """Count all but white space. Splitting a long text would cost far more."""
+    return len(text) - text.count(" ") - text.count("\n") - text.count("\t") - text.count("\xa0")
+
+
 def size(element: Element) -> int:
-    return len("".join(element.text.split()))
+    return visible_length(element.text)
 
 
 def unlinked_size(element: Element) -> int:

@@ -10,10 +10,12 @@ from turbohtml import Element
 
 from scrapai import extras
 from scrapai.extraction.page import Page
-from scrapai.extraction.readers.article.pruning import pruned_body, unnamed
+from scrapai.extraction.readers.article.clutter import without_clutter
+from scrapai.extraction.readers.article.lines import story_text
+from scrapai.extraction.readers.article.pruning import pruned_body
 from scrapai.extraction.readers.article.region import Prose, article_region, widest_story
 from scrapai.extraction.readers.meta import JSON_LD
-from scrapai.extraction.readers.text import letters, unlinked_size
+from scrapai.extraction.readers.text import letters, unlinked_size, visible_length
 
 logger = logging.getLogger(__name__)
 
@@ -65,27 +67,25 @@ def _load_trafilatura() -> Callable[..., str | None]:
 
 
 def _trafilatura(page: Page) -> str:
+    """A story whose region is clear is written out here. Trafilatura searches the other pages."""
+
     def text_of(markup: str, fast: bool = True) -> str:
         document = f"<html><body>{markup}</body></html>"
         return _load_trafilatura()(document, fast=fast, include_comments=False) or ""
 
-    def whole(region: Element) -> str:
-        # The label makes trafilatura take the whole region, and not search for a part of it.
-        return text_of(f'<article itemprop="articleBody">{region.inner_html}</article>')
-
     body = pruned_body(page.html, page.url)
     prose = Prose(body)
     region = article_region(body, prose)
-    found = (region and whole(region)) or text_of(body.inner_html)
-    if _length(found) < unlinked_size(body) - prose.total:
+    found = (region and story_text(without_clutter(region))) or text_of(body.inner_html)
+    if visible_length(found) < unlinked_size(body) - prose.total:
         # The rest of the story may be lists and short lines, which do not count as prose.
         wider = text_of(body.inner_html, fast=len(found) > 2 * _SHORT_TEXT)
-        if _length(wider) - prose.total > _length(found) and _holds(wider, found):
+        if visible_length(wider) - prose.total > visible_length(found) and _holds(wider, found):
             found = wider
-    story = region or widest_story(body, prose)
-    if _is_fragment(found, story, prose.size(story) if region else prose.running_size(story)):
+    story = None if region else widest_story(body, prose)
+    if story and _is_fragment(found, story, prose):
         # Trafilatura takes the first of several <article>s, and drops boxes by their names.
-        found = max(found, whole(unnamed(story)), key=len)
+        found = max(found, story_text(without_clutter(story)), key=len)
     if len(found) < _SHORT_TEXT and '"articleBody"' in page.text:
         # A page that scripts fill in may hold its text in JSON-LD, which pruning removed.
         scripts = "".join(script.html for script in page.html.select(JSON_LD))
@@ -93,16 +93,12 @@ def _trafilatura(page: Page) -> str:
     return found
 
 
-def _is_fragment(found: str, region: Element, prose: int) -> bool:
-    """Whether the text is only a part of the story's region, or a scrap from beside it."""
-    if _length(found) >= 0.75 * prose:
+def _is_fragment(found: str, story: Element, prose: Prose) -> bool:
+    """Whether the text is only a part of the story, or a scrap from beside it."""
+    if visible_length(found) >= 0.75 * (whole := prose.running_size(story)):
         return False
-    is_scrap = prose > max(_LONG_TEXT, 4 * len(found))
-    return is_scrap or _holds(region.text, found)
-
-
-def _length(text: str) -> int:
-    return len("".join(text.split()))
+    is_scrap = whole > max(_LONG_TEXT, 4 * len(found))
+    return is_scrap or _holds(story.text, found)
 
 
 def _holds(text: str, part: str) -> bool:

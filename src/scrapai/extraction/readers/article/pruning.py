@@ -3,6 +3,7 @@
 import copy
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from turbohtml import Document, Element
@@ -23,8 +24,7 @@ _BOX_NAME = re.compile(
     r"author[-_]*(?:bio|box|card)|about[-_]the[-_]author|related[-_]*(?:post|article|stor|content)"
     r"|table[-_]?of[-_]?contents|(?<![a-z-])(?:ez-)?toc(?:[-_]container)?(?![\w-])"
     r"|(?<!category-)(?<!tag-)newsletter|cookie[-_]?(?:notice|banner|consent|bar|law)"
-    r"|breadcrumb|post-navigation",
-    re.I,
+    r"|breadcrumb|post-navigation"
 )
 _CLOSING = re.compile(
     r"(?:about the (?:authors?|reviewers?|writers?)|see also|read (?:next|more|also)|up next"
@@ -43,7 +43,7 @@ _TOOL = re.compile(r"\[[^\d\[\]]{1,60}\]|[#¶§🔗]")
 _WORD = re.compile("[a-z]+")
 _WHOLE_STORY = 3000
 _MOST_CLOSING = 30
-_LONGEST_CARD = 600
+LONGEST_CARD = 600
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _LABEL = re.compile(r"[^:：]{2,25}[:：]")
 
@@ -67,22 +67,19 @@ def pruned_body(document: Document, url: str | None) -> Element:
     return body
 
 
-def unnamed(region: Element) -> Element:
-    """Strip the tags and names that an extractor would judge the region's parts by."""
-    region.strip_tags("article, main, form")
-    for element in region.select("[class], [id]"):
-        element.attrs.pop("class", None)
-        element.attrs.pop("id", None)
-    return region
-
-
 def _drop_named_boxes(body: Element) -> None:
     """A wrapper of the whole story may have such a name too, so only a small box is dropped."""
     limit = size(body) / 4
-    for box in body.select("div, section, ul, p, form"):
-        is_named = _BOX_NAME.search(f"{box.attr('class')} {box.attr('id')}")
+    for box in body.select(":is(div, section, ul, p, form):is([class], [id])"):
+        is_named = _names_box(box.attr("class")) or _names_box(box.attr("id"))
         if is_named and size(box) < limit and not box.select_one("h1"):
             box.extract()
+
+
+@lru_cache(maxsize=4096)
+def _names_box(names: str | None) -> bool:
+    """The pages of a site use the same few hundred names."""
+    return bool(names and _BOX_NAME.search(names.lower()))
 
 
 def _drop_related(body: Element) -> None:
@@ -100,7 +97,7 @@ def _drop_related(body: Element) -> None:
 def _drop_cards(body: Element) -> None:
     """A small <article> with a linked heading is another story, unless most of the page is so."""
     cards = body.select(f"article:has({_LINKED_HEADING}):not(:has(h1))")
-    cards = [card for card in cards if size(card) < _LONGEST_CARD]
+    cards = [card for card in cards if size(card) < LONGEST_CARD]
     if 2 * sum(map(size, cards)) < size(body):
         for card in cards:
             card.extract()
