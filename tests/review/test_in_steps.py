@@ -23,6 +23,7 @@ def between_steps(monkeypatch):
     """Every spider is large, and what is in this list is called after each step."""
     monkeypatch.setattr(long_writes, "LARGE", 0)
     monkeypatch.setattr(long_writes, "_STEP", 8)
+    monkeypatch.setattr(long_writes, "_SECONDS_BETWEEN_COMMITS", 0)
     calls = []
 
     def after(connection, cursor, statement, *_):

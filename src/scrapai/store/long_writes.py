@@ -5,6 +5,7 @@ PostgreSQL, the work stays one transaction.
 """
 
 import fcntl
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,6 +19,8 @@ from scrapai.store.tables import items, pending_items
 
 LARGE = 10_000
 _STEP = 1000
+# A commit writes out every page of an index that the steps have touched, which is most of them.
+_SECONDS_BETWEEN_COMMITS = 0.25
 _COUNTED = (items, pending_items)
 _GIVE_WAY = "scrapai.give_way"
 
@@ -75,12 +78,16 @@ def give_way(connection: Connection) -> None:
 def in_steps(
     connection: Connection, key: Column[Any], *which: ColumnElement[bool]
 ) -> Iterator[list[Any]]:
-    """The keys of some rows, in order and in batches, giving way around each batch."""
+    """The keys of some rows, in order and in batches. It gives way before, among and after them."""
     give_way(connection)
-    keys = sorted(connection.scalars(select(key).where(*which)))
+    keys = sorted(connection.scalars(select(key).where(*which)).all())
+    gave_way_at = time.monotonic()
     for start in range(0, len(keys), _STEP):
         yield keys[start : start + _STEP]
-        give_way(connection)
+        if time.monotonic() - gave_way_at >= _SECONDS_BETWEEN_COMMITS:
+            give_way(connection)
+            gave_way_at = time.monotonic()
+    give_way(connection)
 
 
 def wait_for_long_write(db: Database, spider_id: int) -> None:

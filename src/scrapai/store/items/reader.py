@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Column, ColumnElement, Connection, select, true
 
+from scrapai.store.items.conditions import items_of_spider
 from scrapai.store.tables import items
 
 # Few enough that long articles take little memory.
@@ -47,7 +48,7 @@ def read_items(
 
 
 def item_callbacks(connection: Connection, spider_id: int) -> list[str]:
-    query = select(items.c.callback).where(items.c.spider_id == spider_id).distinct()
+    query = select(items.c.callback).where(items_of_spider(spider_id)).distinct()
     return list(connection.scalars(query))
 
 

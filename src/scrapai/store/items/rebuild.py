@@ -22,6 +22,7 @@ from sqlalchemy import (
     func,
     insert,
     literal,
+    or_,
     select,
     true,
     update,
@@ -31,6 +32,8 @@ from scrapai.errors import AlreadyRunningError, ScrapaiError, StoreError
 from scrapai.store import long_writes, outbox
 from scrapai.store.database import Database
 from scrapai.store.frontier.workers import lock_idle_spider
+from scrapai.store.items.conditions import among, items_of_spider
+from scrapai.store.items.pending import has_trait
 from scrapai.store.items.replay import reads, staged, unclaimed
 from scrapai.store.items.updates import remember
 from scrapai.store.review.reparses import ReparseReview, hold_staged
@@ -42,10 +45,8 @@ from scrapai.store.tables import UtcDateTime, item_history, items, runs, spiders
 
 # A draft of a journal that is older than this was left by a kill.
 _DRAFT_SECONDS = 3600
-_COPIED = (
-    *("key", "variant", "source", "digest", "scraped_at"),
-    *("url", "callback", "data", "canonical", "listing"),
-)
+_IDENTITY = ("key", "variant", "source")
+_CONTENT = ("digest", "scraped_at", "url", "callback", "data", "canonical", "listing")
 
 
 def spider_state(connection: Connection, spider_id: int) -> tuple[Any, ...]:
@@ -64,7 +65,7 @@ def match(connection: Connection, spider_id: int) -> int:
     total = connection.execute(select(func.count()).select_from(staged)).scalar_one()
     _analyze(connection, staged, reads)
     # Items that a run scraped without keeping the page are newer than the copy that was read.
-    on_page = ours & (items.c.url == reads.c.url)
+    on_page = items_of_spider(spider_id) & (items.c.url == reads.c.url)
     outdated = select(reads.c.url).where(on_page, items.c.run_id > reads.c.run_id)
     connection.execute(delete(staged).where(staged.c.url.in_(outdated)))
     # Two URLs that redirect to one page leave two copies of it.
@@ -78,9 +79,10 @@ def match(connection: Connection, spider_id: int) -> int:
     )
     # A copy from before its item went must not bring the item back.
     earlier = items.c.gone & (items.c.run_id >= staged.c.run_id)
-    alive = select(items.c.url).where(ours, ~items.c.gone)
+    alive = select(items.c.url).where(items_of_spider(spider_id), ~items.c.gone)
     withdrawn = select(reads.c.url).where(on_page, items.c.gone, items.c.run_id >= reads.c.run_id)
-    connection.execute(delete(staged).where(staged.c.url.in_(withdrawn.except_(alive))))
+    if connection.scalar(withdrawn.limit(1)):
+        connection.execute(delete(staged).where(staged.c.url.in_(withdrawn.except_(alive))))
     connection.execute(
         delete(staged).where(exists().where(items.c.id == staged.c.item_id, earlier))
     )
@@ -103,7 +105,7 @@ def match(connection: Connection, spider_id: int) -> int:
     )
     connection.execute(
         update(staged)
-        .where(staged.c.item_id.is_(None), staged.c.traits.contains('"is_row":false'))
+        .where(staged.c.item_id.is_(None), has_trait("is_row", False, staged.c.traits))
         .values(item_id=returned.scalar_subquery())
     )
     return total
@@ -122,6 +124,8 @@ def _pair(
     only_new: ColumnElement[bool] | None = None,
 ) -> None:
     """Among the items still single that agree in some columns, first with first and so on."""
+    if not connection.scalar(select(exists().select_from(unclaimed))):
+        return
 
     def numbered(table: Table, *which: ColumnElement[bool] | None) -> Any:
         columns = [table.c[name] for name in alike]
@@ -257,25 +261,30 @@ def _replace(connection: Connection, run_id: int, now: datetime, some: ColumnEle
     fetch_began = select(runs.c.started_at).where(runs.c.id == staged.c.run_id).scalar_subquery()
     is_news = ~items.c.gone & (items.c.scraped_at < fetch_began)
     remember(connection, changed, case((is_news, staged.c.run_id), else_=run_id), now)
-    differs = items.c.gone | behind
-    for name in _COPIED:
-        differs |= items.c[name] != staged.c[name]
+    # Apart, since SQLite rewrites the index of each column that is set, even to the same value.
+    moved, identity = _copy(_IDENTITY)
+    connection.execute(update(items).where(pair, moved).values(identity))
+    differs, content = _copy(_CONTENT)
+    seen_in = case((behind, staged.c.run_id), else_=items.c.run_id)
     connection.execute(
         update(items)
-        .where(pair, differs)
-        .values({name: staged.c[name] for name in _COPIED})
-        .values(
-            gone=False, gone_at=None, run_id=case((behind, staged.c.run_id), else_=items.c.run_id)
-        )
+        .where(pair, differs | items.c.gone | behind)
+        .values(content | {"gone": False, "gone_at": None, "run_id": seen_in})
     )
     return count
+
+
+def _copy(names: Sequence[str]) -> tuple[ColumnElement[bool], dict[str, Any]]:
+    """Whether a stored item differs from the staged one in these columns, and the staged values."""
+    differs = or_(*(items.c[name].is_distinct_from(staged.c[name]) for name in names))
+    return differs, {name: staged.c[name] for name in names}
 
 
 def _add(connection: Connection, spider_id: int, now: datetime, some: ColumnElement[bool]) -> int:
     # A limit keeps a crawl from storing all that it found; such an item dates from its fetch.
     cut_off = staged.c.run_id.in_(select(runs.c.id).where(runs.c.state == "limited"))
     columns = {
-        **{name: staged.c[name] for name in (*_COPIED, "run_id")},
+        **{name: staged.c[name] for name in (*_IDENTITY, *_CONTENT, "run_id")},
         "spider_id": literal(spider_id),
         "gone": false(),
         "created_at": case((cut_off, staged.c.scraped_at), else_=literal(now, UtcDateTime)),
@@ -297,7 +306,7 @@ def _remove(
     connection: Connection, spider_id: int, run_id: int, now: datetime, ids: list[int]
 ) -> int:
     # SQLite uses a deleted row's id again, perhaps for another spider while this is repeated.
-    stale = (items.c.spider_id == spider_id) & items.c.id.in_(ids)
+    stale = (items.c.spider_id + 0 == spider_id) & among(items.c.id, ids)
     remember(connection, stale, literal(run_id), now)
     # Nor must the next item inherit this past.
     theirs = (item_history.c.spider_id == spider_id) & item_history.c.item_id.in_(ids)

@@ -27,6 +27,7 @@ from sqlalchemy import (
 
 from scrapai.records import FrontierEntry, StoredPage, Task
 from scrapai.store.database import upsert
+from scrapai.store.items.conditions import items_of_spider
 from scrapai.store.pages import COLUMNS, PageHead, pages_of, read_heads
 from scrapai.store.tables import BigId, UtcDateTime, items, pages
 
@@ -123,9 +124,12 @@ class Replay:
         """The pages of the last full crawl, and those of the items that it did not meet."""
         self._ours = (pages.c.spider_id == spider_id) & self.in_scope
         self._taken = 0
+        if connection.dialect.name == "sqlite":
+            # With the usual 2 MB, nearly every look-up by key would read a page from the disk.
+            connection.exec_driver_sql("PRAGMA temp.cache_size=-24000")
         _scratch.create_all(connection, checkfirst=False)
         unmet = select(items.c.url).where(
-            items.c.spider_id == spider_id, ~items.c.gone, items.c.run_id < since_run
+            items_of_spider(spider_id), ~items.c.gone, items.c.run_id < since_run
         )
         theirs = select(pages.c.key).where(pages.c.spider_id == spider_id, pages.c.url.in_(unmet))
         connection.execute(insert(unlinked).from_select(["key"], theirs))

@@ -9,7 +9,8 @@ from sqlalchemy import ColumnElement, Connection, insert, literal, select, updat
 
 from scrapai.records import Item
 from scrapai.store.batches import insert_rows, stamp, update_rows
-from scrapai.store.tables import UtcDateTime, item_history, items
+from scrapai.store.items.conditions import among
+from scrapai.store.tables import UtcDateTime, item_history, items, pending_items
 
 _WRITTEN = (
     *("key", "variant", "source", "digest", "run_id", "scraped_at"),
@@ -36,8 +37,18 @@ def update_items(
 ) -> None:
     """`rows` are by id. The earlier values of the `changed` ones go to the history."""
     if changed:
-        remember(connection, items.c.id.in_(changed), literal(run_id), datetime.now(UTC))
+        remember(connection, among(items.c.id, changed), literal(run_id), datetime.now(UTC))
     update_rows(connection, items, _WRITTEN, ["id"], [(*row, id_) for id_, row in rows.items()])
+
+
+def update_from_pending(connection: Connection, run_id: int, ids: Collection[int]) -> None:
+    """Give these pending items' values to the live items that they change in place."""
+    if ids:
+        chosen = among(pending_items.c.id, ids) & (items.c.id == pending_items.c.item_id)
+        remember(connection, chosen, literal(run_id), datetime.now(UTC))
+        copied = ("digest", "run_id", "scraped_at", "url", "callback", "data")
+        values = {name: pending_items.c[name] for name in copied}
+        connection.execute(update(items).where(chosen).values(values))
 
 
 def mark_seen(connection: Connection, run_id: int, sources: dict[int, bytes]) -> None:

@@ -35,7 +35,7 @@ def spelled(value: Any) -> bytes:
 
 
 def departure(old: Any, new: Any) -> Departure | None:
-    if is_empty(old) or old == new:
+    if old == new or is_empty(old):
         return None
     if is_empty(new):
         return "empty"
@@ -95,15 +95,15 @@ def _amount(text: str) -> float:
 def _related(old: str, new: str) -> bool:
     """Whether one text could be an edit of the other."""
     old, new = old[:_ENOUGH_TEXT].casefold(), new[:_ENOUGH_TEXT].casefold()
-    old, new = (_HASH.sub("0", text) for text in (old, new))
-    words = [set(_WORD.findall(text)) for text in (old, new)]
-    if not any(words):
+    old, new = _HASH.sub("0", old), _HASH.sub("0", new)
+    if not (_WORD.search(old) or _WORD.search(new)):
         return _NUMBER.sub("0", old) == _NUMBER.sub("0", new)
     if old in new or new in old:
         # Scripts that put no spaces between words have no other sign of kinship.
         return min(len(old), len(new)) > 3
-    shared = len(words[0] & words[1])
-    return shared > 0 and 2 * shared >= min(map(len, words))
+    before, after = set(_WORD.findall(old)), set(_WORD.findall(new))
+    shared = len(before & after)
+    return shared > 0 and 2 * shared >= min(len(before), len(after))
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,9 +3,10 @@
 This waits for the end of a run, since until then a stored item may yet turn up as itself.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import orjson
@@ -13,7 +14,14 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, exists, select, t
 
 from scrapai.records import digest
 from scrapai.store.items import updates
-from scrapai.store.items.pending import Pending, drop_pending, of_kind, read_pending, save_pending
+from scrapai.store.items.pending import (
+    Pending,
+    drop_pending,
+    has_trait,
+    of_kind,
+    read_pending,
+    save_pending,
+)
 from scrapai.store.items.sameness import listing_of, with_stored_dates
 from scrapai.store.review.aliases import Address, Aliases
 from scrapai.store.review.scope import Scope
@@ -22,6 +30,9 @@ from scrapai.store.tables import frontier, items, pages, pending_items
 Stored = Row[*tuple[Any, ...]]
 # Among more rows than this, the first that is free is as good a guess as any.
 _MOST_COMPARED = 50
+_NO_ID = has_trait("has_id", False)
+_PAGES = _NO_ID & has_trait("is_row", False)
+_DATED_ROWS = _NO_ID & has_trait("is_row", True) & ~has_trait("precision", {})
 
 
 class Matcher:
@@ -33,39 +44,45 @@ class Matcher:
     def undecided(self, batch: list[Pending]) -> set[Pending]:
         """The new items that must wait for the end of the run."""
         new = [one for one in batch if one.kind in ("new", "copy")]
-        query = select(items.c.key).where(self._scope.unseen, items.c.key.in_(_keys(new)))
+        if not new:
+            return set()
+        query = select(items.c.key).where(self._scope.unseen_with(_keys_of(new)))
         akin = set(self._connection.scalars(query))
-        any_unseen = self._connection.scalar(select(exists().where(self._scope.unseen)))
-        digests = [one.item.digest for one in new if _may_be_alias(one)]
-        repeated = {value for at, value in enumerate(digests) if value in digests[:at]}
+        aliases = {one: one.item.digest for one in new if _may_be_alias(one)}
+        copies = Counter(aliases.values())
         return {
             one
             for one in new
             if one.kind == "copy" or one.item.key in akin
-            or (_may_be_alias(one) and (any_unseen or one.item.digest in repeated))
+            or (one in aliases and (copies[one.item.digest] > 1 or self._any_unseen))
         }  # fmt: skip
+
+    @cached_property
+    def _any_unseen(self) -> bool:
+        return bool(self._connection.scalar(select(exists().where(self._scope.unseen))))
 
     def match(self) -> None:
         self._by_key()
         self._by_content()
         self._by_address()
 
-    def _new(self) -> Iterator[list[Pending]]:
-        which = of_kind("new", "copy"), pending_items.c.run_id == self._run.id
-        return read_pending(self._connection, self._run.spider_id, *which)
+    def _new(self, *which: ColumnElement[bool]) -> Iterator[list[Pending]]:
+        new = of_kind("new", "copy") & (pending_items.c.run_id == self._run.id)
+        return read_pending(self._connection, self._run.spider_id, new, *which)
 
-    def _unseen(self, *which: ColumnElement[bool]) -> list[Stored]:
-        return list(
-            self._connection.execute(
-                select(items).where(self._scope.unseen, *which).order_by(items.c.id)
-            )
-        )
+    def _stored(self, *which: ColumnElement[bool]) -> list[Stored]:
+        # With an ORDER BY, SQLite would go through all the items to find a few keys.
+        found = self._connection.execute(select(items).where(*which))
+        return sorted(found, key=lambda row: row.id)
 
     def _by_key(self) -> None:
         """A row whose values changed on its listing, or an item whose callback was renamed."""
-        for batch in self._new():
+        has_kin = exists().where(self._scope.unseen_with(items.c.key == pending_items.c.key))
+        for batch in self._new(has_kin.correlate(pending_items)):
             families = defaultdict(list)
-            for stored in self._unseen(items.c.key.in_(_keys(batch)), self._is_unlisted()):
+            for stored in self._stored(
+                self._scope.unseen_with(_keys_of(batch)), self._is_unlisted()
+            ):
                 families[stored.key].append(stored)
             pairs = []
             for one in batch:
@@ -96,15 +113,13 @@ class Matcher:
     def _by_content(self) -> None:
         """A row whose stored key or digest took in a relative date."""
         found: dict[tuple[str, ...], dict[object, list[Stored]]] = {}
-        for batch in self._new():
+        for batch in self._new(_DATED_ROWS):
             pairs = []
             for one in batch:
                 traits = one.item.traits
-                if not traits.is_row or traits.has_id or not traits.precision:
-                    continue
                 if (names := tuple(traits.precision)) not in found:
                     found[names] = defaultdict(list)
-                    for old in self._unseen():
+                    for old in self._stored(self._scope.unseen):
                         content = traits.digest(orjson.loads(old.data))
                         found[names][old.callback, listing_of(old.url), content].append(old)
                 if same := found[names].get(
@@ -120,14 +135,13 @@ class Matcher:
                 one.id,
                 False,
                 True,
-                (item.callback, item.variant),
-                canonical(item.url),
-                item.traits.canonical,
-                item.digest,
+                (one.item.callback, one.item.variant),
+                canonical(one.item.url),
+                one.item.traits.canonical,
+                one.item.digest,
             )
-            for batch in self._new()
+            for batch in self._new(_PAGES)
             for one in batch
-            if not (item := one.item).traits.is_row and not item.traits.has_id
         ]
         if not new:
             return
@@ -161,7 +175,7 @@ class Matcher:
         aliases = Aliases(set(scope.baseline.idle_parameters))
         same = {one.id: (other, other.seen, one.url) for one, other in aliases.match(new, stored)}
         scope.baseline.idle_parameters = sorted(aliases.learned)
-        for batch in self._new() if same else ():
+        for batch in self._new(_PAGES) if same else ():
             self._join([(one, *same[one.id]) for one in batch if one.id in same])
 
     def _join(self, matches: list[tuple[Pending, Address, bool, str]]) -> None:
@@ -202,8 +216,8 @@ class Matcher:
         )
 
 
-def _keys(batch: list[Pending]) -> set[bytes]:
-    return {one.item.key for one in batch}
+def _keys_of(batch: list[Pending]) -> ColumnElement[bool]:
+    return items.c.key.in_({one.item.key for one in batch})
 
 
 def _may_be_alias(one: Pending) -> bool:

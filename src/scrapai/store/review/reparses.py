@@ -1,24 +1,49 @@
 """Reviewing what a reparse has staged, by the same verdict as a crawl."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import orjson
-from sqlalchemy import Connection, case, delete, func, insert, literal, select, true, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    case,
+    delete,
+    func,
+    insert,
+    literal,
+    select,
+    true,
+    update,
+)
 
-from scrapai.records import Item, Traits
+from scrapai.records import Item
 from scrapai.store.baseline import load_baseline, save_baseline
-from scrapai.store.items.pending import CHUNK, Kind, Pending, drop_pending, of_kind, read_pending
+from scrapai.store.items.conditions import among
+from scrapai.store.items.pending import (
+    CHUNK,
+    Pending,
+    drop_pending,
+    of_kind,
+    read_pending,
+    read_traits,
+)
 from scrapai.store.items.replay import reads, staged, unclaimed
 from scrapai.store.long_writes import in_steps
 from scrapai.store.review.departures import departure
 from scrapai.store.review.release import drop_spare_copies
 from scrapai.store.review.scope import Scope
 from scrapai.store.review.tally import suspect_fields
-from scrapai.store.review.verdict import Verdict, has_shrunk
+from scrapai.store.review.verdict import Verdict
+from scrapai.store.review.volume import has_shrunk
 from scrapai.store.stats import Stats
 from scrapai.store.tables import items, pending_items
+
+_ITEM = [
+    staged.c[name]
+    for name in ("key", "variant", "url", "callback", "data", "digest", "scraped_at", "traits")
+]
 
 
 def hold_staged(connection: Connection, spider_id: int) -> None:
@@ -45,7 +70,7 @@ def hold_staged(connection: Connection, spider_id: int) -> None:
         "held": true(),
     }
     for ids in in_steps(connection, staged.c.id, staged.c.held):
-        found = select(*columns.values()).where(staged.c.id.in_(ids))
+        found = select(*columns.values()).where(among(staged.c.id, ids))
         connection.execute(insert(pending_items).from_select([*columns], found))
     drop_spare_copies(connection, spider_id)
 
@@ -74,14 +99,8 @@ class ReparseReview:
                 verdict.see(one)
         holds = verdict.holds(compared)
         for batch in self._differing() if holds else ():
-            held = [
-                one.id
-                for one in batch
-                if suspect_fields(
-                    [h for h in holds if h.callback == one.item.callback], one.old, one.item.data
-                )
-            ]
-            self._execute(update(staged).where(staged.c.id.in_(held)).values(held=True))
+            held = [one.id for one in batch if suspect_fields(holds, one.old, one.item)]
+            self._execute(update(staged).where(among(staged.c.id, held)).values(held=True))
         if holds:
             self._execute(delete(unclaimed))
         for hold in scope.baseline.holds:
@@ -109,12 +128,14 @@ class ReparseReview:
         """A page that was suspect stays so, unless this config finds its item in it again."""
         scope, remaining = self._scope, []
         for batch in read_pending(scope.connection, scope.run.spider_id, of_kind("suspect")):
-            query = select(staged).where(staged.c.source.in_([one.source for one in batch]))
+            query = select(staged.c.id, staged.c.source, *_ITEM)
+            query = query.where(staged.c.source.in_([one.source for one in batch]))
             found = {row.source: row for row in self._execute(query)}
             still = [
                 one
                 for one in batch
-                if one.source not in found or not self._shows_item(one, _item(found[one.source]))
+                if one.source not in found
+                or not self._shows_item(one, _item(found[one.source][2:]))
             ]
             dropped = [found[one.source].id for one in still if one.source in found]
             self._execute(delete(staged).where(staged.c.id.in_(dropped)))
@@ -156,25 +177,27 @@ class ReparseReview:
             ]
             self._execute(delete(staged).where(staged.c.id.in_(dropped)))
 
-    def _differing(self, *which: object, trusting: bool = False) -> Iterator[list[Pending]]:
+    def _differing(
+        self, *which: ColumnElement[bool], trusting: bool = False
+    ) -> Iterator[list[Pending]]:
         """Rows that were paired only by their place on a page count as new, unless `trusting`."""
-        query = select(staged, items.c.data.label("old"), items.c.key.label("old_key"))
-        query = query.outerjoin(items, items.c.id == staged.c.item_id).order_by(staged.c.id)
-        query = query.where(items.c.digest.is_distinct_from(staged.c.digest), *which)  # type: ignore[arg-type]
-        last = 0
-        while rows := self._execute(query.where(staged.c.id > last).limit(CHUNK)).all():
+        own = staged.c.id, staged.c.source, staged.c.page_key, items.c.data, items.c.key
+        query = select(*own, *_ITEM).outerjoin_from(staged, items, items.c.id == staged.c.item_id)
+        query = query.where(items.c.digest.is_distinct_from(staged.c.digest), *which)
+        query, last = query.order_by(staged.c.id).limit(CHUNK), 0
+        while rows := self._execute(query.where(staged.c.id > last)).all():
             last, batch = rows[-1].id, []
-            for row in rows:
-                item = _item(row)
-                paired = row.old and (trusting or row.key == row.old_key or not item.traits.is_row)
-                kind: Kind = "changed" if paired else "new"
-                one = Pending(kind, item, row.source, row.page_key, self._scope.run.id, id=row.id)
-                one.old = orjson.loads(row.old) if paired else None
+            for id_, source, page_key, old, old_key, *columns in rows:
+                item = _item(columns)
+                one = Pending("new", item, source, page_key, self._scope.run.id, id=id_)
+                if old and (trusting or item.key == old_key or not item.traits.is_row):
+                    one.kind, one.old = "changed", orjson.loads(old)
                 batch.append(one)
             yield batch
 
 
-def _item(row: Any) -> Item:
-    data, traits = orjson.loads(row.data), Traits(**orjson.loads(row.traits))
-    place = row.key, row.variant, row.url, row.callback
-    return Item(*place, data, row.digest, row.scraped_at, traits)
+def _item(columns: Sequence[Any]) -> Item:
+    key, variant, url, callback, data, digest, scraped_at, traits = columns
+    return Item(
+        key, variant, url, callback, orjson.loads(data), digest, scraped_at, read_traits(traits)
+    )

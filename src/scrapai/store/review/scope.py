@@ -11,6 +11,7 @@ from scrapai.config.references import evaluation_order, referent
 from scrapai.config.spider import SpiderConfig
 from scrapai.records import FrontierEntry, Traits
 from scrapai.store.baseline import Baseline, load_baseline
+from scrapai.store.items.conditions import items_of_spider
 from scrapai.store.review.departures import Profile, Values, lost_its_item, profile_of
 from scrapai.store.runs import Run
 from scrapai.store.tables import items
@@ -52,12 +53,17 @@ class Scope:
 
     @property
     def live(self) -> ColumnElement[bool]:
-        return (items.c.spider_id == self.run.spider_id) & ~items.c.gone
+        return items_of_spider(self.run.spider_id) & ~items.c.gone
 
     @property
     def unseen(self) -> ColumnElement[bool]:
         """The items that neither this run nor a later one has met."""
         return self.live & (items.c.run_id < self.run.id)
+
+    def unseen_with(self, key: ColumnElement[bool]) -> ColumnElement[bool]:
+        """Those of them that meet a condition on their key, found through its index."""
+        ours = (items.c.spider_id == self.run.spider_id) & ~items.c.gone
+        return ours & key & (items.c.run_id < self.run.id)
 
     @property
     def is_full(self) -> bool:

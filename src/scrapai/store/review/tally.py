@@ -1,14 +1,16 @@
 """Whether so many of a callback's items depart alike that something must be wrong."""
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from statistics import median, quantiles
 from typing import Any, NamedTuple
 
+from scrapai.records import Item
 from scrapai.store.baseline import Hold, HoldKind
 from scrapai.store.review.departures import (
+    Departure,
     FieldProfile,
     Profile,
     Values,
@@ -24,12 +26,14 @@ from scrapai.store.review.departures import (
 _SAMPLE = 5000
 # Fewer items than these change alike by chance.
 _FEW, _SEVERAL = 3, 5
+_NO_ID = 0
 
 
 class Change(NamedTuple):
     url: str
     old: Any
     new: Any
+    departure: Departure | None
 
 
 @dataclass
@@ -44,12 +48,16 @@ class _FieldTally:
     sample: list[Change] = field(default_factory=list)
     shifted: list[Change] = field(default_factory=list)
     """Where the new number is what another field had, as after a column is inserted."""
+    ids: "array[int]" = field(default_factory=lambda: array("q"))
+    hashes: "array[int]" = field(default_factory=lambda: array("q"))
+    """Of each changed item and its new value. The values themselves may be whole articles."""
 
-    @cached_property
-    def converging(self) -> set[bytes]:
-        """The new values that have replaced several different ones."""
-        pairs = {(spelled(change.new), spelled(change.old)) for change in self.sample}
-        return {new for new, count in Counter(new for new, _ in pairs).items() if count >= _SEVERAL}
+    def converging(self) -> Iterator[int]:
+        """The items whose new value has replaced several different ones."""
+        pairs = {(hash(spelled(change.new)), spelled(change.old)) for change in self.sample}
+        counts = Counter(new for new, _ in pairs)
+        common = {new for new, count in counts.items() if count >= _SEVERAL}
+        return (id_ for id_, new in zip(self.ids, self.hashes, strict=True) if new in common)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,23 +80,33 @@ class Tally:
         self.fields: defaultdict[str, _FieldTally] = defaultdict(_FieldTally)
         self.added = 0
         self.added_sample: list[tuple[str, Values]] = []
+        self._departing: set[int] = set()
 
-    def see_change(self, url: str, old: Values, new: Values, ignored: Collection[str]) -> None:
+    def see_change(
+        self, id_: int, url: str, old: Values, new: Values, ignored: Collection[str]
+    ) -> None:
         for name, value in new.items():
-            if name not in old or name in ignored or old[name] == value:
+            if (before := old.get(name, value)) == value or name in ignored:
                 continue
-            tally, change = self.fields[name], Change(url, old[name], value)
+            tally, kind = self.fields[name], departure(before, value)
+            change = Change(url, before, value, kind)
             tally.changed += 1
-            tally.filled += is_empty(change.old) and not is_empty(value)
+            tally.ids.append(id_)
+            tally.hashes.append(hash(spelled(value)))
+            was_empty, shifted = is_empty(before), _is_shifted(value, old)
             if is_empty(value):
                 changed = {key: one for key, one in new.items() if one != old.get(key)}
-                tally.moved += _is_shifted(change.old, changed)
-            if kind := departure(change.old, value):
+                tally.moved += _is_shifted(before, changed)
+            else:
+                tally.filled += was_empty
+            if kind:
                 tally.counts[kind] += 1
                 tally.first.setdefault(kind, change)
-            if len(tally.sample) < _SAMPLE and not is_empty(change.old):
+            if kind or shifted or _is_zeroed(before, value):
+                self._departing.add(id_)
+            if len(tally.sample) < _SAMPLE and not was_empty:
                 tally.sample.append(change)
-                if _is_shifted(value, old):
+                if shifted:
                     tally.shifted.append(change)
 
     def see_new(self, url: str, new: Values, ignored: Collection[str]) -> None:
@@ -111,7 +129,7 @@ class Tally:
         if 2 * len(best) < min(len(unseen), len(self.added_sample)):
             return 0
         for url, old, new in best:
-            self.see_change(url, old, new, ())
+            self.see_change(_NO_ID, url, old, new, ())
         return len(best)
 
     def holds(self, callback: str, population: Population) -> Iterator[Hold]:
@@ -119,8 +137,9 @@ class Tally:
         for name, tally in self.fields.items():
             if verdict := _judge_changes(name, tally, population):
                 found.add(name)
-                kind, count, sample = verdict
-                yield Hold(kind, callback, name, count, max(count, population.compared), *sample)
+                kind, count, one = verdict
+                total = max(count, population.compared)
+                yield Hold(kind, callback, name, count, total, one.url, one.old, one.new)
         # New items have no past of their own. They count only where they are most of the run.
         if self.added < max(_SEVERAL, population.compared):
             return
@@ -135,16 +154,9 @@ class Tally:
                     kind_found, callback, name, self.added, self.added, url, usual.values[0], new
                 )
 
-    def is_doubtful(self, old: Values, new: Values) -> bool:
-        """Whether more changes like this one would be held."""
-        return any(
-            departure(old[name], value)
-            or _is_zeroed(old[name], value)
-            or _is_shifted(value, old)
-            or spelled(value) in self.fields[name].converging
-            for name, value in new.items()
-            if name in self.fields and name in old and old[name] != value
-        )
+    def doubtful(self) -> set[int]:
+        """The ids of the changes that would be held if there were more like them."""
+        return self._departing.union(*(tally.converging() for tally in self.fields.values()))
 
     def optional_fields(self, population: Population) -> list[str]:
         """Those that many items have gained at once, or that have passed their value on."""
@@ -177,8 +189,9 @@ def _judge_changes(
         return None
     weight = max(1, (tally.changed - tally.filled) / len(sample))
 
-    commonest = Counter(spelled(change.new) for change in sample).most_common(1)[0][0]
-    same = [change for change in sample if spelled(change.new) == commonest]
+    values = [spelled(change.new) for change in sample]
+    [(commonest, _)] = Counter(values).most_common(1)
+    same = [change for change, value in zip(sample, values, strict=True) if value == commonest]
     count, varied = round(len(same) * weight), len({spelled(change.old) for change in same})
     # A default, or `contains`, fills the field although its selector finds nothing.
     covered = name in population.missed and many(count, 0.5)
@@ -187,7 +200,7 @@ def _judge_changes(
     if (covered or uniform or (zeroed and many(count, 0.25))) and not is_empty(same[0].new):
         return "constant", count, same[0]
 
-    scaled = [change for change in sample if departure(change.old, change.new) == "scale"]
+    scaled = [change for change in sample if change.departure == "scale"]
     factors = _factors(scaled)
     if scaled and _agree(factors):
         # One section of a site may lose its decimal mark, while the others keep theirs.
@@ -272,10 +285,13 @@ def _judge_new(usual: FieldProfile, now: FieldProfile) -> HoldKind | None:
     return None
 
 
-def suspect_fields(holds: Sequence[Hold], old: Values | None, new: Values) -> set[str]:
+def suspect_fields(holds: Sequence[Hold], old: Values | None, item: Item) -> set[str]:
     """Which of an item's new values these holds keep back. `old` is None for a new item."""
     held: set[str] = set()
+    new = item.data
     for hold in holds:
+        if hold.callback != item.callback:
+            continue
         if hold.kind == "pages" and old is not None:
             # The same trouble may have struck a part of a page that still shows its item.
             held |= {name for name, value in new.items() if departure(old.get(name), value)}

@@ -2,14 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from math import sqrt
+from functools import cached_property
 
 import orjson
 from sqlalchemy import func, select
 
 from scrapai.store.baseline import Hold, is_optional
 from scrapai.store.items.pending import Pending
-from scrapai.store.review.departures import departure, is_empty, spelled
+from scrapai.store.review.departures import departure, is_empty
 from scrapai.store.review.scope import Scope
 from scrapai.store.review.tally import Population, Tally
 from scrapai.store.tables import items
@@ -42,7 +42,7 @@ class Verdict:
             )
         elif one.kind == "changed" and one.old is not None:
             self._tallies[item.callback].see_change(
-                item.url, one.old, item.data, item.traits.volatile
+                one.id, item.url, one.old, item.data, item.traits.volatile
             )
         elif one.kind in ("new", "copy"):
             self._tallies[item.callback].see_new(item.url, item.data, item.traits.volatile)
@@ -53,17 +53,8 @@ class Verdict:
         """`compared` has the stored items that were seen again, by callback."""
         if not self._tallies and not self._suspects:
             return []
-        scope, found = self._scope, []
-        counted = select(
-            items.c.callback, func.count(), func.count().filter(items.c.run_id >= scope.run.id)
-        )
-        counted = counted.where(scope.live, items.c.created_at < scope.run.started_at)
-        sizes = {
-            name: (stored, seen)
-            for name, stored, seen in scope.connection.execute(counted.group_by(items.c.callback))
-        }
-        for name in {**self._tallies, **self._suspects}:
-            stored, seen = sizes.get(name, (0, 0))
+        found = []
+        for name, (stored, seen) in self._sizes([*{**self._tallies, **self._suspects}]).items():
             seen = seen + self._earlier[name] if compared is None else compared.get(name, 0)
             urls = self._suspects[name]
             if urls and (len(urls) >= max(3, _MANY_SUSPECTS * seen) or len(urls) >= stored):
@@ -72,6 +63,17 @@ class Verdict:
                 found.append(Hold("pages", name, None, *share, urls[0], lacking=lost))
             found += self._field_holds(name, max(0, seen - len(urls)), stored)
         return found
+
+    def _sizes(self, callbacks: list[str]) -> dict[str, tuple[int, int]]:
+        """How many items each had before the run, and how many of those the run has met."""
+        run, counts = self._scope.run, []
+        # One pass with no GROUP BY, which would sort all the items.
+        for name in callbacks:
+            own = items.c.callback == name
+            counts += [func.count().filter(own), func.count().filter(own, items.c.run_id >= run.id)]
+        query = select(*counts).where(self._scope.live, items.c.created_at < run.started_at)
+        row = self._scope.connection.execute(query).one()
+        return {name: (row[2 * at], row[2 * at + 1]) for at, name in enumerate(callbacks)}
 
     def _field_holds(self, name: str, compared: int, stored: int) -> Iterator[Hold]:
         scope, tally, stats = self._scope, self._tallies[name], self._scope.run.stats
@@ -104,38 +106,17 @@ class Verdict:
             if not usual:
                 yield hold
 
+    @cached_property
+    def doubtful_changes(self) -> set[int]:
+        """The ids of those that may yet turn out to be among many that depart alike."""
+        return {id_ for tally in self._tallies.values() for id_ in tally.doubtful()}
+
     def is_doubtful(self, one: Pending) -> bool:
-        """Whether it may yet turn out to be one of many that depart alike."""
-        data, callback = one.item.data, one.item.callback
-        if one.old and self._tallies[callback].is_doubtful(one.old, data):
+        """It is a doubtful change, or a new item that lacks a usual field."""
+        if one.id in self.doubtful_changes:
             return True
-        profile = self._scope.profile(callback)
+        data, profile = one.item.data, self._scope.profile(one.item.callback)
         return one.current is None and any(
             is_empty(data[name]) and profile[name].fill_rate >= 0.9
             for name in data.keys() & profile.keys()
         )
-
-    def notice_of(self, one: Pending) -> bytes | None:
-        """What a page now says, if that has replaced the text that identified its item."""
-        item, traits = one.item, one.item.traits
-        if one.kind != "changed" or one.old is None or traits.is_row:
-            return None
-        own = {
-            k: v
-            for k, v in item.data.items()
-            if k not in (*traits.volatile, *traits.carried) and v != item.url
-        }
-        profile = self._scope.profile(item.callback)
-        for name, value in own.items():
-            if (
-                departure(one.old.get(name), value) == "replaced"
-                and name in profile
-                and profile[name].identifies
-            ):
-                return spelled([item.callback, own])
-        return None
-
-
-def has_shrunk(before: int, now: int) -> bool:
-    """Whether a site has lost more items than it does on an ordinary day."""
-    return before - now > max(4, before / 3, 2 * sqrt(before)) or (before > 0 and not now)
