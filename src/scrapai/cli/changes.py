@@ -53,13 +53,19 @@ def command(
         spider, project, since=since, ignore=sorted(names), ignore_order=ignore_order
     )
     counts: Counter[str] = Counter()
-    counted = (counts.update([change.change]) or change for change in changes)
+    counted = _counting(changes, counts)
     named = spider is None
     lines = json_list(_rows(counted, named)) if as_json else _lines(counted, named)
     sys.stdout.writelines(map(printable, lines))
     sys.stdout.flush()
     totals = ", ".join(f"{counts[kind]:,} {kind}" for kind in ("added", "changed", "gone"))
     remark(f"{period}: {totals}.")
+
+
+def _counting(changes: Iterable["Change"], counts: Counter[str]) -> Iterator["Change"]:
+    for change in changes:
+        counts[change.change] += 1
+        yield change
 
 
 def json_list(rows: Iterable[Any]) -> Iterator[str]:
@@ -78,7 +84,8 @@ def _rows(changes: Iterable["Change"], named: bool) -> Iterator[dict[str, Any]]:
     for change in changes:
         owner = {"_spider": change.spider} if named else {}
         head = {"change": change.change, **owner, "_url": change.url, "_callback": change.callback}
-        yield from (head | row for row in change.rows())
+        for row in change.rows():
+            yield head | row
 
 
 def _lines(changes: Iterable["Change"], named: bool) -> Iterator[str]:

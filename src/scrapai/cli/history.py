@@ -54,7 +54,13 @@ def command(
 
 
 def _as_json(history: "ItemHistory") -> dict[str, Any]:
-    fields = {name: [one._asdict() for one in points] for name, points in history.fields.items()}
+    fields = {
+        name: [
+            {"at": at, "run": run, "value": value, "number": number, "gone": gone}
+            for at, run, value, number, gone in points
+        ]
+        for name, points in history.fields.items()
+    }
     facts = {"_url": history.url, "_callback": history.callback, "_first_seen": history.first_seen}
     return {**facts, "item": history.item, "fields": fields}
 

@@ -153,7 +153,9 @@ class _Period:
     def change(self, life: Life) -> Change | None:
         if life.created_at > self.end:
             return None
-        over = sum(one.replaced_at <= self.end for one in life.versions if one.replaced_at)
+        over = len(
+            [one for one in life.versions if one.replaced_at and one.replaced_at <= self.end]
+        )
         versions = life.versions[: over + 1]
         first, last = versions[0], versions[-1]
         # What a reparse finds was on the site already.
@@ -169,9 +171,9 @@ class _Period:
             return None
         old = self._as_read_now(versions)
         fields = [
-            (name, old.get(name), item.get(name))
-            for name in {**item, **old}
-            if self.comparison.differs(name, old.get(name), item.get(name))
+            (name, before, now)
+            for name in item | old
+            if self.comparison.differs(name, before := old.get(name), now := item.get(name))
         ]
         return Change("changed", *subject, fields) if fields else None
 

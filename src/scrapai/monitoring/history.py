@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import orjson
@@ -64,7 +66,7 @@ def read_history(
     with db.read() as connection:
         for life in read_whole_lives(connection, spider.id, url, item_id):
             states = [orjson.loads(version.data) for version in life.versions]
-            own = dict.fromkeys(name for state in reversed(states) for name in state)
+            own = dict.fromkeys(chain.from_iterable(reversed(states)))
             names |= own
             if field is not None and referent(field, own) not in own:
                 continue
@@ -80,16 +82,25 @@ def read_history(
 def _points(life: Life, states: list[Values], path: str, locale: str | None) -> list[Point]:
     points: list[Point] = []
     at, run = life.created_at, None
-    for version, state in zip(life.versions, states, strict=True):
-        value = None if version.gone else value_at(state, path)
-        if not points or version.gone != points[-1].gone or differ(points[-1].value, value):
-            points.append(Point(at, run, value, _plotted(value, locale), version.gone))
-        at, run = version.replaced_at or at, version.run_id
+    for (gone, _, replaced_by, replaced_at), state in zip(life.versions, states, strict=True):
+        value = None if gone else value_at(state, path)
+        if not points or gone != points[-1].gone or differ(points[-1].value, value):
+            points.append(Point(at, run, value, _plotted(value, locale), gone))
+        at, run = replaced_at or at, replaced_by
     return points
 
 
 def _plotted(value: Any, locale: str | None) -> float | None:
-    if isinstance(value, str) and not (len(value) <= _LONGEST_AMOUNT and _AMOUNT.fullmatch(value)):
-        return None
+    if type(value) in (int, float):
+        return float(value)
+    if isinstance(value, str):
+        return _plotted_text(value, locale) if len(value) <= _LONGEST_AMOUNT else None
     number = as_number(value, locale)
+    return None if number is None else float(number)
+
+
+@lru_cache(maxsize=4096)
+def _plotted_text(text: str, locale: str | None) -> float | None:
+    """A shop has far fewer prices than products."""
+    number = as_number(text, locale) if _AMOUNT.fullmatch(text) else None
     return None if number is None else float(number)

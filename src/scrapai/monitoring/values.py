@@ -1,8 +1,10 @@
 """Reading and comparing the values of stored items, for changes, histories and watches."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -13,6 +15,8 @@ from scrapai.processors import BUILT_IN, Context
 
 def value_at(item: dict[str, Any], path: str) -> Any:
     """`path` is a field's name, with dots for a nested one."""
+    if path in item:
+        return item[path]
     name = referent(path, item)
     value = item.get(name)
     for key in path[len(name) :].split(".")[1:]:
@@ -25,12 +29,23 @@ def as_number(value: Any, locale: str | None) -> Decimal | None:
     if isinstance(value, dict):
         value = value.get("amount")
     if isinstance(value, str):
-        try:
-            value = BUILT_IN["parse_float"].build()(value, Context(None, locale, datetime.now(UTC)))
-        except Exception:
-            return None
+        value = _number_in(value, locale)
     # Through text, so that 1.1 to 0.99 is a fall of exactly 10%.
     return Decimal(str(value)) if type(value) in (int, float) else None
+
+
+def _number_in(text: str, locale: str | None) -> float | None:
+    try:
+        number: float = _number_reader(locale)(text)
+    except Exception:
+        return None
+    return number
+
+
+@lru_cache
+def _number_reader(locale: str | None) -> Callable[[str], Any]:
+    step, context = BUILT_IN["parse_float"].build(), Context(None, locale, datetime.now(UTC))
+    return lambda text: step(text, context)
 
 
 def as_shown(value: Any) -> Any:
@@ -53,6 +68,8 @@ class Comparison:
     def differs(self, name: str, old: Any, new: Any) -> bool:
         if name in self.ignored or not differ(old, new):
             return False
+        if not isinstance(old, dict | list):
+            return True
         return differ(self._kept(old, f"{name}."), self._kept(new, f"{name}."))
 
     def text(self, item: dict[str, Any]) -> str:

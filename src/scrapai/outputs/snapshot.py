@@ -1,6 +1,6 @@
 """The rows of an export or a delivery, in their flat form."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 
 from scrapai.store.database import Database
 from scrapai.store.items.periods import read_items_at, read_items_since
-from scrapai.store.items.reader import StoredItem, read_items
+from scrapai.store.items.reader import StoredItem, read_item_data, read_items
 from scrapai.store.spiders import Spider
 
 TIMES = ("_scraped_at", "_first_seen", "_gone_at")
@@ -32,6 +32,8 @@ class Snapshot:
     read: Callable[[], Iterable[StoredItem | Row]]
     facts: Sequence[str] = FACTS
     """The columns that follow the fields."""
+    read_data: Callable[[], Iterable[str]] | None = None
+    """A quicker way to the `data` alone."""
     count: int = 0
 
     def __iter__(self) -> Iterator[StoredItem | Row]:
@@ -41,7 +43,8 @@ class Snapshot:
             yield item
 
     def fields(self) -> Iterator[dict[str, Any]]:
-        return (orjson.loads(fields_json(item)) for item in self)
+        texts = self.read_data() if self.read_data else (item.data for item in self)
+        return (orjson.loads(_without_clashes(data, self.facts)) for data in texts)
 
 
 def items_of(
@@ -49,7 +52,10 @@ def items_of(
 ) -> Snapshot:
     if since:
         return Snapshot(lambda: read_items_since(connection, spider_id, current, since))
-    return Snapshot(lambda: read_items(connection, spider_id, current))
+    return Snapshot(
+        lambda: read_items(connection, spider_id, current),
+        read_data=lambda: read_item_data(connection, spider_id, current),
+    )
 
 
 def items_of_project(
@@ -104,12 +110,13 @@ def flat_json(item: StoredItem | Row) -> str:
 
 def fields_json(item: StoredItem | Row) -> str:
     """The scraped fields. One that has a fact's name gets `_2` after it, so that both are kept."""
-    if '"_' not in item.data:
-        return item.data
-    taken = facts(item)
-    if not any(f'"{name}"' in item.data for name in taken):
-        return item.data
-    fields = orjson.loads(item.data)
+    return _without_clashes(item.data, facts(item)) if '"_' in item.data else item.data
+
+
+def _without_clashes(data: str, taken: Collection[str]) -> str:
+    if '"_' not in data or not any(f'"{name}"' in data for name in taken):
+        return data
+    fields = orjson.loads(data)
 
     def renamed(name: str) -> str:
         return next(new for n in count(2) if (new := f"{name}_{n}") not in fields)

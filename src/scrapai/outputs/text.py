@@ -2,9 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
-from scrapai.outputs.snapshot import Row, Snapshot, cell_text, flat, flat_json
+import orjson
+
+from scrapai.outputs.snapshot import Row, Snapshot, cell_text, facts, fields_json, flat_json
 from scrapai.store.items.reader import StoredItem
 
 # Spreadsheets skip blanks before a formula, and some take the full-width signs too.
@@ -40,20 +44,25 @@ def csv_text(items: Snapshot) -> Iterator[str]:
     names: dict[str, Any] = {}
     for fields in items.fields():
         names.update(fields)
-    columns = list(dict.fromkeys([*names, *items.facts]))
-    yield _csv_row(columns)
+    yield ",".join(map(_csv_cell, [*names, *items.facts])) + "\r\n"
     for item in items:
-        yield _csv_row(map(flat(item).get, columns))
+        fields = orjson.loads(fields_json(item))
+        cells = *map(_csv_cell, map(fields.get, names)), *map(_fact_cell, facts(item).values())
+        yield ",".join(cells) + "\r\n"
 
 
-def _csv_row(values: Iterable[Any]) -> str:
-    return ",".join(map(_csv_cell, values)) + "\r\n"
+@lru_cache(maxsize=64)
+def _fact_cell(value: str | datetime | None) -> str:
+    """Neighbouring items have most of their facts in common."""
+    return value.isoformat() if isinstance(value, datetime) else _csv_cell(value)
 
 
 def _csv_cell(value: Any) -> str:
     if value is None:
         return ""
     text = cell_text(value)
+    if type(value) in (int, float):
+        return text
     if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

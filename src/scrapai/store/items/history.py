@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from datetime import datetime
-from itertools import groupby
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, select, true
@@ -12,7 +11,6 @@ from scrapai.store.tables import item_history, items
 
 
 class Version(NamedTuple):
-    digest: bytes
     gone: bool
     data: str
     run_id: int | None = None
@@ -45,7 +43,7 @@ def read_whole_lives(
     """Every version of the items with `url` in their URL, in any case, or of the one with an id."""
     which = narrowed(items.c.url, url) & (true() if item_id is None else items.c.id == item_id)
     lives = _read(connection, spider_id, which, true())
-    return (life for life in lives if url.lower() in life.url.lower())
+    return (life for life in lives if url.lower() in life.url.lower()) if url else lives
 
 
 def _read(
@@ -56,16 +54,22 @@ def _read(
 ) -> Iterator[Life]:
     past = item_history.c
     earlier = (past.spider_id == spider_id) & (past.item_id == items.c.id) & which_versions
-    own = ("id", "url", "callback", "created_at", "digest", "gone", "data")
+    own = ("id", "url", "callback", "created_at", "gone", "data")
     query = (
         select(*(items.c[name] for name in own), *(past[name] for name in Version._fields))
         .select_from(items.outerjoin(item_history, earlier))
         .where(items.c.spider_id == spider_id, which_items)
         .order_by(items.c.id, past.id)
     )
+    life = None
     with connection.execute(query.execution_options(yield_per=100)) as rows:
-        for _, group in groupby(rows, key=lambda row: row[0]):
-            joined = list(group)
-            versions = [Version(*row[7:]) for row in joined if row[7] is not None]
-            number, url, callback, created_at, *present = joined[0][:7]
-            yield Life(number, url, callback, created_at, [*versions, Version(*present)])
+        for some in rows.partitions():
+            for id_, url, callback, created_at, gone, data, *replaced in some:
+                if life is None or life.id != id_:
+                    if life:
+                        yield life
+                    life = Life(id_, url, callback, created_at, [Version(gone, data)])
+                if replaced[-1]:
+                    life.versions.insert(-1, Version._make(replaced))
+    if life:
+        yield life

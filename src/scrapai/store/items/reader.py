@@ -4,9 +4,10 @@ import json
 import re
 from collections.abc import Collection, Generator, Iterator
 from datetime import datetime
+from itertools import chain
 from typing import Any, NamedTuple
 
-from sqlalchemy import Column, ColumnElement, Connection, select, true
+from sqlalchemy import Column, ColumnElement, Connection, Select, select, true
 
 from scrapai.store.items.conditions import items_of_spider
 from scrapai.store.tables import items
@@ -41,10 +42,19 @@ def read_items(
     connection: Connection, spider_id: int, current: bool = False
 ) -> Iterator[StoredItem]:
     """Oldest first, streamed. With `current`, not those that are gone."""
+    rows = connection.execute(_oldest_first(spider_id, current))
+    return map(StoredItem._make, chain.from_iterable(rows.partitions()))
+
+
+def read_item_data(connection: Connection, spider_id: int, current: bool) -> Iterator[str]:
+    """Only the `data` of what `read_items` gives."""
+    query = _oldest_first(spider_id, current).with_only_columns(items.c.data)
+    return chain.from_iterable(connection.scalars(query).partitions())
+
+
+def _oldest_first(spider_id: int, current: bool) -> Select[Any]:
     query = SELECT_ITEMS.where(items.c.spider_id == spider_id).order_by(items.c.id)
-    return map(
-        StoredItem._make, connection.execute(query.where(~items.c.gone) if current else query)
-    )
+    return query.where(~items.c.gone) if current else query
 
 
 def item_callbacks(connection: Connection, spider_id: int) -> list[str]:
