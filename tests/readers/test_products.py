@@ -225,11 +225,41 @@ def test_variants():
         (BUY, "OutOfStock", "OutOfStock"),
         (f"<p class=stock>In stock</p>{BUY}", "OutOfStock", "InStock"),
         ("", "PreOrder", "InStock"),
+        ("<p>In stock: <b>No</b>", None, "OutOfStock"),
+        ("<p>Наличие: нет", None, "OutOfStock"),
+        ("<table><tr><th>Units in stock<td>0</table>", None, "OutOfStock"),
+        ("<dl><dt>Lagerbestand<dd>12 Stück</dl>", None, "InStock"),
+        ("<p><b>0</b> in stock", None, "OutOfStock"),
+        ("<p>Reviews <b>0</b><p>In stock<p>0", None, "InStock"),
+        (f"<div id=availability><b>Temporarily out of stock.</b></div>{BUY}", None, "OutOfStock"),
+        (f"<p class=stock>Out of stock, available on backorder</p>{BUY}", None, "InStock"),
+        ("<p class=stock>Not available for pre-order", None, "OutOfStock"),
+        ("<p>Sold out - notify me when it is back", "InStock", "OutOfStock"),
+        ("<p>Turned by hand" * 12 + "<p>Sold out", "InStock", "OutOfStock"),
+        ("<button class='disabled:opacity-50'>Add to bag</button>", None, "InStock"),
+        ("<button class='btn btn--disabled'>Add to bag</button>", None, None),
+        (f"<p>Sold out</p>{FILLER * 3}<p>Elm stool</p>{BUY}", None, "OutOfStock"),
+        ("<p>Sold for use indoors<p>Cannot be bought separately", None, None),
+        ("<p class=stock>Out of stock, and cannot be backordered", None, "OutOfStock"),
+        ("<p>Bidding has ended", None, "OutOfStock"),
+        ("<p>Notify me when this is in stock", None, "OutOfStock"),
     ],
 )
 def test_availability(body, stated, wanted):
     head = ld(product(offers=offer(44.9, stated))) if stated else ""
     assert read(PRICE + body, head)["availability"] == wanted
+
+
+def test_a_notice_beside_the_price_counts_however_far_the_heading():
+    found = read(f"{FILLER * 4}{PRICE}<p>Sold out", ld(product(offers=offer(44.9))))
+    assert found["availability"] == "OutOfStock"
+
+
+def test_availability_stated_in_words_or_by_a_class():
+    stated = product(offers={"price": 44.9, "availability": "Нет в наличии"})
+    assert read(PRICE, ld(stated))["availability"] == "OutOfStock"
+    markup = f"<div class='product outofstock'><h1>Oak stool</h1>{PRICE}</div>"
+    assert read_product(Page(markup, URL))["availability"] == "OutOfStock"
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,8 @@ def read_product(page: Page, locale: str | None = None) -> dict[str, Any]:
     price = choose_price(view, evidence.prices, statements)
     labels = Labels(view)
     is_product = bool(price) or evidence.is_declared or any(map(labels.values, _PRODUCT_LABELS))
-    in_stock = is_available(view, statements, is_product)
+    priced = [one.line for one in evidence.prices if price and one.amount == price.amount]
+    in_stock = is_available(view, statements, priced[:3], is_product)
     if not is_product and in_stock is None:
         return nothing
     # What is not on sale often has no price, and then a stray amount is another product's.

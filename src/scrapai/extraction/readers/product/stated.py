@@ -9,6 +9,7 @@ from typing import Any
 from turbohtml import MicrodataItem
 
 from scrapai.extraction.readers.meta import JSON_LD, Meta
+from scrapai.extraction.readers.product import words
 from scrapai.extraction.readers.product.amounts import stated_amount
 from scrapai.extraction.readers.product.view import View
 from scrapai.extraction.readers.text import listed, plain_text
@@ -25,7 +26,10 @@ _IN_STOCK = (
     *("instock", "limitedavailability", "onlineonly", "instoreonly", "preorder"),
     *("presale", "backorder", "madetoorder", "available", "availablefororder"),
 )
-_OUT_OF_STOCK = ("outofstock", "soldout", "discontinued", "oos", "unavailable", "notavailable")
+_OUT_OF_STOCK = (
+    *("outofstock", "soldout", "discontinued", "oos", "unavailable", "notavailable"),
+    *("notinstock", "nostock", "reserved"),
+)
 _FORMER = re.compile(r"ListPrice|Strikethrough|MSRP|SRP|RegularPrice", re.I)
 _MOST_OFFERS = 500
 
@@ -109,9 +113,11 @@ def open_graph(meta: Meta, locale: str | None) -> Statement:
 
 
 def is_in_stock(availability: str | None) -> bool | None:
-    """Read a schema.org or OpenGraph term. Whatever can be ordered counts as in stock."""
+    """Read a schema.org or OpenGraph term, or plain words. What can be ordered is in stock."""
     term = re.sub(r"[\W_]", "", (availability or "").rstrip("/").rpartition("/")[2]).lower()
-    return True if term in _IN_STOCK else False if term in _OUT_OF_STOCK else None
+    if term in _OUT_OF_STOCK or words.OUT_OF_STOCK.fullmatch(availability or ""):
+        return False
+    return True if term in _IN_STOCK or words.IN_STOCK.fullmatch(availability or "") else None
 
 
 def _as_json_ld(value: Any) -> Any:
@@ -189,7 +195,7 @@ def _offer(node: Node, specifications: list[Node], locale: str | None) -> Offer:
         price=amount(current),
         regular_price=amount(former),
         currency=next(filter(None, (_text(one, "priceCurrency") for one in current)), None),
-        in_stock=is_in_stock(_text(node, "availability")),
+        in_stock=is_in_stock(_text(node, "availability", "Availability")),
         sku=_text(node, "sku"),
         gtin=_text(node, *_GTINS),
         url=_text(node, "url"),

@@ -19,8 +19,20 @@ OUT_OF_STOCK = _phrases("""
     unavailable|discontinued(?! by manufacturer)|^sold$
     no longer sold|(?:not|no longer) for sale
     (?:has(?: been)?|was|is) sold(?! (?:by|in|as|per|with|without|separately|individually))
-    (?:listing|auction|sale|ad|advert) (?:has |was )?(?:ended|expired)
-    ^(?:availability|stock): ?(?:no|0)$
+    (?:listing|auction|sale|ad|advert|bidding|lot) (?:has |was |is )?(?:ended|expired|closed)
+    ^sold for(?=:?$|:? \\D{0,3}\\d)|^lot passed$|out of print|not yet available|^no sellers
+    can(?:not|['’]t) (?:currently )?be (?:bought|ordered|purchased)(?! [a-z])
+    nicht (?:bestellt|gekauft) werden|kein(?:e angebote| bestand)|ausgelistet
+    ne peut (?:pas|plus) être commandé|sin unidades|sem unidades|fuori (?:produzione|catalogo)
+    (?:no se encuentra|não se encontra) (?:disponible|disponível)|niet (?:meer )?te bestellen
+    uit het assortiment|(?:ej|inte|ikke) (?:tillgänglig|tilgjengelig|tilgængelig)|udgået|utgått
+    tilapäisesti loppu|chwilowy brak|nelze (?:koupit|objednat|zakoupit)|predaj skončil
+    nie je možné (?:\\w+ )?(?:kúpiť|objednať)
+    ni (?:dobavljivo?|na voljo)|nije (?:na stanju|raspoloživ\\w*)
+    stoc (?:indisponibil|zero)|εξαντλημένο|няма наличност|нет предложений|^продано?$
+    ไม่มีสินค้า|tidak tersedia|немає на складі|satışta değil|^habis$|tạm hết
+    ngừng kinh doanh|نفذت|غير متاح
+    在庫がありません|在庫無し|入荷待ち|已售出|無庫存|补货中|補貨中|재고 없음
     nicht (?:mehr )?(?:bestellbar|lagernd|im sortiment)|hors stock|plus en vente
     victime de son succès|descatalogado|prodotto terminato|niet (?:meer )?verkrijgbaar
     tillfälligt slut|har utgått|wycofany|prodej skončil|není k dispozici|nie je k dispozícii
@@ -54,7 +66,15 @@ IN_STOCK = _phrases("""
     em (?:estoque|stock)|^disponível\\W*$|^disponibile\\W*$|disponibilità immediata|op voorraad
     i lager|på lager|varastossa|^dostępny|w magazynie|na stanie|skladem|skladom|na sklade|raktáron
     készleten|[îi]n stoc|na zalogi|na stanju|na zalihi|stokta|διαθέσιμο|в наличии|в наявності
+    dobavljivo|leverbaar|lagernd|tersedia|มีสินค้า
     в наличност|còn hàng|במלאי|متوفر|在庫あり|有货|有貨|现货|現貨|재고 있음
+""")
+# What is not on the shelf, and can still be ordered.
+TO_ORDER = _phrases("""
+    (?:available (?:on|for)|can be|^on) (?:back|pre)[ -]?order(?:ed)?
+    (?:made|built|available) to order|nachbestellt
+    auf bestellung|vorbestellbar|sur commande|bajo pedido|sob encomenda|su ordinazione|op bestelling
+    beställningsvara|na zamówienie|na objednávku|под заказ|під замовлення|お取り寄せ
 """)
 # Before one of those phrases, these turn it round.
 NOT = re.compile(
@@ -69,10 +89,24 @@ THIS_PRODUCT = _phrases("""
     (?:этот|данный) товар|te(?:n|nto) produkt
 """)
 STOCK_LABEL = re.compile(
-    r"(?:availability|stock(?: status)?|status|verfügbarkeit|disponibili\w+|voorraad"
-    r"|dost[eęu]pno\w+|наличие) ?:",
+    _any_of(r"""
+    availab(?:le|ility)|(?:(?:units|items|qty|quantity) )?(?:in )?stock(?: status| level)?
+    (?:qty|quantity) available|inventory|status|verfügbar(?:keit)?|(?:lager)?bestand|auf lager
+    dispon[ií]\w+|e[nm] (?:stock|estoque)|estoque|existencias|(?:op )?voorraad|lager(?:status|saldo)
+    saatavuus|dost[eęu]pno\w+|sklad[eo]m|razpoložljivost|(?:na )?zalog[ai]|(?:в )?наличи[еи]
+    наявність|наличност|stok(?: durumu)?|διαθεσιμότητα|在庫(?:状況|数)?|库存|庫存|재고
+    """)
+    + r" ?(?:[:：] ?|$)",
     re.I,
 )
+# What may follow that label.
+NONE_LEFT = _phrases(r"""
+    0(?: [^\W\d]+\.?)?|no|none|nein|non|não|nee|nej|ei|nie|brak|ne|нет|отсутствует|ні|відсутній|なし
+""")
+SOME_LEFT = _phrases(r"""
+    >? ?[1-9]\d{0,4}\+?(?: (?:pcs|units|items|stück|ks|szt|шт)\.?)?
+    yes|ja|oui|s[ií]m?|tak|[aá]no|да|есть|あり
+""")
 # A phrase about stock says nothing of the product where it is a condition or about something else.
 NOT_ABOUT_THE_PRODUCT = _phrases("""
     if|when|once|wenn|wann|wieder|sobald|falls|si|quand|lorsque
@@ -87,12 +121,18 @@ NOT_ABOUT_THE_PRODUCT = _phrases("""
 WAITING_LIST = _phrases("""
     (?:notify|e-?mail|alert|tell)(?: me)? when|^notify me$
     join (?:the )?wait ?(?:ing )?list|coming soon
+    back in stock soon|wieder verfügbar ab|入荷お知らせ|到货通知
+    уведомить о (?:поступлении|наличии)|повідомити про наявність|gelince haber ver
     benachrichtigen, (?:wenn|sobald)|prévenez-moi|m'avertir|av[ií]same|avise-me|avvisami
     сообщить о поступлении|powiadom o dostępności
 """)
 BUY = _phrases("""
     add to (?:my |your |shopping )?(?:cart|basket|bag|trolley|order)|buy(?: it)? now|^buy$|order now
-    ^pre-?order$|vorbestellen|précommander
+    ^pre-?order(?: now)?$|vorbestellen|précommander|^place (?:a )?bid$|^bid now$
+    ^(?:jetzt )?bestellen$|^commander$|^naroči$|^cumpără|satın al|legg i handlevogn
+    tilføj til kurv|añadir a (?:mi|tu) (?:cesta|bolsa|carrito)|metti nel carrello|добави в количката
+    į krepšelį|pievienot grozam|lisa (?:ostu)?korvi|(?:\\+ ?|masukkan |tambah ke )keranjang
+    ใส่(?:ตะกร้า|รถเข็น)|افزودن به سبد|(?:اضف|أضف|إضافة) (?:إلى |الى |لل)\\w+|かごに追加|구매하기
     in den (?:warenkorb|einkaufswagen)|zum warenkorb hinzufügen|(?:jetzt )?kaufen|ajouter au panier
     acheter|(?:añadir|agregar) (?:al|a la) (?:carrito|carro|cesta|bolsa)|comprar|acquista
     adicionar (?:ao|à) (?:carrinho|cesto|sacola)|aggiungi al carrello|in (?:de |het )?winkel\\w+
