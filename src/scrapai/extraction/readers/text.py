@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from turbohtml import Element
 
+from scrapai.markup.display import is_hidden
 from scrapai.markup.text import squish
 from scrapai.markup.tree import lineage
 from scrapai.processors.values import json_ready
@@ -53,6 +54,11 @@ def outermost_wrapper(element: Element) -> Element:
         *takewhile(lambda box: len(box) < 10 and size(box) == length, lineage(element, 4)),
     )
     return wrapper
+
+
+def hidden_in(box: Element) -> list[Element]:
+    """The elements that their own attributes hide."""
+    return list(filter(is_hidden, box.select("[hidden], [style], [class*=hid], .d-none")))
 
 
 def names_of(element: Element) -> str:

@@ -25,6 +25,9 @@ USUAL_LABEL = (
 )
 FORMER_LABEL = f"(?:{SURE_LABEL}|{USUAL_LABEL})"
 """A regex, to be matched in any case."""
+ENDS_IN_FORMER_LABEL = re.compile(rf"{FORMER_LABEL}\W*$", re.I)
+FORMER_AMOUNT = re.compile(rf"{FORMER_LABEL}(\D{{0,8}}\d[\d.,]*\s?[^\w\s]?)", re.I)
+"""Its one group is the amount after the label."""
 
 _SURE = {"was", "old", "former", "previous", "prev", "rrp", "msrp", "uvp", "compare"}
 _STRUCK = {"strike", "strikethrough", "strikeout", "striked", "struck", "crossed", "linethrough"}

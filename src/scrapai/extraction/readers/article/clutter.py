@@ -9,8 +9,7 @@ from itertools import islice, takewhile
 from turbohtml import Element
 
 from scrapai.extraction.readers.article.pruning import LONGEST_CARD
-from scrapai.extraction.readers.text import letters, size
-from scrapai.markup.display import is_hidden
+from scrapai.extraction.readers.text import hidden_in, letters, size
 from scrapai.markup.text import squish
 from scrapai.markup.tree import lineage
 from scrapai.processors.numbers.old_prices import words_of
@@ -44,7 +43,7 @@ _OUTSIDE_HEADINGS = "a[href]:not(h2 *, h3 *, h4 *, :has(h2, h3, h4))"
 def without_clutter(region: Element) -> Element:
     """Give a copy. Boxes of one kind that hold much of the text are the story after all."""
     region = copy.deepcopy(region)
-    hidden = [*filter(is_hidden, region.select("[hidden], [style], [class*=hid], .d-none"))]
+    hidden = hidden_in(region)
     if hidden:
         _drop_copies(region, hidden)
     total = size(region)

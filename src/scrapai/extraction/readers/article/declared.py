@@ -13,7 +13,7 @@ from scrapai.extraction.readers.meta import JSON_LD, Meta
 from scrapai.extraction.readers.text import listed
 from scrapai.markup.text import squish
 from scrapai.markup.tree import lineage
-from scrapai.processors.ldjson import Graph
+from scrapai.processors.ldjson import Graph, types_of
 from scrapai.processors.values import json_ready
 
 _ARTICLE_TYPES = ("Article", "Posting", "Report", "Review", "Recipe")
@@ -96,7 +96,7 @@ class Declared:
 
 
 def _is(node: dict[str, Any], kinds: tuple[str, ...]) -> bool:
-    return any(isinstance(kind, str) and kind.endswith(kinds) for kind in listed(node.get("@type")))
+    return any(kind.endswith(kinds) for kind in types_of(node))
 
 
 def _nodes(document: Document) -> Iterator[dict[str, Any]]:

@@ -12,7 +12,13 @@ from scrapai.extraction.readers.text import names_of
 from scrapai.markup import Element
 from scrapai.markup.text import squish
 from scrapai.markup.tree import lineage
-from scrapai.processors.numbers.old_prices import FORMER_LABEL, SURE_LABEL, is_struck, says_former
+from scrapai.processors.numbers.old_prices import (
+    ENDS_IN_FORMER_LABEL,
+    FORMER_AMOUNT,
+    SURE_LABEL,
+    is_struck,
+    says_former,
+)
 
 _CURRENT_NAME = re.compile(
     r"sale|special|final|current|actual|offer|deal|main|(?<![a-z])(?:now|our)|new", re.I
@@ -23,8 +29,6 @@ _OTHER_NAME = re.compile(
     re.I,
 )
 _NET_NAME = re.compile(r"exc?l?(?:uding)?[-_]?(?:tax|vat)|without[-_]?tax|netto", re.I)
-_FORMER_BEFORE = re.compile(rf"(?:{FORMER_LABEL})\W*$", re.I)
-_FORMER_INSIDE = re.compile(rf"(?:{FORMER_LABEL})(\D{{0,8}}\d[\d.,]*\s?[^\w\s]?)", re.I)
 _SURE = re.compile(SURE_LABEL, re.I)
 _INSTALMENTS = re.compile(r"\D{0,12}\d\d? ?(?:x|×|cuotas|parcelas|rate|payments)\D{0,25}$", re.I)
 _DIGIT = re.compile(r"\d")
@@ -160,8 +164,8 @@ def _judge(view: View, line: Line, box: Element, text: str, locale: str | None) 
     )
     is_other |= is_net
     struck = any(is_struck(one) or any(map(one.matches, view.striking)) for one in tight)
-    is_former = struck or says_former(names) or bool(_FORMER_BEFORE.search(label))
-    if (inside := _FORMER_INSIDE.search(text)) and (was := written_amount(inside[1], locale)):
+    is_former = struck or says_former(names) or bool(ENDS_IN_FORMER_LABEL.search(label))
+    if (inside := FORMER_AMOUNT.search(text)) and (was := written_amount(inside[1], locale)):
         if was.amount == found.amount:
             is_former = True
         else:

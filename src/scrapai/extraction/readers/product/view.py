@@ -12,7 +12,7 @@ from scrapai.extraction.readers.product.words import (
     OUT_OF_STOCK,
     WAITING_LIST,
 )
-from scrapai.extraction.readers.text import letters, outermost_wrapper, overlap
+from scrapai.extraction.readers.text import hidden_in, letters, outermost_wrapper, overlap
 from scrapai.markup import Element, Node, Text
 from scrapai.markup.display import is_hidden
 from scrapai.markup.text import all_text, squish
@@ -121,8 +121,7 @@ class View:
         self.body, self.heading = body, heading
         self._spine = {body, *(lineage(heading) if heading else ())}
         self._skipped = set(body.select(_NEVER_READ)) | ({*self._others()} - self._spine)
-        hidden = filter(is_hidden, body.select("[hidden], [style], .hidden, .d-none, .is-hidden"))
-        self._hidden = {*hidden, *body.select(_CLOSED)} - self._spine
+        self._hidden = {*hidden_in(body), *body.select(_CLOSED)} - self._spine
         self._is_teaser = cache(self._looks_like_teaser)
         self._destination = cache(partial(_destination, self.name or ""))
         self._origin = 0
