@@ -104,7 +104,7 @@ NONE_LEFT = _phrases(r"""
     0(?: [^\W\d]+\.?)?|no|none|nein|non|não|nee|nej|ei|nie|brak|ne|нет|отсутствует|ні|відсутній|なし
 """)
 SOME_LEFT = _phrases(r"""
-    >? ?[1-9]\d{0,4}\+?(?: (?:pcs|units|items|stück|ks|szt|шт)\.?)?
+    >? ?[1-9]\d{0,2}\+?(?: (?:pcs|units|items|stück|ks|szt|шт)\.?)?
     yes|ja|oui|s[ií]m?|tak|[aá]no|да|есть|あり
 """)
 # A phrase about stock says nothing of the product where it is a condition or about something else.
