@@ -266,7 +266,11 @@ def test_a_login_that_fails_is_reported(cli, site):
 def test_a_fault_that_shows_only_in_numbers_waits_through_a_stop(trial, site):
     good, go = trial.shop(), threading.Event()
     trial.answer(lambda n: (n < 2 or go.wait(60)) and product(n, "0.00"))
-    trial.crawl(timeout=1)
+    pending = [0]
+    trial.crawl(
+        on_progress=lambda run: pending.append(run.stats.pending),
+        should_stop=lambda: "two pages are in" if pending[-1] >= 2 else None,
+    )
     go.set()
     assert trial.values("name", "price") == good
     trial.alarm("one and the same value")

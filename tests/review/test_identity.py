@@ -87,7 +87,7 @@ def test_a_relative_date_changes_only_beyond_its_precision(trial, keys):
     trial.calm()
     first = trial.values("at")
 
-    time.sleep(1)
+    time.sleep(1 - time.time() % 1)
     trial.calm()
     assert (trial.values("at"), trial.changes()) == (first, [])
     texts[0] = "<b>Desk</b><i>9 days ago</i>"

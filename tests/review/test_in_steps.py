@@ -11,7 +11,7 @@ from sqlalchemy import Engine, event
 
 from scrapai import Client
 from scrapai.store import long_writes
-from tests.review.trial import SHOP, product
+from tests.review.trial import SHOP, copy_database, product
 
 
 class KilledError(Exception):
@@ -38,7 +38,7 @@ def between_steps(monkeypatch):
 def killed_at_each_step(trial, between_steps, tmp_path, command):
     """Gives a client on a copy of the database, after `command` was killed at one more step."""
     for step in count():
-        trial.client.db_copy(copy := tmp_path / f"{step}.db")
+        copy_database(trial.database, copy := tmp_path / f"{step}.db")
         left = iter(range(step))
 
         def kill(left=left):

@@ -1,5 +1,8 @@
 """One spider on one site, which each test lets have its day."""
 
+import sqlite3
+from contextlib import closing
+
 from tests.sites.site import links
 
 PRODUCT = {"extract": {"name": "h1", "price": {"selector": ".price", "parser": "parse_float"}}}
@@ -27,20 +30,33 @@ def number(call):
     return int(call.path.partition("?")[0].partition(";")[0].rstrip("/").rpartition("/")[2])
 
 
+def copy_database(source, target):
+    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
+        old.backup(new)
+
+
 class Trial:
-    def __init__(self, client, site):
+    def __init__(self, client, site, database=None, first_crawls=None):
+        """`first_crawls` is a folder in which to keep copies of the SQLite file `database`."""
         self.client, self.site = client, site
+        self.database, self._first_crawls = database, first_crawls
 
     def load(self, **keys):
         settings = {"RETRY_TIMES": 0, **keys.pop("settings", {})}
         self.client.import_spider(self.site.config(**keys, settings=settings))
 
     def shop(self, count=20, **keys):
-        """Crawl a sound shop once."""
+        """Crawl a sound shop once, or take the database of an earlier test that did."""
         self.site["/"] = links(*(f"/p/{n}" for n in range(count)))
         self.site.default = lambda call: product(number(call)) if "/p/" in call.path else None
-        self.load(**SHOP | keys)
-        self.calm()
+        kept = self._first_crawls and not keys and self._first_crawls / f"shop-{count}.db"
+        if kept and kept.exists():
+            copy_database(kept, self.database)
+        else:
+            self.load(**SHOP | keys)
+            self.calm()
+            if kept:
+                copy_database(self.database, kept)
         return self.values("name", "price")
 
     def answer(self, page):
