@@ -6,16 +6,12 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
+from scrapai.processors.dates.months import COMMON_MONTHS
 from scrapai.processors.locales import date_order, find_locale
 
 MONTH = "[\ue001-\ue00c]"
 """Matches the one character that `mark_months` leaves for a month's name."""
 
-# Tried on a page that does not say, or misstates, its language.
-_COMMON = (  # noqa: SIM905
-    "de de-AT fr es pt it nl ru uk pl cs sk sl hr sv da nb fi et lv lt hu ro bg el tr id ms ca"
-    " ar ar-SY he hi bn th"
-).split()
 _ACCENTS = re.compile("[\u0300-\u036f\ue001-\ue00c]")
 _LETTER = r"[^\W\d_\u0e00-\u0e7f]"
 YEARS_AHEAD = 20
@@ -92,14 +88,7 @@ def month_number(mark: str) -> int:
 
 @lru_cache(maxsize=128)
 def _names(tag: str | None, widely: bool) -> tuple[re.Pattern[str], dict[str, int]]:
-    names: dict[str, int] = {}
-    if widely:
-        spoken = [_spoken(language) for language in _COMMON]
-        names = {name: month for one in spoken for name, month in one.items()}
-        # "listopad" is November in Poland and October in Croatia.
-        clashes = {name for one in spoken for name, month in one.items() if names[name] != month}
-        names = {name: month for name, month in names.items() if name not in clashes}
-    names |= _spoken("en") | {"sept": 9} | _spoken(tag)
+    names = (COMMON_MONTHS if widely else {}) | _spoken("en") | {"sept": 9} | _spoken(tag)
     known = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     # Hebrew writes "in" as a prefix to the month.
     return re.compile(rf"(?<!{_LETTER})ב?({known})(?!{_LETTER})\.?"), names
