@@ -171,15 +171,16 @@ def _drop_heading_tools(body: Element) -> None:
 
 def _drop_teasers(body: Element, host: str) -> None:
     """Lines that only link to another story of the site, bare or after a label like "Related:"."""
-    for line in body.select("p:has(a[href]), li:has(a[href])"):
+    headlines = (
+        one for one in body.select(":is(p, li) a[href]") if len(one.text.split(None, 3)) > 3
+    )
+    for line in dict.fromkeys(filter(None, (link.closest("p, li") for link in headlines))):
         text = squish(line.text)
         if len(text) > 250:
             continue
         links = line.select("a[href]")
         label = _LABEL.match(text)
-        if (
-            unlinked_size(line) <= (label.end() if label else 0) + len(text) // 20
-            and max(len(link.text.split()) for link in links) >= 4
-            and all(site(link.attr("href")) in ("", host) for link in links)
+        if unlinked_size(line) <= (label.end() if label else 0) + len(text) // 20 and all(
+            site(link.attr("href")) in ("", host) for link in links
         ):
             line.extract()

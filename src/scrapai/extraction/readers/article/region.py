@@ -16,6 +16,7 @@ _NAMED_BODY = (
 )
 _SHORTEST_PARAGRAPH = 60
 _LONGEST_SUMMARY = 400
+_SHORTEST_STORY = 1000
 
 _Style = tuple[str, str | None, str, str | None]
 
@@ -27,7 +28,8 @@ class Prose:
         self.lengths = {
             paragraph: length
             for paragraph in body.select(_PARAGRAPHS)
-            if (length := unlinked_size(paragraph)) > _SHORTEST_PARAGRAPH
+            if len(paragraph.text) > _SHORTEST_PARAGRAPH
+            and (length := unlinked_size(paragraph)) > _SHORTEST_PARAGRAPH
         }
         self.total = sum(self.lengths.values())
 
@@ -45,14 +47,14 @@ class Prose:
 
 
 def article_region(body: Element, prose: Prose) -> Element | None:
-    """The parser's best-scoring element, if it also has most of the page's prose."""
-    region = body.main_content()
-    if region is None or region == body or _is_another_story(region, body, prose):
+    """The parser's best-scoring element, if it also has most of the story's prose."""
+    region, own = body.main_content(), _own_story(body, prose)
+    if region is None or region == body or (own and _is_another_story(region, own)):
         return None
     region = _with_twins(_with_later_parts(region, body, prose), prose)
     region = _with_opening(region, body, prose)
     held = prose.size(region)
-    if 2 * held <= prose.total:
+    if 2 * held <= (prose.size(own) if own and held > _SHORTEST_STORY else prose.total):
         return None
     named = (one for one in region.select(_NAMED_BODY) if prose.size(one) > 0.8 * held)
     return next(named, region)
@@ -78,10 +80,9 @@ def _own_story(body: Element, prose: Prose) -> Element | None:
     )
 
 
-def _is_another_story(region: Element, body: Element, prose: Prose) -> bool:
+def _is_another_story(region: Element, own: Element) -> bool:
     """A short article may be followed by a longer one, or by a long comment."""
-    own = _own_story(body, prose)
-    return not (own is None or own == region or own in region.ancestors or region in own.ancestors)
+    return not (own == region or own in region.ancestors or region in own.ancestors)
 
 
 def _style(paragraph: Element) -> _Style:
@@ -111,9 +112,11 @@ def _with_later_parts(region: Element, body: Element, prose: Prose) -> Element:
     whole = next((box for box in stories if box.select_one("h1")), stories[0] if stories else body)
     if 2 * prose.size(whole) <= prose.total and not whole.select_one("h1"):
         whole = body
+    held = set(prose.inside(region))
     for element in prose.inside(whole):
-        if _style(element) == usual:
+        if element not in held and _style(element) == usual:
             region = _around(region, element)
+            held = set(prose.inside(region))
     return region
 
 
