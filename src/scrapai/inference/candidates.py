@@ -1,9 +1,11 @@
 """Fields that give an example's value on its own page. A lower cost is a sturdier field."""
 
+import json
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any
 
@@ -14,12 +16,15 @@ from scrapai.extraction.scope import Scope, is_empty
 from scrapai.inference.conversions import Conversion, Steps, conversions, step
 from scrapai.inference.examples import Example, bare
 from scrapai.inference.labels import column_fields, label_paths, trail_selectors
+from scrapai.inference.memo import remembered
 from scrapai.inference.places import Place, Spec, element_cost, places, spread
 from scrapai.inference.selectors import escape, position_of, tag_of, ways_to, weak_ways_to
 from scrapai.inference.words import TRAIL, words_in
 from scrapai.markup import Element
 from scrapai.markup.selectors import compile_css, compile_xpath
 from scrapai.markup.tree import lineage
+
+Holders = list[tuple[Place, list[Conversion]]]
 
 _BY_POSITION = 6.0
 _MOST_HOLDERS = 300
@@ -38,12 +43,13 @@ class Candidate:
     """Equal for candidates that read the same place."""
 
     @cached_property
-    def field(self) -> Field:
-        return validate(Field, self.spec)
+    def written(self) -> str:
+        """Its spec as JSON, which is equal for equal fields."""
+        return json.dumps(self.spec)
 
     @cached_property
-    def _compiled(self) -> CompiledField:
-        return CompiledField("", self.field)
+    def field(self) -> Field:
+        return _compile(self.written)[0]
 
     @cached_property
     def css(self) -> str | None:
@@ -92,26 +98,55 @@ class Candidate:
 
     def read(self, scope: Scope) -> Any:
         """None for any empty value."""
-        value = self._compiled.read(scope)[1]
+        return remembered(scope, ("value", self.written), lambda: self._read(scope))
+
+    def _read(self, scope: Scope) -> Any:
+        value = _compile(self.written)[1].read(scope)[1]
         scope.problems.clear()
         return None if is_empty(value) else value
 
     def elements(self, scope: Scope) -> list[Element]:
-        if self.field.xpath:
-            found = (node for node, _ in compile_xpath(self.field.xpath).located(scope.node()))
-            owners = (one if isinstance(one, Element) else one.parent for one in found)
-            return [one for one in owners if isinstance(one, Element)]
-        return compile_css(self.css).elements(scope.node()) if self.css else []
+        if not (place := self.field.xpath or self.css):
+            return []
+        return remembered(scope, ("elements", place), lambda: self._elements(scope.node()))
+
+    def _elements(self, root: Element) -> list[Element]:
+        if not self.field.xpath:
+            return compile_css(str(self.css)).elements(root)
+        found = (node for node, _ in compile_xpath(self.field.xpath).located(root))
+        owners = (one if isinstance(one, Element) else one.parent for one in found)
+        return [one for one in owners if isinstance(one, Element)]
 
     def changed(self, cost: float = 0, **keys: Any) -> "Candidate":
         spec = {key: value for key, value in (self.spec | keys).items() if value != []}
         return Candidate(spec, self.cost + cost, self.origin)
 
+    def as_plain_text(self) -> "Candidate":
+        """For texts in JSON that hold tags or entities."""
+        tidying = [step("strip_html"), step("squish")]
+        kept = (one for one in self.spec.get("processors", []) if one not in tidying)
+        return self.changed(processors=[*kept, *tidying])
+
+    def with_css(self, css: str, cost: float = 0) -> "Candidate":
+        """The same reading of the elements that another selector finds."""
+        return self.changed(cost, css=str(self.field.css).replace(str(self.css), css, 1))
+
+
+@lru_cache(maxsize=2048)
+def _compile(written: str) -> tuple[Field, CompiledField]:
+    """The pages of a site suggest the same fields over and over."""
+    field = validate(Field, json.loads(written))
+    return field, CompiledField("", field)
+
 
 def find_candidates(scope: Scope, example: Example) -> list[Candidate]:
     """The sturdiest first."""
+    return remembered(scope, ("candidates", repr(example)), lambda: _candidates(scope, example))
+
+
+def _candidates(scope: Scope, example: Example) -> list[Candidate]:
     found = [*_singles(scope, example), *_lists(scope, example)]
-    distinct = {str(one.spec): one for one in sorted(found, key=lambda one: -one.cost)}
+    distinct = {one.written: one for one in sorted(found, key=lambda one: -one.cost)}
     read = ((one, one.read(scope)) for one in distinct.values())
     working = (
         one if example.accepts(got) else one.changed(0.5)
@@ -121,8 +156,12 @@ def find_candidates(scope: Scope, example: Example) -> list[Candidate]:
     return sorted(working, key=lambda one: one.cost)
 
 
-def holders(scope: Scope, example: Example) -> list[tuple[Place, list[Conversion]]]:
+def holders(scope: Scope, example: Example) -> Holders:
     """The places that give the value, each with the ways to get it; the likeliest first."""
+    return remembered(scope, ("holders", repr(example)), lambda: _holders(scope, example))
+
+
+def _holders(scope: Scope, example: Example) -> Holders:
     first = Example(example.name, example.value[0]) if isinstance(example.value, list) else example
     tried = ((one, conversions(one.raw, example, scope.context)) for one in places(scope, first))
     found = []
@@ -136,10 +175,21 @@ def holders(scope: Scope, example: Example) -> list[tuple[Place, list[Conversion
 
 
 def _singles(scope: Scope, example: Example) -> Iterator[Candidate]:
-    for place, ways in holders(scope, example)[:_MOST_PLACES]:
+    for place, ways in islice(_unlike(holders(scope, example)), _MOST_PLACES):
         for spec, cost in _located(place, scope, example.name, many=False):
             for steps, extra in ways:
                 yield _candidate(place, spec, steps, cost + extra)
+
+
+def _unlike(found: Holders) -> Iterator[tuple[Place, list[Conversion]]]:
+    """A common value, such as "Hardcover", is in many like rows. Two of them are enough to try."""
+    counts: Counter[Any] = Counter()
+    for place, ways in found:
+        around = lineage(place.element, 4) if place.element else ()
+        make = *((one.tag, one.attr("class")) for one in around), str((place.spec, place.steps))
+        counts[make] += 1
+        if counts[make] <= 2:
+            yield place, ways
 
 
 def _lists(scope: Scope, example: Example) -> Iterator[Candidate]:
@@ -210,7 +260,7 @@ def selectors(
     for css in dict.fromkeys(ways):
         matches = compile_css(css).elements(root)
         if element in (matches if many else matches[:1]):
-            found.append((css, _cost(css), not many and len(matches) > 1))
+            found.append((css, selector_cost(css), not many and len(matches) > 1))
     found.sort(key=lambda one: one[1] + 2 * one[2])
     kept = found[: _MOST_SELECTORS - 1] + found[_MOST_SELECTORS - 1 :][-1:]
     return [(css, cost) for css, cost, _ in kept]
@@ -227,7 +277,7 @@ def _list_positions(element: Element, root: Element) -> Iterator[str]:
         tags.insert(0, one.tag)
 
 
-def _cost(css: str) -> float:
+def selector_cost(css: str) -> float:
     if _POSITIONAL.search(css):
         # A table keeps its columns.
         return 4 if css.startswith(":scope > td") else _BY_POSITION + css.count(">") / 10

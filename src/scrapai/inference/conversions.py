@@ -1,12 +1,14 @@
 """The processors that turn what a page says into an example's value."""
 
+import json
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from scrapai.extraction.chain import compile_chain
+from scrapai.extraction.chain import CompiledChain, compile_chain
 from scrapai.inference.examples import Example
 from scrapai.inference.search import fold
 from scrapai.inference.words import MONEY, words_in
@@ -40,7 +42,12 @@ def conversions(raw: Any, example: Example, context: Context) -> list[Conversion
 
 
 def convert(steps: Steps, raw: Any, context: Context) -> Any:
-    return compile_chain(steps, "")(raw, context, [])
+    return _chain(json.dumps(steps))(raw, context, [])
+
+
+@lru_cache(maxsize=1024)
+def _chain(written: str) -> CompiledChain:
+    return compile_chain(json.loads(written), "")
 
 
 def step(name: str, **arguments: Any) -> dict[str, Any]:
@@ -163,7 +170,10 @@ def _texts(raw: str, example: Example) -> Iterator[Conversion]:
         lead = _literal(label[0]) + r"\s*" if label else ""
         yield Conversion([_regex(lead + shape)], 1.3 if label or wanted[0] not in _SIGNS else 2)
     if len(text) - len(wanted) <= MAX_SURROUNDING:
-        yield from (Conversion([*tidy, _regex(one)], cost) for one, cost in _cuts(text, wanted))
+        # An address spells a name in its own way: in lower case, or without its punctuation.
+        extra = 2 * bool(re.fullmatch(r"(?:https?:|[/#?])\S+", text))
+        for pattern, cost in _cuts(text, wanted):
+            yield Conversion([*tidy, _regex(pattern)], cost + extra)
 
 
 def shape_of(wanted: str) -> str | None:

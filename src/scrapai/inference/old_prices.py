@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -13,16 +12,15 @@ from scrapai.markup.text import squish
 from scrapai.markup.tree import lineage
 from scrapai.processors import Context
 from scrapai.processors.numbers.old_prices import (
-    FORMER_LABEL,
+    ENDS_IN_FORMER_LABEL,
+    FORMER_AMOUNT,
     is_struck,
+    says_former,
     striking_selectors,
 )
-from scrapai.processors.numbers.old_prices import says_former as says_former
 
 _CURRENT = word_set("now only sale price offer special our your usd eur gbp chf kr zł")
 _OTHER_AMOUNTS = word_set("shipping delivery save saving savings discount unit tax vat net monthly")
-_FORMER_LABEL = re.compile(rf"{FORMER_LABEL}\W*$", re.IGNORECASE)
-_FORMER_AMOUNT = re.compile(rf"{FORMER_LABEL}\D{{0,8}}\d[\d.,]*", re.IGNORECASE)
 _AMOUNT = re.compile(r"\D*\d[\d.,]*(?:\s?[^\w\s](?!\d))?")
 _SHORT = 80
 
@@ -37,8 +35,8 @@ def is_former(element: Element) -> bool:
     return any(
         is_struck(one)
         or says_former(f"{one.attr('class') or ''} {one.attr('id') or ''}")
-        or any(map(one.matches, _striking(root)))
-        or (squish(one.text) == text and _FORMER_LABEL.search(label_of(one)))
+        or any(map(one.matches, striking_selectors(root)))
+        or (squish(one.text) == text and ENDS_IN_FORMER_LABEL.search(label_of(one)))
         for one in near
     )
 
@@ -50,7 +48,7 @@ def reads_former(element: Element, value: Any, context: Context) -> bool:
     if len(text := squish(element.text)) > _SHORT:
         return False
     struck = [one.text for one in islice(element.iter_elements(), 20) if is_former(one)]
-    amounts = [amount_in(one, context) for one in (*struck, *_FORMER_AMOUNT.findall(text))]
+    amounts = [amount_in(one, context) for one in (*struck, *FORMER_AMOUNT.findall(text))]
     return any(one and one == amount_in(value, context) for one in amounts)
 
 
@@ -85,8 +83,3 @@ def _beside(element: Element) -> Iterator[tuple[str, frozenset[str]]]:
 
 def _words(node: Node) -> frozenset[str]:
     return words_on(node) if isinstance(node, Element) else frozenset()
-
-
-@lru_cache(maxsize=256)
-def _striking(root: Element) -> tuple[str, ...]:
-    return tuple(striking_selectors(root))

@@ -6,17 +6,18 @@ from contextlib import suppress
 from html import unescape
 from itertools import islice, takewhile
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
 
 from scrapai.extraction.amounts import amount_text
 from scrapai.extraction.embedded import embedded_values, page_values
 from scrapai.extraction.page import Page
+from scrapai.extraction.readers.meta import JSON_LD
 from scrapai.extraction.scope import Scope
 from scrapai.inference.conversions import MAX_SURROUNDING, Steps, shape_of, step
 from scrapai.inference.examples import Example
+from scrapai.inference.memo import remembered
 from scrapai.inference.old_prices import is_former
 from scrapai.inference.search import fold, in_attributes, in_json, in_text, own_text
-from scrapai.inference.selectors import LD_JSON, selectors_for
+from scrapai.inference.selectors import selectors_for, steps_for
 from scrapai.inference.words import (
     is_aside,
     is_elsewhere,
@@ -28,10 +29,11 @@ from scrapai.inference.words import (
 from scrapai.jsonpath import parse_path
 from scrapai.markup import Element, Text
 from scrapai.markup.text import all_text, squish
+from scrapai.markup.tree import lineage
 from scrapai.processors import Context
-from scrapai.processors.ldjson import Graph
+from scrapai.processors.ldjson import Graph, types_of
 from scrapai.processors.numbers.old_prices import says_former
-from scrapai.processors.values import as_list, is_number
+from scrapai.processors.values import is_number
 
 Spec = dict[str, Any]
 """A field as a config writes it."""
@@ -45,9 +47,10 @@ _ABOUT_PAGE = {"keywords": 6, "description": 2.5, "title": 2, "site": 2}
 _ABOUT_SITE = {"Article": 0.5, "BlogPosting": 0.5, "WebPage": 2.2, "ItemPage": 2.2, "Person": 1}
 _ABOUT_SITE |= dict.fromkeys(("Organization", "WebSite", "ImageObject", "VideoObject"), 2.5)
 """The costs of JSON-LD types that seldom are what a page is about, where it has a choice."""
+_OF_ANY_THING = ("name", "url", "description", "image", "sameAs", "@id", "@type")
+_LONGEST_CARD = 400
 _PATH = "//[^/]+(/.*)"
 _TAG = re.compile(r"<[^<>]*>")
-_SCRIPTS: WeakKeyDictionary[Page, dict[str, list[Any]]] = WeakKeyDictionary()
 _INDEX = re.compile(r"(?<![^.])\d+(?![^.])")
 
 
@@ -93,7 +96,23 @@ def element_cost(element: Element, name: str, root: Element, attribute: str = ""
         is_asked_for = about & words_in(name) - {"title"} or ("keywords" in about and "tag" in name)
         cost += 0 if is_asked_for else max(_ABOUT_PAGE[word] for word in about)
     cost += 3 * (element.tag == "title") + 4 * is_aside(element, name, root)
+    cost += 2.5 * _is_in_card(element, root)
     return cost + 5 * (not says_former(name) and (is_former(element) or says_former(attribute)))
+
+
+def _is_in_card(element: Element, root: Element) -> bool:
+    """Whether it is in one of several blocks that each picture something and link to it."""
+
+    def is_card(one: Any, like: Element) -> bool:
+        is_like = isinstance(one, Element) and steps_for(one)[-2:] == steps_for(like)[-2:]
+        return is_like and one.select_one("a[href] img") is not None
+
+    for one in islice(lineage(element), 1, 7):
+        if one == root or len(squish(one.text)) > _LONGEST_CARD or one.select_one("h1") is not None:
+            break
+        if is_card(one, one) and sum(is_card(e, one) for e in islice(one.parent or (), 20)) >= 3:
+            return True
+    return False
 
 
 def _in_text(root: Element, example: Example) -> Iterator[Place]:
@@ -146,20 +165,20 @@ def _in_attributes(root: Element, example: Example) -> Iterator[Place]:
 
 
 def _in_scripts(scope: Scope, example: Example) -> Iterator[Place]:
-    root = scope.node()
-    scripts = root.select("script:not([src])")
-    blocks = [one for one in scripts if one.attr("type") == "application/ld+json"]
-    nodes = Graph([block.text for block in blocks]).nodes
-    by_id = {str(node["@id"]): node for node in nodes if "@id" in node}
-    for node in nodes:
-        kinds = [one for one in as_list(node.get("@type")) if re.fullmatch(r"[A-Z]\w*", str(one))]
+    root, graph = scope.node(), graph_of(scope)
+    for node in graph.nodes:
+        kinds = [one for one in types_of(node) if re.fullmatch(r"[A-Z]\w*", one)]
         prefix, cost = (f"{kinds[0]}.", _ABOUT_SITE.get(kinds[0], 0)) if kinds else ("", 0.3)
-        whole = {key: _resolved(value, by_id) for key, value in node.items()}
+        whole = {key: _resolved(value, graph) for key, value in node.items()}
         for place in _in_json(whole, example, cost, prefix):
             # One thing and a list of things are read alike.
             path = re.sub(r"\.0(?=\.)", "", place.spec["json_path"])
-            steps = [step("parse_ldjson", path=path)]
-            yield place._replace(spec={"css": LD_JSON}, steps=steps)
+            place = place._replace(spec={"css": JSON_LD})
+            yield place._replace(steps=[step("parse_ldjson", path=path)])
+            # An Article on one page is a NewsArticle or a BlogPosting on the next.
+            if kinds and (untyped := path.removeprefix(prefix)).split(".")[0] not in _OF_ANY_THING:
+                steps = [step("parse_ldjson", path=untyped)]
+                yield place._replace(steps=steps, cost=place.cost + 0.3)
     # A framework's data lies at positions that differ from page to page, but its keys stay.
     for data in page_values(scope.page) if scope.element is None else ():
         for place in _in_json(data, example, 2.5):
@@ -172,27 +191,27 @@ def _in_scripts(scope: Scope, example: Example) -> Iterator[Place]:
                 cost = 3 + NAMED * is_named(example.name, words_in(path))
                 cost += 4 * is_elsewhere(example.name, words_in(path))
                 yield place._replace(spec={"selector": "script", "json_path": path}, cost=cost)
-    for script in scripts:
-        if script not in blocks:
-            for data in _script_values(script.text, scope.page):
-                for place in _in_json(data, example, 2.5):
-                    css = selectors_for(script, root, 1)[0]
-                    by_name = "script" if ":" in css else css
-                    yield place._replace(spec={"selector": by_name, **place.spec})
+    for script, data in remembered(scope, "scripts", lambda: [*_script_values(root)]):
+        for place in _in_json(data, example, 2.5):
+            css = selectors_for(script, root, 1)[0]
+            by_name = "script" if ":" in css else css
+            yield place._replace(spec={"selector": by_name, **place.spec})
 
 
-def _script_values(text: str, page: Page) -> list[Any]:
-    known = _SCRIPTS.setdefault(page, {})
-    if text not in known:
-        known[text] = [data for _, data in embedded_values(text)]
-    return known[text]
+def graph_of(scope: Scope) -> Graph:
+    """What the JSON-LD in a page or a row describes."""
+    return remembered(
+        scope, "graph", lambda: Graph([one.text for one in scope.node().select(JSON_LD)])
+    )
 
 
-def _resolved(value: Any, by_id: dict[str, Any]) -> Any:
-    """Put the thing that a JSON-LD reference names in its place."""
-    if isinstance(value, list):
-        return [_resolved(one, by_id) if isinstance(one, dict) else one for one in value]
-    return by_id.get(str(value.get("@id")), {}) | value if isinstance(value, dict) else value
+def _script_values(root: Element) -> Iterator[tuple[Element, Any]]:
+    for script in root.select(f"script:not([src], {JSON_LD})"):
+        yield from ((script, data) for _, data in embedded_values(script.text))
+
+
+def _resolved(value: Any, graph: Graph) -> Any:
+    return [*map(graph.resolved, value)] if isinstance(value, list) else graph.resolved(value)
 
 
 def _in_json(data: Any, example: Example, cost: float, prefix: str = "") -> Iterator[Place]:
@@ -224,6 +243,6 @@ def spread(place: Place) -> Place | None:
 
     if "json_path" in place.spec:
         return place._replace(spec={**place.spec, "json_path": starred(place.spec["json_path"])})
-    if place.spec.get("css") == LD_JSON:
+    if place.spec.get("css") == JSON_LD:
         return place._replace(steps=[step("parse_ldjson", path=starred(place.steps[0]["path"]))])
     return None

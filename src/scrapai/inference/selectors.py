@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, islice
 
 from turbohtml.query import escape_identifier
@@ -9,8 +10,6 @@ from turbohtml.query import escape_identifier
 from scrapai.markup import Element
 from scrapai.markup.selectors import compile_css
 from scrapai.markup.text import UNSEEN, squish
-
-LD_JSON = "script[type='application/ld+json']"
 
 _NAMING = ("itemprop", "property", "data-testid", "data-test", "data-qa", "name", "rel")
 _CELL_NAMING = ("data-label", "data-column", "data-field", "data-stat", "data-th", "headers")
@@ -109,6 +108,7 @@ def quoted(text: str) -> str:
     return '"' + re.sub(r'["\\\x00-\x1f]', lambda found: f"\\{ord(found[0]):x} ", text) + '"'
 
 
+@lru_cache(maxsize=8192)
 def _is_stable(name: str) -> bool:
     return 0 < len(name) <= 60 and not _GENERATED.search(name)
 

@@ -8,8 +8,10 @@ from typing import Any
 from scrapai.extraction.scope import Scope
 from scrapai.inference.candidates import Candidate
 from scrapai.inference.examples import key_of
+from scrapai.inference.memo import remembered
 from scrapai.inference.old_prices import reads_former
 from scrapai.inference.selectors import escape, meaningful_classes
+from scrapai.markup import Element
 from scrapai.processors.numbers.old_prices import says_former
 
 
@@ -19,7 +21,7 @@ class Trial:
     values: list[Any]
     """On each of the scopes; the first is the example's own."""
     crowded: float
-    """The share of the scopes where there is more than one match to choose from."""
+    """The share of the scopes with several matches that say different things."""
     former: list[bool]
     """Where it reads a struck-out value."""
 
@@ -27,7 +29,7 @@ class Trial:
     def keys(self) -> list[Any]:
         return [key_of(value) for value in self.values]
 
-    @property
+    @cached_property
     def filled(self) -> int:
         return sum(value is not None for value in self.values)
 
@@ -39,15 +41,26 @@ class Trial:
 def run_trial(candidate: Candidate, scopes: Sequence[Scope]) -> Trial:
     matches = [candidate.elements(scope) for scope in scopes]
     is_list = candidate.field.get_all and candidate.field.get is not None
-    crowded = sum(len(found) > 1 and not is_list for found in matches) / len(scopes)
+    crowded = 0 if is_list else sum(_differ(one, candidate.source) for one in matches) / len(scopes)
     values = [candidate.read(scope) for scope in scopes]
     is_called_so = says_former(candidate.source)
     former = [
         value is not None
-        and (is_called_so or any(reads_former(one, value, scope.context) for one in found[:1]))
+        and (is_called_so or any(_reads_former(one, value, scope) for one in found[:1]))
         for found, value, scope in zip(matches, values, scopes, strict=True)
     ]
     return Trial(candidate, values, crowded, former)
+
+
+def _differ(matches: list[Element], attribute: str) -> bool:
+    said = (key_of(one.attr(attribute) or one.text) for one in matches)
+    first = next(said, None) if len(matches) > 1 else None
+    return len(matches) > 1 and any(one != first for one in said)
+
+
+def _reads_former(element: Element, value: Any, scope: Scope) -> bool:
+    key = "former", element, key_of(value)
+    return remembered(scope, key, lambda: reads_former(element, value, scope.context))
 
 
 def with_variants(candidates: Sequence[Candidate], scopes: Sequence[Scope]) -> list[Trial]:
@@ -64,5 +77,4 @@ def _past_former(trial: Trial, scopes: Sequence[Scope]) -> Iterator[Candidate]:
     marks = {name for first in firsts for name in meaningful_classes(first) if says_former(name)}
     endings = [f":not(.{escape(name)})" for name in sorted(marks)] + [":last"] * bool(firsts)
     for extra, ending in enumerate(endings, 1):
-        css = str(one.field.css).replace(str(one.css), f"{one.css}{ending}", 1)
-        yield one.changed(extra / 2, css=css)
+        yield one.with_css(f"{one.css}{ending}", extra / 2)

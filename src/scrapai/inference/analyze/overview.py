@@ -5,10 +5,11 @@ from typing import Any, NamedTuple, TypedDict
 
 from scrapai.extraction.embedded import embedded_values
 from scrapai.extraction.page import Page
+from scrapai.extraction.readers.meta import JSON_LD
 from scrapai.extraction.rendering import RenderedPage, is_empty_shell
 from scrapai.inference.rows import repeated_rows, sample_of, text_parts
 from scrapai.inference.search import json_leaves
-from scrapai.inference.selectors import LD_JSON, position_of, selectors_for
+from scrapai.inference.selectors import position_of, selectors_for
 from scrapai.inference.url_patterns import link_patterns
 from scrapai.markup import Element
 from scrapai.markup.parsing import root_of
@@ -122,11 +123,11 @@ def _structured_data(root: Element) -> list[dict[str, Any]]:
     """Each entry has the selector that finds it, and a sample of what is there."""
     found = []
     for script in root.select("script:not([src])")[: 5 * MAX_LINES]:
-        is_ld = "ld+json" in (script.attr("type") or "").lower()
+        is_ld = script.matches(JSON_LD)
         is_data = is_ld or "json" in (script.attr("type") or "").lower()
         for size, data in embedded_values(script.text):
             if is_data or size >= _MIN_SCRIPT_DATA:
-                css = LD_JSON if is_ld else selectors_for(script, root, 1)[0]
+                css = JSON_LD if is_ld else selectors_for(script, root, 1)[0]
                 leaves = dict(islice(json_leaves(data, sample=not is_ld), MAX_LINES // 2))
                 found.append(_entry("JSON-LD" if is_ld else "JSON", css, leaves))
     for kind, css, name in (

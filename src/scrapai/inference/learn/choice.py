@@ -10,7 +10,7 @@ from typing import Any
 
 from scrapai.extraction.scope import Scope
 from scrapai.inference.candidates import Candidate, selectors
-from scrapai.inference.conversions import SLASHED_DATE, Steps, step
+from scrapai.inference.conversions import SLASHED_DATE, Steps
 from scrapai.inference.examples import key_of, resembles
 from scrapai.inference.old_prices import is_former
 from scrapai.inference.places import Spec
@@ -49,6 +49,10 @@ class Choice:
         specs = [one.spec for one in (self.candidate, *self.fallbacks)]
         return {"first_of": specs} if self.fallbacks else specs[0]
 
+    @property
+    def is_shaky(self) -> bool:
+        return self.crowded or self.candidate.is_positional or None in self.values
+
     def read(self, scope: Scope) -> Any:
         found = (one.read(scope) for one in (self.candidate, *self.fallbacks))
         return next((value for value in found if value is not None), None)
@@ -61,7 +65,8 @@ def choose(name: str, candidates: Sequence[Candidate], scopes: Sequence[Scope]) 
     # A variant may have stepped over the example itself.
     given = {trial.keys[0] for trial in trials[: len(tried)]}
     trials = [trial for trial in trials if trial.keys[0] in given]
-    scores = {trial: _score(name, trial, trials) for trial in trials}
+    agreed = _agreed(trials)
+    scores = {trial: _score(name, trial, trials, agreed) for trial in trials}
     for trial, share in _dissent(scores).items():
         scores[trial] += 6 * share + 0.7 * bool(share)
     best, *others = sorted(trials, key=scores.__getitem__)
@@ -69,19 +74,9 @@ def choose(name: str, candidates: Sequence[Candidate], scopes: Sequence[Scope]) 
     rivals = (one for one in close if one.candidate.origin != best.candidate.origin)
     rival = next((one.candidate for one in rivals if one.contradicts(best)), None)
     fallbacks = [_settled(one, scopes) for one in _fallbacks(name, best, others, scopes)]
-    choice = Choice(
-        _settled(best.candidate, scopes), [], rival, fallbacks, _is_ambiguous(best, scopes)
-    )
+    choice = Choice(_settled(best.candidate, scopes), [], rival, fallbacks, bool(best.crowded))
     choice.values = [choice.read(scope) for scope in scopes]
     return choice
-
-
-def _is_ambiguous(trial: Trial, scopes: Sequence[Scope]) -> bool:
-    def said(element: Element) -> Any:
-        return key_of(element.attr(trial.candidate.source) or element.text)
-
-    found = (trial.candidate.elements(scope) for scope in scopes)
-    return bool(trial.crowded) and any(len(set(map(said, one))) > 1 for one in found)
 
 
 def _varied(candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -96,7 +91,19 @@ def _varied(candidates: Sequence[Candidate]) -> list[Candidate]:
     return kept[:_MOST_TRIED]
 
 
-def _score(name: str, trial: Trial, trials: list[Trial]) -> float:
+def _agreed(trials: list[Trial]) -> list[set[Any]]:
+    """For each page, the values that separate places there agree on, as they do on the example."""
+    steady = [one for one in trials if _is_steady(one)]
+    agreed = []
+    for page in range(len(trials[0].keys)):
+        places: dict[Any, dict[Any, float]] = defaultdict(dict)
+        for trial in steady:
+            places[trial.keys[page]][trial.candidate.origin] = 1
+        agreed.append({key for key in places if len(_apart(places[key])) > 1} - {None})
+    return agreed
+
+
+def _score(name: str, trial: Trial, trials: list[Trial], agreed: list[set[Any]]) -> float:
     candidate, others = trial.candidate, len(trial.values) - 1
     score = candidate.cost + 2.5 * trial.crowded + 0.8 * bool(trial.crowded)
     score += 6 * (any(trial.former) and not says_former(name))
@@ -104,12 +111,16 @@ def _score(name: str, trial: Trial, trials: list[Trial]) -> float:
         return score
     # A field may well be optional, and a position always finds something. So gaps cost little.
     score += 2 * (others + 1 - trial.filled) / others
-    odd = sum(not resembles(trial.values[0], one) for one in trial.values if one is not None)
+    pages = list(zip(trial.values, trial.keys, agreed, strict=True))
+    doubted = (value for value, key, known in pages if value is not None and key not in known)
+    odd = sum(not resembles(trial.values[0], one) for one in doubted)
     score += 5 * odd / others + 0.5 * bool(odd)
-    written = str(candidate.spec)
-    if trial.filled == 1 and not is_named(name, words_in(written)):
+    if not is_named(name, words_in(str(candidate.spec))):
         # A label may be rare, but it yields to a place that other pages have too.
-        score += 5 * (not candidate.has_label or any(map(_is_steady, trials)))
+        if trial.filled == 1:
+            score += 5 * (not candidate.has_label or any(map(_is_steady, trials)))
+        elif not candidate.has_label:
+            score += 4 * sum(key is None and bool(known) for _, key, known in pages) / others
     if any(_outdoes(other, trial) for other in trials):
         score += 4
     if trial.filled > 2 and len(set(trial.keys) - {None}) == 1:
@@ -247,8 +258,7 @@ def _counterparts(
             is_plain = not is_former(element) and not is_aside(element, name, scope.node())
             if is_plain and is_named(name, words_on(element) - {element.tag}):
                 for css, _ in selectors(element, scope.node(), False, own.source)[:2]:
-                    written = str(own.field.css).replace(own.css, css, 1)
-                    trial = run_trial(own.changed(css=written), scopes)
+                    trial = run_trial(own.with_css(css), scopes)
                     # It must never stand beside the field, unless as its struck-out former value.
                     pairs = zip(trial.keys, best.keys, trial.former, strict=True)
                     if all(None in (a, b) or a == b or former for a, b, former in pairs):
@@ -266,8 +276,7 @@ def _settled(candidate: Candidate, scopes: Sequence[Scope]) -> Candidate:
         )
         is_text = all(isinstance(one, str) for one in values)
         if is_text and (is_prose or any(re.search(r"</\w+>", one) for one in values)):
-            kept = [one for one in steps if one["type"] != "squish"]
-            plain = candidate.changed(processors=[*kept, step("strip_html"), step("squish")])
+            plain = candidate.as_plain_text()
             if key_of(plain.read(scopes[0])) == key_of(candidate.read(scopes[0])):
                 return plain
     for index, one in enumerate(steps):

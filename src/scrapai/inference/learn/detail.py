@@ -121,10 +121,12 @@ def _has(page: Scope, choice: Choice, alike: Sequence[Scope]) -> bool:
 def _copies(survey: Survey, wanted: Mapping[str, Wanted]) -> list[Page]:
     """The pages that only show an item again: its reviews, its print view, an old revision."""
     pages = [survey.page, *survey.alike]
-    first = [one.choose(name, list(map(scope_of, pages))) for name, one in wanted.items()]
-    values = {str(p.url): [key_of(one.read(scope_of(p))) for one in first] for p in pages}
     own = survey.family(survey.url)
     odd = [page for page in survey.alike if survey.family(str(page.url)) != own]
+    if not odd:
+        return []
+    first = [one.choose(name, list(map(scope_of, pages))) for name, one in wanted.items()]
+    values = {str(p.url): [key_of(one.read(scope_of(p))) for one in first] for p in pages}
     below = Counter(survey.family(str(page.url)) for page in odd if _parent(page, values))
 
     def is_copy(page: Page) -> bool:

@@ -91,7 +91,7 @@ def _in_row(listing: Listing, page: Scope, example: Example) -> Shown | None:
 
 
 def _impersonal(candidates: list[Candidate], examples: list[Example]) -> list[Candidate]:
-    """A label or a pattern that quotes an example is about this page only."""
+    """A label, an id or a pattern that quotes an example is about this page only."""
     texts = (one.value for one in examples if isinstance(one.value, str))
     whole = set(map(_letters, texts)) - {""}
     quotes = [quote for quote in whole if len(quote) >= 4]
@@ -102,8 +102,10 @@ def _impersonal(candidates: list[Candidate], examples: list[Example]) -> list[Ca
         patterns = [
             re.sub(r"\\[a-z]", "", step.get("pattern", "")) for step in one.field.processors
         ]
+        names = re.findall(r'(?:#|=")([^\s>:"[]+)', one.css or "")
         is_quoted = any(quote in _letters(text) for text in labels + patterns for quote in quotes)
-        return is_quoted or not whole.isdisjoint(map(_letters, labels))
+        is_named_so = any(_letters(name) in quotes for name in names)
+        return is_quoted or is_named_so or not whole.isdisjoint(map(_letters, labels))
 
     return [one for one in candidates if not is_personal(one)] or candidates
 

@@ -10,6 +10,7 @@ from scrapai.extraction.scope import Scope
 from scrapai.inference.candidates import Candidate, find_candidates
 from scrapai.inference.examples import Example
 from scrapai.inference.learn.choice import Choice, choose
+from scrapai.inference.learn.template_paths import on_template_paths
 from scrapai.inference.rows import Rows
 
 Kind = Literal["listing", "detail"]
@@ -32,8 +33,12 @@ class Wanted:
 
     def choose(self, name: str, scopes: Sequence[Scope]) -> Choice:
         """Choose the field that does best on `scopes`, of those that give every example."""
-        right = [one for one in self.candidates if all(_gives(one, *shown) for shown in self.more)]
-        choice = choose(name, right or self.candidates, _led_by(self.home, scopes))
+        choice = self._best(name, self.candidates, scopes)
+        if choice.is_shaky and not self.in_row and len(choice.values) > 3:
+            more = on_template_paths(self.candidates, _led_by(self.home, scopes))
+            is_right = (one for one in more if one.read(self.home) == choice.values[0])
+            both = {one.written: one for one in (*is_right, *self.candidates)}.values()
+            choice = self._best(name, sorted(both, key=lambda one: one.cost), scopes)
         for scope, example in self.more:
             if not _gives(choice, scope, example):
                 self._add_layout(name, choice, (scope, example), scopes)
@@ -43,6 +48,10 @@ class Wanted:
             choice.candidate, choice.became_list = listed, True
             choice.values = [choice.read(scope) for scope in _led_by(self.home, scopes)]
         return choice
+
+    def _best(self, name: str, candidates: list[Candidate], scopes: Sequence[Scope]) -> Choice:
+        right = [one for one in candidates if all(_gives(one, *shown) for shown in self.more)]
+        return choose(name, right or candidates, _led_by(self.home, scopes))
 
     def _add_layout(self, name: str, choice: Choice, shown: Shown, scopes: Sequence[Scope]) -> None:
         """Join a field for another layout to the choice, in an order that spoils no example."""

@@ -10,13 +10,13 @@ from scrapai.inference.candidates import holders
 from scrapai.inference.conversions import CURRENCY
 from scrapai.inference.examples import Example, key_of
 from scrapai.inference.old_prices import amount_in, is_former
+from scrapai.inference.places import graph_of
 from scrapai.inference.repair.evidence import AGREEMENT, Evidence, Sample, names
 from scrapai.inference.rows import sample_of
-from scrapai.inference.search import fold
-from scrapai.inference.selectors import LD_JSON
+from scrapai.inference.search import fold, json_leaves
 from scrapai.inference.words import is_aside, is_elsewhere, words_in
-from scrapai.markup import Element
-from scrapai.processors.ldjson import Graph, types_of
+from scrapai.markup.text import all_text
+from scrapai.processors.ldjson import types_of
 from scrapai.processors.numbers.old_prices import says_former
 from scrapai.processors.values import as_list
 from scrapai.wording import quoted
@@ -46,6 +46,7 @@ def objection(one: Evidence, struck: Struck) -> str | None:
         _whole_row,
         _fitted_pattern,
         _stale_copy,
+        _dropped_entry,
         _other_things,
     )
     return next(filter(None, (check(one) for check in checks)), None)
@@ -162,7 +163,7 @@ def _stale_copy(one: Evidence) -> str | None:
     scope = one.first.scope
     if scope.page.kind != "html":
         return None
-    declared = [] if scope.element else list(_declared(one.name, scope.node()))
+    declared = [] if scope.element else list(_declared(one.name, scope))
     if fold(str(one.value)) in map(fold, declared):
         return None
     if declared and not one.is_amount:
@@ -174,9 +175,25 @@ def _stale_copy(one: Evidence) -> str | None:
     return None
 
 
-def _declared(name: str, root: Element) -> Iterator[str]:
+def _dropped_entry(one: Evidence) -> str | None:
+    """A script may keep an entry of a list that both the page and its JSON-LD have dropped."""
+    scope, entries = one.first.scope, one.value
+    if one.is_visible or scope.page.kind != "html" or not isinstance(entries, list):
+        return None
+    shown = set(map(fold, all_text(scope.node()).splitlines()))
+    declared = {fold(str(value)) for _, value in json_leaves(graph_of(scope).nodes)}
+    witnesses = {
+        text: (fold(text) in shown) + (fold(text) in declared) for text in map(str, entries)
+    }
+    dropped = [text for text, count in witnesses.items() if not count]
+    if dropped and 2 * [*witnesses.values()].count(2) > len(witnesses):
+        return f"it has {quoted(dropped[0])}, which the page and its JSON-LD no longer list"
+    return None
+
+
+def _declared(name: str, scope: Scope) -> Iterator[str]:
     """Yield the texts that the page's JSON-LD has under this very name."""
-    graph = Graph([block.text for block in root.select(LD_JSON)])
+    graph = graph_of(scope)
     for node in graph.nodes:
         if not is_elsewhere(name, words_in(" ".join(types_of(node)))):
             for one in map(graph.resolved, as_list(node.get(name))):

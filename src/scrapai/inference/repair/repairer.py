@@ -130,10 +130,11 @@ def _navigation(site: StoredSite, data: Spec, has_shrunk: bool) -> Iterator[Find
         yield from filter(None, found)
     # A rule's links may be on pages that another rule has lost, so those nearer the start go first.
     depths = {one.task.rule: one.task.depth for one in sorted(site.known, key=_deepest_first)}
+    site.reader = _reader(data)
     for position in sorted(range(len(data.get("rules", []))), key=lambda one: depths.get(one, 0)):
-        site.reader = _reader(data)
         route = next(one for one in site.reader.router.routes if one.position == position)
         if finding := mend_rule(site, route, data["rules"][position]):
+            site.reader = _reader(data)
             yield finding
 
 

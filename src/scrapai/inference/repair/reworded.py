@@ -8,16 +8,14 @@ from typing import Any
 from scrapai.extraction.scope import Scope
 from scrapai.inference.candidates import Candidate
 from scrapai.inference.examples import Example
-from scrapai.inference.places import Spec
+from scrapai.inference.places import Spec, graph_of
 from scrapai.inference.repair.evidence import AGREEMENT, Sample, described, names
 from scrapai.inference.repair.findings import UnsureError
 from scrapai.inference.repair.replacements import View, replacements
 from scrapai.inference.rows import sample_of
 from scrapai.inference.search import fold, json_leaves
-from scrapai.inference.selectors import LD_JSON
 from scrapai.inference.words import words_in
 from scrapai.markup.text import squish
-from scrapai.processors.ldjson import Graph
 
 _ALIKE = 0.7
 _FEWEST_WORDS = 12
@@ -34,7 +32,7 @@ def find_reworded(
         return None
     seed = due[0]
     found = {
-        str(one.spec): one
+        one.written: one
         for entry in _anchors(seed.scope, sample_of(seed.earlier[0], _MOST_ANCHORS))
         for one in replacements(old, seed.scope, Example(name, [entry]), view)
     }
@@ -62,7 +60,7 @@ def _anchors(scope: Scope, entries: Sequence[str]) -> list[str]:
     """For each entry, the texts that are most like it: one in the markup, and one in the data."""
     data, visible = scope.data, []
     if scope.page.kind != "json":
-        data = [data, Graph([one.text for one in scope.node().select(LD_JSON)]).nodes]
+        data = [data, graph_of(scope).nodes]
         parts = (one.text for one in scope.node().select("li, p, tr, div, span, label"))
         visible = [squish(text) for text in parts if len(text) < _LONGEST_ENTRY]
     found = []

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 
 from scrapai.extraction.page import Page
 from scrapai.extraction.results import Values
@@ -17,7 +18,6 @@ from scrapai.inference.repair.stored_site import StoredSite, Visit
 from scrapai.inference.rows import sample_of
 from scrapai.inference.url_patterns import SITE, Address, literal, matches, page_patterns, unpaged
 from scrapai.markup.selectors import compile_css
-from scrapai.routing.links import LinkFinder
 from scrapai.routing.router import Route
 
 _MOST_GROUPS = 5
@@ -49,23 +49,30 @@ def mend_rule(site: StoredSite, route: Route, spec: Spec) -> Finding | None:
 
 class _Rule:
     def __init__(self, site: StoredSite, route: Route) -> None:
-        self._site, self._route, router = site, route, site.reader.router
-        self._leading = [one for one in site.visits if one.task.follow and one.links]
+        self._site, self._route = site, route
+        self._leading = site.leading()
         tasks = (one.task for one in site.known if one.task.kind == "link")
         own = (t for t in tasks if (t.rule, t.callback) == (route.position, route.rule.callback))
         self.known = {task.url for task in own if self._leading and route.matches(task.url)}
         """The pages that it has ever led to."""
-        finder = LinkFinder(router)
-        found = [task for one in self._leading for task in finder.find(one.page, 1)[0]]
-        self.taken = {task.url for task in found if task.rule == route.position}
+        self._followed = site.followed()
+        self.taken = {task.url for task in self._followed if task.rule == route.position}
         """The links that it finds now."""
         self._links = list(dict.fromkeys(url for one in self._leading for url in one.links))
         self.linked = self.known.intersection(self._links)
+
+    @cached_property
+    def _free(self) -> list[str]:
+        """The links that no rule wants."""
+        site, has_callback = self._site, self._route.rule.callback
         # A rule that takes any link, only to follow it, does not stand in the way of another.
-        wanted = {t.url for t in found if t.callback or not route.rule.callback}
+        wanted = {task.url for task in self._followed if task.callback or not has_callback}
         wanted |= {one.task.url for one in site.visits if one.task.kind == "start"}
-        self._free = [url for url in self._links if url not in wanted and router.on_site(url)]
-        self._moves = Moves(self.known)
+        return [url for url in self._links if url not in wanted and site.reader.router.on_site(url)]
+
+    @cached_property
+    def _moves(self) -> Moves:
+        return Moves(self.known)
 
     def new_region(self, spec: Spec) -> tuple[Spec, int, int]:
         """The links are still there, but not where `restrict_css` or `restrict_xpaths` looks."""

@@ -74,8 +74,8 @@ class Search:
         for sample in due[:: len(due) // _SEEDS + 1]:
             for value in sample.earlier[:25]:
                 some = [*replacements(self.old, sample.scope, Example(self.name, value), self.view)]
-                found = {str(one.spec): one for one in some} | found
-                seeds.update({str(one.spec) for one in some})
+                found = {one.written: one for one in some} | found
+                seeds.update({one.written for one in some})
                 if some:
                     break
         # Those that only one page suggests are often made of that page's own words.
@@ -105,5 +105,4 @@ def _without_markup(field: Candidate, samples: Sequence[Sample]) -> Candidate:
         return field
     if any(_MARKUP.search(str(one)) for one in then):
         return field
-    steps = [*field.field.processors, {"type": "strip_html"}, {"type": "strip"}]
-    return field.changed(processors=steps)
+    return field.as_plain_text()

@@ -16,6 +16,7 @@ from scrapai.extraction.results import Values
 from scrapai.inference.repair.findings import UnsureError
 from scrapai.inference.url_patterns import own_links
 from scrapai.records import Task
+from scrapai.routing.links import LinkFinder
 from scrapai.routing.reader import Reader
 from scrapai.store.items.past_values import versions
 from scrapai.store.pages import find_pages, read_heads
@@ -62,6 +63,7 @@ class StoredSite:
         self.reader = reader
         """For the config with the repairs made so far."""
         self._fetched: dict[str, Fetched] = {}
+        self._followed: tuple[Reader | None, int, list[Task]] = None, 0, []
         kinds: dict[object, list[Known]] = defaultdict(list)
         for heads in read_heads(connection, spider_id, 0):
             for head in heads:
@@ -85,6 +87,18 @@ class StoredSite:
         return [
             Visit(t, self.reader.page(p.body, p.url, p.headers, p.fetched_at)) for t, p in copies
         ]
+
+    def leading(self) -> list[Visit]:
+        """The visits whose links the rules are tried on."""
+        return [one for one in self.visits if one.task.follow and one.links]
+
+    def followed(self) -> list[Task]:
+        """The links that the rules take from those pages."""
+        if self._followed[:2] != (self.reader, len(self.visits)):
+            finder = LinkFinder(self.reader.router)
+            found = [task for one in self.leading() for task in finder.find(one.page, 1)[0]]
+            self._followed = self.reader, len(self.visits), found
+        return self._followed[2]
 
     def steady(self, row: Values, page: Page) -> Values:
         """Leave out the values that only say where and when the row was read."""
