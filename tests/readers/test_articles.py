@@ -337,6 +337,7 @@ def card(title):
     [
         '<div class="ShareTools"><p>Tell your friends about this story today.</p></div>',
         '<div id="ad-slot-2"><p>Advertisement</p></div>',
+        '<div class="printfooter"><p>Retrieved from the Harbour Post</p></div>',
         "<div>Story continues below</div>",
         '<div hidden>{"endpoint": "/widgets/products?id=100200300", "layout": "two columns"}</div>',
         f"<div hidden>{paragraphs(LONG_STORY)}</div>",

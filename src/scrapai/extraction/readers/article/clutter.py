@@ -1,6 +1,7 @@
 """Clearing a story's region of the boxes that stand in it and are no part of the story."""
 
 import copy
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
@@ -28,14 +29,15 @@ _BOXES = (
 )
 _NAMES = frozenset(
     (
-        *("ad", "ads", "advert", "advertisement", "advertising", "sponsor", "sponsored", "promo"),
-        *("banner", "outbrain", "taboola", "share", "sharing", "sharedaddy", "social", "related"),
-        *("recommended", "recommendations", "teaser", "trending", "subscribe", "subscription"),
-        *("signup", "popup", "modal", "byline", "author", "meta", "tags", "categories", "cta"),
-        *("timestamp", "rating", "caption", "credit", "comment", "comments", "nav", "navigation"),
-        *("menu", "pagination", "pager", "toolbar", "sidebar", "footer"),
+        *("ad", "ads", "sponsor", "sponsored", "promo", "banner", "outbrain", "taboola"),
+        *("share", "sharing", "sharedaddy", "social", "subscribe", "subscription", "signup"),
+        *("related", "recommended", "recommendations", "teaser", "trending", "popup", "modal"),
+        *("author", "meta", "tags", "categories", "timestamp", "rating", "credit", "comment"),
+        *("comments", "nav", "navigation", "menu", "pagination", "pager", "toolbar"),
     )
 )
+# These mean the same inside a longer word, such as `printfooter`.
+_IN_COMPOUNDS = re.compile("advert|byline|caption|footer|sidebar|navb(?:ar|ox)|share(?:bar|bu?t)")
 _LONG_LINE = 80
 _OUTSIDE_HEADINGS = "a[href]:not(h2 *, h3 *, h4 *, :has(h2, h3, h4))"
 
@@ -95,7 +97,8 @@ def _by_name(region: Element) -> Iterator[list[Element]]:
 
 @lru_cache(maxsize=4096)
 def _clutter_names(names: str) -> frozenset[str]:
-    return _NAMES.intersection(word for words in words_of(names) for word in words)
+    found = (word for words in words_of(names) for word in words)
+    return frozenset(word for word in found if word in _NAMES or _IN_COMPOUNDS.search(word))
 
 
 def _closing_cards(region: Element) -> list[Element]:
