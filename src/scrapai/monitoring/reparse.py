@@ -15,6 +15,7 @@ from scrapai.monitoring.readers import Readers, Result
 from scrapai.monitoring.rerouting import Rerouter, is_page, last_sweep
 from scrapai.records import FrontierEntry, Item, PageResult, Task, digest
 from scrapai.routing.reader import Reader
+from scrapai.store.batches import stamp
 from scrapai.store.database import Database
 from scrapai.store.files import has_downloads, with_known_files
 from scrapai.store.frontier.workers import lock_idle_spider
@@ -134,8 +135,13 @@ class _Reparser:
             run_id = min(page.run_id, visit.listed_in or page.run_id)
             plain = not (visit.task.carried or visit.task.body)
             for one in result.items:
-                identity = (one.key, one.variant, visit.key, one.digest, run_id, one.scraped_at)
-                content = (one.url, one.callback, orjson.dumps(one.data).decode())
+                identity = (one.key, one.variant, visit.key, one.digest, run_id)
+                content = (
+                    stamp(one.scraped_at),
+                    one.url,
+                    one.callback,
+                    orjson.dumps(one.data).decode(),
+                )
                 hints = (one.callback in self._with_id, page.run_id if plain else None)
                 traits = (
                     orjson.dumps(one.traits).decode(),
@@ -152,10 +158,9 @@ class _Reparser:
     def _count(self, visit: Visit, reading: PageResult) -> None:
         self._stats.counts.queued += 1
         self._stats.count_page("done", None)
-        for item in reading.items:
-            self._stats.count_item(item.callback, item.data)
-            if visit.page.run_id == self.latest_run:
-                self.latest.count_item(item.callback, item.data)
+        self._stats.count_items(reading.items)
+        if visit.page.run_id == self.latest_run:
+            self.latest.count_items(reading.items)
         if reading.problems and reading.callback:
             self._stats.count_problems(reading.callback, visit.page.url, reading.problems)
 

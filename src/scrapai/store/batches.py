@@ -1,12 +1,13 @@
-"""Writing many rows at once, as tuples.
+"""Writing and finding many rows at once, as tuples.
 
 SQLAlchemy takes longer to prepare a row's parameters than SQLite takes to store the row, so the
 statements on a crawl's hot path go to the driver. Both databases spell them alike.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, select
@@ -32,12 +33,16 @@ def insert_rows(
     *,
     unique: Names = (),
     replacing: Names = (),
+    provided: str = "true",
 ) -> None:
-    """A row that clashes in the `unique` columns gives the old one any `replacing` columns."""
+    """A row that clashes in the `unique` columns gives the old one any `replacing` columns.
+
+    `provided` is a condition for that, in SQL.
+    """
     sql = f"INSERT INTO {table.name} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
     if replacing:
         changes = ", ".join(f"{name} = excluded.{name}" for name in replacing)
-        sql += f" ON CONFLICT ({', '.join(unique)}) DO UPDATE SET {changes}"
+        sql += f" ON CONFLICT ({', '.join(unique)}) DO UPDATE SET {changes} WHERE {provided}"
     elif unique:
         sql += f" ON CONFLICT ({', '.join(unique)}) DO NOTHING"
     _run(connection, sql, rows)
@@ -53,6 +58,22 @@ def update_rows(connection: Connection, table: Table, names: Names, by: Names, r
     )
 
 
+def find_rows(
+    connection: Connection, table: Table, names: Names, spider_id: int, **among: Collection[Any]
+) -> Sequence[Any]:
+    """A spider's rows whose columns are among these values, given in the order of an index."""
+    tests, probes = ["spider_id = ?"], 1
+    for name, values in among.items():
+        test, probes = f"{name} IN ({', '.join('?' * len(values))})", probes * len(values)
+        # The index would try each value with each of the earlier ones. Where that is too many
+        # tries, the test is hidden from it.
+        is_hidden = probes > 10 * max(map(len, among.values()))
+        tests.append(f"CASE WHEN {test} THEN 1 ELSE 0 END = 1" if is_hidden else test)
+    sql = f"SELECT {', '.join(names)} FROM {table.name} WHERE {' AND '.join(tests)}"
+    parameters = spider_id, *chain(*among.values())
+    return connection.exec_driver_sql(_spelled(connection, sql), parameters).all()
+
+
 def delete_some(
     connection: Connection, table: Table, which: ColumnElement[bool], most: int
 ) -> bool:
@@ -66,5 +87,8 @@ def delete_some(
 
 def _run(connection: Connection, sql: str, rows: Rows) -> None:
     if rows:
-        marker = "?" if connection.dialect.paramstyle == "qmark" else "%s"
-        connection.exec_driver_sql(sql.replace("?", marker), rows)
+        connection.exec_driver_sql(_spelled(connection, sql), rows)
+
+
+def _spelled(connection: Connection, sql: str) -> str:
+    return sql if connection.dialect.paramstyle == "qmark" else sql.replace("?", "%s")

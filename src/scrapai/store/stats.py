@@ -1,11 +1,13 @@
 """A run's counts, committed with the items that they count."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, groupby
+from operator import attrgetter
 from typing import Any
 
-from scrapai.records import PageResult, Verdict
+from scrapai.records import Item, PageResult, Verdict
 
 GIVEN_UP: tuple[Verdict, ...] = ("failed", "blocked", "missing", "suspect")
 _MOST_REASONS = 20
@@ -140,17 +142,27 @@ class Stats:
 
     def count_item(self, callback: str, data: dict[str, Any], step: int = 1) -> None:
         """A `step` of -1 takes back an item that has turned out to be none."""
-        self.counts.items += step
-        self.items[callback] += step
+        self._count_rows(callback, [data], step)
+
+    def count_items(self, found: Iterable[Item]) -> None:
+        for callback, items in groupby(found, attrgetter("callback")):
+            self._count_rows(callback, [item.data for item in items], 1)
+
+    def _count_rows(self, callback: str, rows: Sequence[dict[str, Any]], step: int) -> None:
+        self.counts.items += step * len(rows)
+        self.items[callback] += step * len(rows)
         fields = self.fields.setdefault(callback, {})
-        for name, value in data.items():
+        values = [*chain.from_iterable(map(dict.values, rows))]
+        names = chain.from_iterable(rows)
+        alike = Counter(zip(names, map(type, values), map(bool, values), strict=True))
+        for (name, kind, is_true), count in alike.items():
             if name not in fields and len(fields) >= _MOST_FIELDS:
                 continue
             types = fields.setdefault(name, {})
             # Zero and false are values.
-            if value or isinstance(value, int | float):
-                kind = _TYPES.get(type(value), "text")
-                types[kind] = types.get(kind, 0) + step
+            if is_true or issubclass(kind, int | float):
+                word = _TYPES.get(kind, "text")
+                types[word] = types.get(word, 0) + step * count
         if not self.items[callback]:
             del self.items[callback], self.fields[callback]
 

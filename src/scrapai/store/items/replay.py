@@ -26,6 +26,7 @@ from sqlalchemy import (
 )
 
 from scrapai.records import FrontierEntry, StoredPage, Task
+from scrapai.store.batches import insert_rows
 from scrapai.store.database import upsert
 from scrapai.store.items.conditions import items_of_spider
 from scrapai.store.pages import COLUMNS, PageHead, pages_of, read_heads
@@ -101,7 +102,8 @@ class Staged(NamedTuple):
     source: bytes
     digest: bytes
     run_id: int
-    scraped_at: datetime
+    scraped_at: str
+    """As `stamp` gives it."""
     url: str
     callback: str
     data: str
@@ -139,16 +141,10 @@ class Replay:
             batch.outerjoin(pages, self._ours & (pages.c.key == batch.c.page_key))
         )
         self._queue = upsert(connection, visits).on_conflict_do_nothing()
-        read, item = upsert(connection, reads), upsert(connection, staged)
+        read = upsert(connection, reads)
         self._read = read.on_conflict_do_update(
             index_elements=["place"],
             set_={name: _greater(reads.c[name], read.excluded[name]) for name in Read._fields[2:]},
-        )
-        # Of two pages that give one item, as when two URLs redirect to one, the later fetch wins.
-        self._stage = item.on_conflict_do_update(
-            index_elements=["key", "variant"],
-            set_={name: item.excluded[name] for name in Staged._fields[2:]},
-            where=item.excluded.scraped_at >= staged.c.scraped_at,
         )
 
     def extent(self) -> tuple[int, int]:
@@ -195,9 +191,18 @@ class Replay:
         return read_heads(self._connection, self._spider_id, 0, self.in_scope, ~visited)
 
     def record(self, pages_read: Sequence[Read], found: Sequence[Staged]) -> None:
-        for statement, rows in ((self._read, pages_read), (self._stage, found)):
-            if rows:
-                self._connection.execute(statement, [row._asdict() for row in rows])
+        if pages_read:
+            self._connection.execute(self._read, [row._asdict() for row in pages_read])
+        # Of two pages that give one item, as when two URLs redirect to one, the later fetch wins.
+        insert_rows(
+            self._connection,
+            staged,
+            Staged._fields,
+            [*found],
+            unique=Staged._fields[:2],
+            replacing=Staged._fields[2:],
+            provided=f"excluded.scraped_at >= {staged.name}.scraped_at",
+        )
 
 
 def _greater(one: Any, other: Any) -> Any:

@@ -1,6 +1,6 @@
 """The only statements with which a crawl changes items. Each keeps what it replaces."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,33 +12,51 @@ from scrapai.store.batches import insert_rows, stamp, update_rows
 from scrapai.store.items.conditions import among
 from scrapai.store.tables import UtcDateTime, item_history, items, pending_items
 
-_WRITTEN = (
-    *("key", "variant", "source", "digest", "run_id", "scraped_at"),
-    *("url", "callback", "data", "canonical", "listing", "gone", "gone_at"),
-)
+_FRESH = ("run_id", "scraped_at", "data")
+FILING = ("key", "variant", "source", "digest", "url", "callback", "gone", "canonical", "listing")
+"""Where and as what an item is filed. An unchanged item keeps all of these."""
+Row = tuple[Any, ...]
 
 
-def row_of(item: Item, source: bytes, run_id: int) -> tuple[Any, ...]:
+def row_of(item: Item, source: bytes, run_id: int) -> Row:
+    """The values for `_FRESH` and `FILING`."""
     return (
-        *(item.key, item.variant, source, item.digest, run_id, stamp(item.scraped_at)),
-        *(item.url, item.callback, orjson.dumps(item.data).decode()),
-        *(item.traits.canonical, item.traits.listing, False, None),
-    )
+        run_id, stamp(item.scraped_at), orjson.dumps(item.data).decode(),
+        item.key, item.variant, source, item.digest, item.url, item.callback, False,
+        item.traits.canonical, item.traits.listing,
+    )  # fmt: skip
 
 
-def insert_items(connection: Connection, spider_id: int, rows: Sequence[tuple[Any, ...]]) -> None:
+def insert_items(connection: Connection, spider_id: int, rows: Sequence[Row]) -> None:
     owner = (spider_id, stamp(datetime.now(UTC)))
-    names = (*_WRITTEN, "spider_id", "created_at")
-    insert_rows(connection, items, names, [row + owner for row in rows])
+    # The driver is slow to bind a null, and the last two columns seldom have anything else.
+    end = None if any(row[-2] or row[-1] for row in rows) else -2
+    names = ("spider_id", "created_at", *(_FRESH + FILING)[:end])
+    insert_rows(connection, items, names, [owner + row[:end] for row in rows])
 
 
 def update_items(
-    connection: Connection, run_id: int, rows: dict[int, tuple[Any, ...]], changed: Collection[int]
+    connection: Connection,
+    run_id: int,
+    rows: dict[int, Row],
+    changed: Collection[int],
+    filings: Mapping[int, Row] = {},
 ) -> None:
-    """`rows` are by id. The earlier values of the `changed` ones go to the history."""
+    """`rows` are by id. The earlier values of the `changed` ones go to the history.
+
+    `filings` are the stored values of `FILING`, where the caller knows them. SQLite rewrites the
+    index of each column that is set, so those that stay the same are best left out.
+    """
     if changed:
         remember(connection, among(items.c.id, changed), literal(run_id), datetime.now(UTC))
-    update_rows(connection, items, _WRITTEN, ["id"], [(*row, id_) for id_, row in rows.items()])
+    refreshed, refiled, cut = [], [], len(_FRESH)
+    for id_, row in rows.items():
+        if row[cut:] == filings.get(id_):
+            refreshed.append((*row[:cut], id_))
+        else:
+            refiled.append((*row, None, id_))
+    update_rows(connection, items, _FRESH, ["id"], refreshed)
+    update_rows(connection, items, (*_FRESH, *FILING, "gone_at"), ["id"], refiled)
 
 
 def update_from_pending(connection: Connection, run_id: int, ids: Collection[int]) -> None:

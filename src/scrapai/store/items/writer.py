@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, Table, bindparam, case, select, update
+from sqlalchemy import Connection, Table, bindparam, select, update
 
 from scrapai.records import Item, Lease, digest
+from scrapai.store.batches import find_rows
 from scrapai.store.items import updates
 from scrapai.store.items.pending import (
     CHUNK,
     Kind,
     Pending,
     drop_pending,
-    find_pending,
+    pending_by_id,
     save_pending,
 )
 from scrapai.store.items.sameness import is_another_thing, listing_of, path_of, with_stored_dates
@@ -23,14 +24,12 @@ from scrapai.store.runs import Run
 from scrapai.store.tables import items, pending_items
 
 Identity = tuple[bytes, bytes]
-_COLUMNS = (
-    *("id", "key", "variant", "digest", "run_id", "gone", "probes"),
-    *("url", "callback", "canonical", "data"),
+_COLUMNS = ("id", "run_id", "probes", "data", *updates.FILING)
+_BY_DIGEST = (
+    select(*(items.c[name] for name in _COLUMNS))
+    .where(items.c.spider_id == bindparam("spider"), items.c.digest.in_(bindparam("digests")))
+    .limit(bindparam("most"))
 )
-_STORED = select(*(items.c[name] for name in _COLUMNS)).where(
-    items.c.spider_id == bindparam("spider")
-)
-_BY_DIGEST = _STORED.where(items.c.digest.in_(bindparam("digests"))).limit(bindparam("most"))
 # Values that more items than this have in common are no sign that they are one item.
 _TWINS = 8
 
@@ -40,16 +39,18 @@ class _Stored:
     """A row of the items table. One with no id is about to be inserted."""
 
     id: int
+    run_id: int
+    probes: int
+    content: str | dict[str, Any]
     key: bytes
     variant: bytes
+    source: bytes
     digest: bytes
-    run_id: int
-    gone: bool
-    probes: int
     url: str
     callback: str
+    gone: bool
     canonical: str | None
-    content: str | dict[str, Any]
+    listing: str | None = None
     _path: str = ""
 
     @property
@@ -60,8 +61,8 @@ class _Stored:
 
     @classmethod
     def of(cls, item: Item) -> "_Stored":
-        place = item.url, item.callback, item.traits.canonical
-        return cls(0, item.key, item.variant, item.digest, 0, False, 0, *place, item.data)
+        filing = item.key, item.variant, b"", item.digest, item.url, item.callback, False
+        return cls(0, 0, 0, item.data, *filing, item.traits.canonical)
 
     @property
     def data(self) -> dict[str, Any]:
@@ -87,8 +88,13 @@ class ItemWriter:
         for start in range(0, len(found), CHUNK):
             chunk = found[start : start + CHUNK]
             self._load([item for _, item in chunk])
+            room = len(chunk) if limit is None else limit - self._stats.counts.items
+            if room >= len(chunk) and self._are_all_new(chunk):
+                self._add_all(chunk)
+                taken += len(chunk)
+                continue
             for lease, item in chunk:
-                if limit is None or self._stats.counts.items < limit:
+                if len(self._counted) < room:
                     self._take(lease, item)
                     taken += 1
             self._flush()
@@ -97,36 +103,63 @@ class ItemWriter:
     def _load(self, found: list[Item]) -> None:
         spider_id, execute = self._run.spider_id, self._connection.execute
         identities = [(item.key, item.variant) for item in found]
-        rows = execute(_STORED.where(*_among(items, identities)), {"spider": spider_id})
-        self._stored = {(row[1], row[2]): _Stored(*row) for row in rows}
-        others: list[Any] = []
+        self._stored: dict[Identity, _Stored] = {}
+        self._filings: dict[int, updates.Row] = {}
+        self._note(self._find(items, _COLUMNS, identities))
         if digests := list({item.digest for item in found if self._may_have_twin(item)}):
             wanted = {"spider": spider_id, "digests": digests, "most": _TWINS * len(found)}
-            others += execute(_BY_DIGEST, wanted)
+            self._note(execute(_BY_DIGEST, wanted).all())
         # A thing that shares its id with another is filed under its content.
-        if apart := [(item.key, _own_variant(item)) for item in found if self._may_share_id(item)]:
-            others += execute(_STORED.where(*_among(items, apart)), {"spider": spider_id})
-        for row in others:
-            self._stored.setdefault((row[1], row[2]), _Stored(*row))
+        sharing = filter(self._may_share_id, found) if self._stored else ()
+        if apart := [(item.key, _own_variant(item)) for item in sharing]:
+            self._note(self._find(items, _COLUMNS, apart))
         self._by_digest: dict[bytes, list[_Stored]] = defaultdict(list)
         for stored in self._stored.values():
             self._by_digest[stored.digest].append(stored)
         self._pending: dict[Identity, Pending] = {}
         if self._stats.compares or self._stats.pending:
-            which = _among(pending_items, identities + apart)
-            for one in find_pending(self._connection, spider_id, *which):
+            ids = [id_ for (id_,) in self._find(pending_items, ["id"], identities + apart)]
+            for one in pending_by_id(self._connection, spider_id, ids):
                 self._pending[one.item.key, one.item.variant] = one
-        self._written: dict[_Stored, tuple[Any, ...]] = {}
+        self._counted: list[Item] = []
+        self._written: dict[_Stored, updates.Row] = {}
         self._changed: set[int] = set()
         self._seen: dict[int, bytes] = {}
         self._linked: list[int] = []
         self._staged: dict[Identity, Pending] = {}
         self._settled: list[int] = []
 
+    def _find(self, table: Table, names: Sequence[str], wanted: list[Identity]) -> Sequence[Any]:
+        """These rows, and perhaps a few more. Thousands that lead to one page share a key."""
+        keys, variants = map(set, zip(*wanted, strict=True))
+        spider_id = self._run.spider_id
+        return find_rows(self._connection, table, names, spider_id, key=keys, variant=variants)
+
+    def _note(self, rows: Sequence[Any]) -> None:
+        for row in rows:
+            stored = _Stored(*row)
+            self._stored.setdefault((stored.key, stored.variant), stored)
+            self._filings[stored.id] = row[-len(updates.FILING) :]
+
+    def _are_all_new(self, chunk: Sequence[tuple[Lease, Item]]) -> bool:
+        """As in most of a first crawl: no item has anything to do with another, stored or not."""
+        if self._stats.compares or self._stored or self._pending:
+            return False
+        keys, digests = {item.key for _, item in chunk}, {item.digest for _, item in chunk}
+        return len(keys) == len(digests) == len(chunk)
+
+    def _add_all(self, chunk: Sequence[tuple[Lease, Item]]) -> None:
+        """What `_take` and `_flush` would do with such items."""
+        rows = [updates.row_of(item, lease.key, self._run.id) for lease, item in chunk]
+        updates.insert_items(self._connection, self._run.spider_id, rows)
+        self.fruitful.update([lease.key for lease, _ in chunk])
+        self._stats.count_items([item for _, item in chunk])
+        self._stats.counts.added += len(chunk)
+
     def _may_have_twin(self, item: Item) -> bool:
         """Whether an item with the same values, filed elsewhere, could be this very one."""
-        stored, traits = self._stored.get((item.key, item.variant)), item.traits
-        if stored or traits.has_id:
+        traits = item.traits
+        if traits.has_id or (item.key, item.variant) in self._stored:
             return False
         return self._stats.compares if traits.is_row else not traits.carried
 
@@ -150,7 +183,7 @@ class ItemWriter:
         if self._is_seen(identity) or (twin and twin.run_id == self._run.id):
             stats.counts.duplicates += 1
         else:
-            stats.count_item(item.callback, item.data)
+            self._counted.append(item)
             if lease.task.unlinked:
                 stats.unlinked[item.callback] += 1
             self.fruitful.add(lease.key)
@@ -196,8 +229,8 @@ class ItemWriter:
         stored, pending = self._stored.get(identity), self._pending.get(identity)
         if pending is None and (stored is None or stored.digest == item.digest):
             return item
-        apart = replace(item, variant=_own_variant(item))
-        if (apart.key, apart.variant) not in self._stored:
+        variant = _own_variant(item)
+        if (item.key, variant) not in self._stored:
             # A page that is read a second time may have changed in between.
             again = lease.stored and lease.stored.run_id == self._run.id
             if again or not self._is_seen(identity):
@@ -213,9 +246,9 @@ class ItemWriter:
                 pending.item = replace(pending.item, variant=_own_variant(pending.item))
                 moved = (item.key, pending.item.variant)
                 self._pending[moved] = self._staged[moved] = self._pending.pop(identity)
-                stored.run_id, apart = 0, item
-        self._stats.counts.shared_ids += not self._is_seen((apart.key, apart.variant))
-        return apart
+                stored.run_id, variant = 0, item.variant
+        self._stats.counts.shared_ids += not self._is_seen((item.key, variant))
+        return replace(item, variant=variant)
 
     def _store(self, lease: Lease, item: Item, stored: _Stored | None, *, changed: bool) -> None:
         identity = (item.key, item.variant)
@@ -248,25 +281,15 @@ class ItemWriter:
 
     def _flush(self) -> None:
         connection, run, written = self._connection, self._run, self._written.items()
+        self._stats.count_items(self._counted)
         old = {stored.id: row for stored, row in written if stored.id}
-        updates.update_items(connection, run.id, old, self._changed)
+        updates.update_items(connection, run.id, old, self._changed, self._filings)
         updates.insert_items(connection, run.spider_id, [row for one, row in written if not one.id])
         updates.mark_seen(connection, run.id, self._seen)
         drop_pending(connection, self._settled)
         save_pending(connection, run.spider_id, self._staged.values())
         if self._linked:
             connection.execute(update(items).where(items.c.id.in_(self._linked)).values(probes=0))
-
-
-def _among(table: Table, identities: list[Identity]) -> list[ColumnElement[bool]]:
-    """Conditions that find these rows, and perhaps a few more."""
-    keys, variants = ([*{one[part] for one in identities}] for part in (0, 1))
-    # Thousands of rows may share a key, when they lead to one page, so the index must be given the
-    # variants too. But it would try each with each key, so where both are many, it is not.
-    of_variants: ColumnElement[bool] = table.c.variant.in_(variants)
-    if len(keys) * len(variants) > 10 * len(identities):
-        of_variants = case((of_variants, 1), else_=0) == 1
-    return [table.c.key.in_(keys), of_variants]
 
 
 def _own_variant(item: Item) -> bytes:

@@ -18,7 +18,7 @@ def release(
     connection: Connection, run: Run, found: Sequence[tuple[Pending, Collection[str]]]
 ) -> None:
     """Each comes with the fields that must keep their stored values."""
-    new: list[tuple[Any, ...]] = []
+    new: list[updates.Row] = []
     old, changed = {}, set()
     in_part = among(items.c.id, [one.item_id for one, kept in found if kept and one.item_id])
     query = select(items.c.id, items.c.scraped_at).where(in_part)

@@ -10,7 +10,9 @@ import orjson
 from sqlalchemy import Row, exists, select
 
 from scrapai.records import Item, Outcome
+from scrapai.store.batches import find_rows
 from scrapai.store.items import updates
+from scrapai.store.items.conditions import among
 from scrapai.store.items.pending import Kind, Pending, find_pending, of_kind, save_pending
 from scrapai.store.review.scope import Scope
 from scrapai.store.tables import items, pending_items
@@ -18,7 +20,6 @@ from scrapai.store.tables import items, pending_items
 EMPTY = "scrapai-empty"
 """Among a stored page's headers, it marks a listing that had no rows."""
 _RETRY_SECONDS = 1.0
-_COLUMNS = ("id", "key", "variant", "source", "digest", "gone", "url", "callback", "data")
 
 
 class SuspectPages:
@@ -27,6 +28,7 @@ class SuspectPages:
         run, self._run, self._config = scope.run, scope.run, scope.config
         self._ours = items.c.spider_id == run.spider_id
         self._found: list[Pending] = []
+        self._is_leaf: dict[str, bool] = {}
 
     def screen(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
         """The same outcomes, but those of suspect pages have another verdict and no items."""
@@ -35,14 +37,11 @@ class SuspectPages:
         for outcome in read:
             if (shape := outcome.result.empty_listing) is not None:
                 changed[outcome.lease.id] = self._empty_listing(outcome, shape)
-        single = {one.lease.key: one for one in read if self._gives_one_item(one)}
-        if single and self._run.stats.compares:
-            query = select(*(items.c[name] for name in _COLUMNS))
-            query = query.where(self._ours, items.c.source.in_(single))
-            # Where a page has given several items over time, the last one is compared.
-            latest = self._connection.execute(query.order_by(items.c.run_id, ~items.c.gone))
-            for source, stored in {row.source: row for row in latest}.items():
-                changed[single[source].lease.id] = self._item_page(single[source], stored)
+        if self._run.stats.compares:
+            single = {one.lease.key: one for one in read if self._gives_one_item(one)}
+            for stored in self._differing(single) if single else ():
+                outcome = single[stored.source]
+                changed[outcome.lease.id] = self._item_page(outcome, stored)
         return [changed.get(one.lease.id, one) for one in outcomes]
 
     def record(self, accepted: Sequence[Outcome]) -> set[bytes]:
@@ -65,14 +64,29 @@ class SuspectPages:
 
     def _gives_one_item(self, outcome: Outcome) -> bool:
         name = outcome.lease.task.callback or outcome.result.callback
-        callback = self._config.callback(name) if name else None
-        return bool(callback and not callback.lists_rows and not callback.targets())
+        if name and name not in self._is_leaf:
+            callback = self._config.callback(name)
+            self._is_leaf[name] = not callback.lists_rows and not callback.targets()
+        return bool(name and self._is_leaf[name])
+
+    def _differing(self, by_source: dict[bytes, Outcome]) -> Sequence[Row[*tuple[Any, ...]]]:
+        """The stored items that their pages no longer give as they are."""
+        names = ("run_id", "gone", "source", "id", "digest")
+        rows = find_rows(self._connection, items, names, self._run.spider_id, source=by_source)
+        # Where a page has given several items over time, the last one is compared.
+        rows = sorted(rows, key=lambda row: (row[0], not row[1], row[3]))
+        latest = {source: (id_, digest) for _, _, source, id_, digest in rows}
+        ids = [
+            id_
+            for source, (id_, digest) in latest.items()
+            if not (given := by_source[source].result.items) or given[0].digest != digest
+        ]
+        query = select(items).where(among(items.c.id, ids))
+        return self._connection.execute(query).all() if ids else []
 
     def _item_page(self, outcome: Outcome, stored: Row[*tuple[Any, ...]]) -> Outcome:
         result = outcome.result
         item = result.items[0] if result.items else None
-        if item and item.digest == stored.digest:
-            return outcome
         if result.moved_away:
             # A permanent redirect to another kind of page is how many shops withdraw a product.
             suspect, reason = result.temporary, "it redirects to a page of another kind"
