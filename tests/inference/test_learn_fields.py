@@ -251,6 +251,48 @@ CASES = {
             + "</span></div>"
         ),
     ),
+    "JSON-LD with a charset, and a type that is a URL": case(
+        *("price", "129.00", lambda t: t.price),
+        lambda t: ld({"@type": "https://schema.org/Product", "offers": {"price": t.price}}).replace(
+            "ld+json", "LD+JSON; charset=utf-8"
+        ),
+        "Product.offers.price",
+    ),
+    "JSON-LD whose type varies": case(
+        *("author", Thing(0).maker, lambda t: t.maker),
+        lambda t: ld({"@type": t.on_sale("BlogPosting", "Article"), "author": {"name": t.maker}}),
+    ),
+    "a class that spells the value": case(
+        *("rating", "5", lambda t: t.stars),
+        lambda t: (
+            f'<div class="top"><p><a><span class="star-{t.stars}"><i>{t.stars}</i></span></a></div>'
+            + '<div class="end"><p><a><span class="star-3"><i>3</i></span></a></div>'
+        ).replace("<p>", "<p><i>of 10</i>"),
+    ),
+    "an id that spells the value": case(
+        *("maker", Thing(0).maker, lambda t: t.maker),
+        lambda t: f'<p>Oiled<p><b id="{t.maker.replace(" ", "-")}">{t.maker}</b>',
+    ),
+    "a value that many cards of other things have too": case(
+        *("wood", "Oak", lambda t: WOODS[t.n % 7]),
+        lambda t: (
+            each('<dl><dt><a href="/"><img src="{0}.jpg"></a><dd class="of">Oak</dl>', range(15))
+            + f'<h1>Stool <span class="more">({WOODS[t.n % 7]})</span></h1>'
+        ),
+    ),
+    "a code that an address has in lower case": case(
+        *("code", "4711", lambda t: f"AB-{t.n}" if t.n else "4711"),
+        lambda t: (
+            '<meta property="og:image" content="/img/{}.jpg"><table><tr><th>Part<td>{}</table>'
+        ).format(*((f"ab-{t.n}", f"AB-{t.n}") if t.n else (4711, 4711))),
+    ),
+    "a name after a word that varies": case(
+        "name", "Oak stool", lambda t: t.name, lambda t: f"<h1>{t.tags[0]} {t.name}</h1>"
+    ),
+    "a text after a number whose form varies": case(
+        *("maker", Thing(0).maker, lambda t: t.maker),
+        lambda t: f'<p class="by">{1200 - 40 * t.n:,} by {t.maker} ({t.price})</p>',
+    ),
     "a truth value": case(
         *("in_stock", "true", lambda t: not t.sale),
         lambda t: f'<p class="state">{t.on_sale("Not in stock", "In stock")}</p>',
@@ -300,6 +342,22 @@ def test_another_example_is_no_label_and_rare_siblings_are_found(site):
         "name": other.name,
         "maker": other.maker,
     }
+
+
+def test_pages_on_which_the_likeliest_selectors_fail_are_tried_too(site):
+    site["/"] = each('<a href="/p/{}">thing</a>', range(COUNT))
+    for t in map(Thing, range(COUNT)):
+        t.maker += f" {WOODS[t.n % 7]}"
+        shown = f'<div class="top"><h1 class="name">{t.name}</h1><p class="maker">{t.maker}</p>'
+        site[f"/p/{t.n}"] = (
+            f"<title>{t.name} | {t.maker} | Woodshop</title><p>Stock: {t.stock}</p>"
+            + (t.only(4, shown) or "<table><tr><td><ul><li><u>Sold by a partner</u></table>")
+        )
+    examples = {"name": ["Oak stool"], "maker": [f"{Thing(0).maker} Oak"], "stock": ["5"]}
+    config, _ = learn(f"{site.url}/p/0", examples)
+    rules, t = config["callbacks"]["parse_item"]["extract"], Thing(3)
+    got = scrapai.extract(site.pages["/p/3"], rules)
+    assert got == {"name": t.name, "maker": f"{t.maker} Yew", "stock": t.stock}, rules
 
 
 def test_a_cell_of_its_own_beats_a_number_in_a_name(site):

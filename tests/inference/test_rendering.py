@@ -8,6 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from scrapai.addresses import AddressGuard
+from scrapai.crawling.fetch import FetchSession
+from scrapai.inference.learn.learner import learn
+from scrapai.inference.learn.report import report
 from tests.command import fields
 from tests.fetching.support import needs_browser
 from tests.sites.site import Reply, links, redirect
@@ -110,8 +114,15 @@ def test_tokens_become_references(cli, teas):
     assert fields(cli.scrape(learned.json)) == fields(SHOWN)
 
 
+@pytest.fixture(scope="module")
+def learn_rendered():
+    """As `learn --browser`, but with one Chromium for all the tests."""
+    with FetchSession(AddressGuard("127.0.0.1"), browser=True) as session:
+        yield lambda url, examples: report(*learn([url], examples, session))
+
+
 @needs_browser
-def test_graphql_is_paged_by_its_cursor(cli, site):
+def test_graphql_is_paged_by_its_cursor(cli, site, learn_rendered):
     def answer(call):
         at = int((json.loads(call.body)["variables"]["after"] or "c0")[1:])
         info = {"endCursor": f"c{at + 10}", "hasNextPage": at < 20}
@@ -122,13 +133,13 @@ def test_graphql_is_paged_by_its_cursor(cli, site):
     body = {"query": "query($after: String) {teas(after: $after)}", "variables": {"after": None}}
     request = f'"/graphql", {{method: "POST", body: JSON.stringify({json.dumps(body)})}}'
     site["/"] = shell(request).replace("found.teas", "found.data.teas.edges.map(e => e.node)")
-    config = cli("learn", site.url, "--browser").json
+    config = learn_rendered(site.url, {}).config
     assert fields(cli.scrape(config)) == fields(TEAS), json.dumps(config)
 
 
 @needs_browser
 @pytest.mark.parametrize("obstacle", ["cookie", "token", "first row"])
-def test_the_browser_stays_where_the_api_is_not_enough(cli, teas, obstacle):
+def test_the_browser_stays_where_the_api_is_not_enough(teas, learn_rendered, obstacle):
     visits = count()
     if obstacle == "cookie":
         teas["/"] = Reply(teas.pages["/"], headers={"Set-Cookie": "visit=1"})
@@ -137,9 +148,9 @@ def test_the_browser_stays_where_the_api_is_not_enough(cli, teas, obstacle):
         teas["/"] = lambda call: shell(f'"/api/teas?token={TOKEN}{next(visits)}"')
     else:
         teas["/"] = shell('"/api/teas"', "<li><b>House blend</b> <i>$3.00</i>")
-    learned = cli("learn", teas.url, "--browser", *EXAMPLES)
-    assert learned.json["browser"] is True and learned.json["start_urls"] == [f"{teas.url}/"]
-    assert "So the spider uses a browser" in learned.err and TOKEN not in learned.text
+    learned = learn_rendered(teas.url, {"name": ["Tea no. 2"], "price": ["6.50"]})
+    assert learned.config["browser"] is True and learned.config["start_urls"] == [f"{teas.url}/"]
+    assert "So the spider uses a browser" in str(learned.warnings) and TOKEN not in str(learned)
 
 
 @pytest.fixture

@@ -584,6 +584,23 @@ def test_a_list_whose_entries_are_written_differently(cli, site, is_data):
     assert cli.items()[0]["ingredients"] == after
 
 
+def test_a_list_in_a_script_that_keeps_an_entry_which_the_page_dropped(cli, site):
+    entries = ["2 cups rye flour", "1 cup water", "Caraway", "1 tsp yeast"]
+    site["/"] = "<h1>Rye bread</h1><ul class=a><li>" + "<li>".join(entries)
+    extract = {"name": "h1", "ingredients": {"css": ".a li", "get": "text", "get_all": True}}
+    cli.scrape(site.config(callbacks={"item": {"extract": extract}}))
+    state = json.dumps({"ingredients": entries})
+    entries.remove("Caraway")
+    recipe = json.dumps({"@type": "Recipe", "recipeIngredient": entries})
+    site["/"] = (
+        f'<h1>Rye bread</h1><script type="application/ld+json">{recipe}</script>'
+        f"<script>state = {state}</script><p>{'<p>'.join(entries)}"
+    )
+    cli("crawl", "site", status=None)
+    (finding,) = cli("repair", "site", "--json", status=3).json
+    assert '"Caraway", which the page and its JSON-LD no longer list' in finding["reason"]
+
+
 def test_a_site_that_is_down_is_not_blamed_on_the_selectors(cli, site):
     site["/"] = links(*(f"/p/{n}" for n in range(COUNT)))
     publish(site, OLD)

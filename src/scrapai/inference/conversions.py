@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from scrapai.extraction.chain import CompiledChain, compile_chain
-from scrapai.inference.examples import Example
+from scrapai.inference.examples import RELATIVE_DATE, Example
 from scrapai.inference.search import fold
 from scrapai.inference.words import MONEY, words_in
 from scrapai.processors import Context
@@ -138,6 +138,10 @@ def _dates(raw: str, example: Example, context: Context) -> Iterator[Conversion]
     if re.fullmatch(r"\d{10}(?:\d{3})?", raw):
         yield Conversion([step("unix_timestamp", **({"format": form} if form else {}))], 1)
         return
+    has_day = any(len(one) >= 6 or int(one) == wanted.day for one in re.findall(r"\d+", raw))
+    # Parsing a text that is no date is slow, since it is then tried as a phrase in many languages.
+    if raw.isascii() and not has_day and not RELATIVE_DATE.search(raw):
+        return
     parse = step("parse_datetime")
     if (slashed := SLASHED_DATE.search(raw)) and slashed[1] != slashed[2]:
         parse["dayfirst"] = int(slashed[1]) == wanted.day
@@ -216,12 +220,15 @@ def _cuts(text: str, wanted: str) -> Iterator[tuple[str, float]]:
     before, after = text[: span[0]], text[span[1] :]
     cost = 1.5 + min(len(before + after), 80) / 40
     # The whole of the surrounding text is the surest, as long as other pages have it too.
-    starts = ["^" + _literal(before)] if len(before) <= 40 else []
-    ends = [_literal(after) + "$"] if len(after) <= 60 else []
+    starts = ["^" + _literal(before, _NUMBER)] if len(before) <= 40 else []
+    ends = [_literal(after, _NUMBER) + "$"] if len(after) <= 60 else []
     if near := re.search(r"(?:[^\W\d]+\W*|[^\w\s]+\s*)$", before):
         starts.append(_literal(near[0]))
     if sign := re.search(r"[^\w\s]+\s*$", before):
         starts += [_literal(sign[0]), ".*" + _literal(sign[0])]
+    # The word before it may say what kind of thing this one is, as in "Class" or "Interface".
+    if re.fullmatch(r"\w+\s+", before):
+        starts.append(r"^\S+\s+")
     if near := re.match(r"\s*(?:[^\w\s]+\s?|\w+)", after):
         ends.append(_literal(near[0]) + r"\b" * near[0][-1].isalpha())
     for i, start in enumerate(dict.fromkeys(starts)):
@@ -238,7 +245,8 @@ def _span(text: str, wanted: str) -> tuple[int, int] | None:
     return None if start is None else (start, start + len(wanted))
 
 
-def _literal(text: str) -> str:
-    """A pattern for `text` with any numbers in it."""
-    escaped = re.sub(r"[.^$*+?{}\[\]\\|()]", r"\\\g<0>", text)
-    return re.sub(r"\s+", r"\\s+", re.sub(r"\d+", r"\\d+", escaped))
+def _literal(text: str, number: str = "") -> str:
+    """A pattern for `text` with any digits for its own or, if given, `number` for each number."""
+    parts = re.split(_NUMBER if number else r"\d+", text)
+    escaped = (re.sub(r"[.^$*+?{}\[\]\\|()]", r"\\\g<0>", one) for one in parts)
+    return re.sub(r"\s+", r"\\s+", (number or r"\d+").join(escaped))

@@ -12,12 +12,12 @@ from scrapai.processors.characters import plain
 from scrapai.processors.values import is_number
 
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?P<time>[T ]\d\d:\d\d[\d:.]*(?:Z|[-+]\d\d:\d\d)?)?")
+RELATIVE_DATE = re.compile(r"ago|today|yesterday", re.IGNORECASE)
 
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,8}|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?")
 _DECIMAL_COMMA = re.compile(r"-?(?:\d{1,9}|[1-9]\d{0,2}(?:\.\d{3})+),\d\d?")
 _NOT_WORDS = re.compile(r"[\W_]+")
 _ASCII_SIGNS = {code: None for code in range(128) if not chr(code).isalnum()}
-_RELATIVE = re.compile(r"ago|today|yesterday", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,9 @@ class Example:
             return False
         if self.is_date:
             digits = _digits(text)
-            return self.value[2:4] in digits or len(digits) >= 10 or bool(_RELATIVE.search(text))
+            return (
+                self.value[2:4] in digits or len(digits) >= 10 or bool(RELATIVE_DATE.search(text))
+            )
         if is_number(self.value):
             return self._needle in (digits := _digits(text)) and bool(digits)
         if self._is_phrase:

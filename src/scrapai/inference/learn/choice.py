@@ -115,12 +115,13 @@ def _score(name: str, trial: Trial, trials: list[Trial], agreed: list[set[Any]])
     doubted = (value for value, key, known in pages if value is not None and key not in known)
     odd = sum(not resembles(trial.values[0], one) for one in doubted)
     score += 5 * odd / others + 0.5 * bool(odd)
-    if not is_named(name, words_in(str(candidate.spec))):
+    is_called_so = is_named(name, words_in(f"{candidate.css or ''} {candidate.source}"))
+    if trial.filled == 1 and not is_called_so:
         # A label may be rare, but it yields to a place that other pages have too.
-        if trial.filled == 1:
-            score += 5 * (not candidate.has_label or any(map(_is_steady, trials)))
-        elif not candidate.has_label:
-            score += 4 * sum(key is None and bool(known) for _, key, known in pages) / others
+        score += 5 * (not candidate.has_label or any(map(_is_steady, trials)))
+    else:
+        missed = sum(key is None and bool(known) for _, key, known in pages) / others
+        score += missed * (4 - 2 * is_called_so - 2 * candidate.has_label)
     if any(_outdoes(other, trial) for other in trials):
         score += 4
     if trial.filled > 2 and len(set(trial.keys) - {None}) == 1:

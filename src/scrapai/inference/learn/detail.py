@@ -32,7 +32,7 @@ def draft_detail(target: Target, survey: Survey) -> Draft:
         survey.open()
         template = Template(page, [scope_of(one) for one in survey.above[:1]])
         survey.explore(lambda other: _is_alike(scope_of(other), template, wanted, survey))
-        _admit_other_layouts(survey)
+        _admit_other_layouts(survey, target.fields)
         _admit_by_fields(survey, target.fields)
         copies = _copies(survey, wanted)
         survey.alike = [one for one in survey.alike if one not in copies]
@@ -83,13 +83,27 @@ def _is_alike(
     return max(shares) > 0.3 and likeness >= needed
 
 
-def _admit_other_layouts(survey: Survey) -> None:
-    """A page that is listed among items, at a URL like theirs, is one however it looks."""
+def _admit_other_layouts(survey: Survey, wanted: Mapping[str, Wanted]) -> None:
+    """A page that is listed among items, at a URL like theirs, is one however it looks.
+
+    Where most of that list looks different, the page must show nearly all the fields somewhere.
+    Such pages matter most, since they are those on which the likeliest selectors fail.
+    """
+
+    def has_fields(page: Scope) -> bool:
+        def shows(one: Wanted) -> bool:
+            ways = (way for way in one.candidates[:60] if not way.is_positional)
+            found = ((way.read(one.home), way.read(page)) for way in ways)
+            return any(value is not None and resembles(own, value) for own, value in found)
+
+        return len(wanted) >= 3 and fmean(map(shows, wanted.values())) >= 0.75
+
     alike = {str(page.url) for page in (survey.page, *survey.alike)}
     families, others = set(map(survey.family, alike)), {str(page.url) for page in survey.others}
     for page in [one for one in survey.others if survey.family(str(one.url)) in families]:
         listed = survey.listed_with(str(page.url))
-        if len(listed & alike) >= max(len(listed & others), 3):
+        count = len(listed & alike)
+        if count >= 3 and (count >= len(listed & others) or has_fields(scope_of(page))):
             survey.others.remove(page)
             survey.alike.append(page)
 
