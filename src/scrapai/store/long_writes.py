@@ -78,9 +78,14 @@ def give_way(connection: Connection) -> None:
 def in_steps(
     connection: Connection, key: Column[Any], *which: ColumnElement[bool]
 ) -> Iterator[list[Any]]:
-    """The keys of some rows, in order and in batches. It gives way before, among and after them."""
+    """The keys of some rows, in order, as `stepwise` gives them."""
     give_way(connection)
-    keys = sorted(connection.scalars(select(key).where(*which)).all())
+    yield from stepwise(connection, sorted(connection.scalars(select(key).where(*which)).all()))
+
+
+def stepwise(connection: Connection, keys: list[Any]) -> Iterator[list[Any]]:
+    """In batches. It gives way before, among and after them."""
+    give_way(connection)
     gave_way_at = time.monotonic()
     for start in range(0, len(keys), _STEP):
         yield keys[start : start + _STEP]

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Table, bindparam, select, update
 from scrapai.records import Item, Lease, digest
 from scrapai.store.batches import find_rows
 from scrapai.store.items import updates
+from scrapai.store.items.conditions import among
 from scrapai.store.items.pending import (
     CHUNK,
     Kind,
@@ -289,7 +290,9 @@ class ItemWriter:
         drop_pending(connection, self._settled)
         save_pending(connection, run.spider_id, self._staged.values())
         if self._linked:
-            connection.execute(update(items).where(items.c.id.in_(self._linked)).values(probes=0))
+            connection.execute(
+                update(items).where(among(items.c.id, self._linked)).values(probes=0)
+            )
 
 
 def _own_variant(item: Item) -> bytes:

@@ -10,6 +10,7 @@ from sqlalchemy import Row, case, exists, select, update
 
 from scrapai.records import FrontierEntry, Task
 from scrapai.store.frontier import queue
+from scrapai.store.items.conditions import among
 from scrapai.store.items.sameness import listing_of
 from scrapai.store.long_writes import give_way
 from scrapai.store.review.scope import Scope
@@ -58,7 +59,7 @@ class Absence:
         connection, run_id = self._scope.connection, self._run.id
         for start in range(0, max(len(probes), len(reread)), 1000):
             some = probes[start : start + 1000]
-            asked = items.c.id.in_([id_ for id_, _ in some])
+            asked = among(items.c.id, [id_ for id_, _ in some])
             self._execute(update(items).where(asked).values(probes=items.c.probes + 1))
             counts.queued += len(queue.add_entries(connection, run_id, [one for _, one in some]))
             counts.queued += queue.read_again(connection, run_id, reread[start : start + 1000])

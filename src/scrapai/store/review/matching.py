@@ -14,6 +14,7 @@ from sqlalchemy import ColumnElement, Connection, Row, delete, exists, select, t
 
 from scrapai.records import digest
 from scrapai.store.items import updates
+from scrapai.store.items.conditions import among
 from scrapai.store.items.pending import (
     Pending,
     drop_pending,
@@ -182,7 +183,7 @@ class Matcher:
         ids = [other.id for _, other, _, _ in matches if other.stored]
         stored = {
             row.id: row
-            for row in self._connection.execute(select(items).where(items.c.id.in_(ids)))
+            for row in self._connection.execute(select(items).where(among(items.c.id, ids)))
         }
         pairs, copies, spare_pages = [], [], []
         for one, other, was_seen, url in matches:

@@ -3,7 +3,6 @@
 from collections import defaultdict
 
 from scrapai.store.items.pending import (
-    CHUNK,
     Pending,
     has_trait,
     of_kind,
@@ -11,7 +10,7 @@ from scrapai.store.items.pending import (
     read_pending,
     save_pending,
 )
-from scrapai.store.long_writes import give_way
+from scrapai.store.long_writes import stepwise
 from scrapai.store.review.departures import departure, spelled
 from scrapai.store.review.scope import Scope
 
@@ -20,9 +19,8 @@ _SAME_NOTICE = 3
 
 def mark_notices(scope: Scope) -> None:
     connection, run, stats = scope.connection, scope.run, scope.run.stats
-    ids = _pages_with_one_notice(scope)
-    for start in range(0, len(ids), CHUNK):
-        found = pending_by_id(connection, run.spider_id, ids[start : start + CHUNK])
+    for ids in stepwise(connection, _pages_with_one_notice(scope)):
+        found = pending_by_id(connection, run.spider_id, ids)
         for one in found:
             one.kind, one.strikes = "suspect", one.strikes + 1
             if one.run_id == run.id:
@@ -30,7 +28,6 @@ def mark_notices(scope: Scope) -> None:
                 stats.count_page("suspect", "it says the same as other items' pages")
                 stats.counts.done -= 1
         save_pending(connection, run.spider_id, found)
-        give_way(connection)
 
 
 def _pages_with_one_notice(scope: Scope) -> list[int]:

@@ -8,8 +8,8 @@ from sqlalchemy import Connection, delete, select
 from scrapai.records import Item
 from scrapai.store.items import updates
 from scrapai.store.items.conditions import among
-from scrapai.store.items.pending import CHUNK, Pending, drop_pending
-from scrapai.store.long_writes import give_way, in_steps
+from scrapai.store.items.pending import Pending, drop_pending
+from scrapai.store.long_writes import in_steps
 from scrapai.store.runs import Run
 from scrapai.store.tables import good_pages, items, pending_items
 
@@ -59,11 +59,8 @@ def release_in_place(connection: Connection, run: Run, ids: Collection[int]) -> 
 
 
 def mark_gone(connection: Connection, run: Run, ids: list[int]) -> None:
-    for start in range(0, len(ids), CHUNK):
-        if start:
-            give_way(connection)
-        which = among(items.c.id, ids[start : start + CHUNK])
-        run.stats.counts.gone += updates.mark_gone(connection, run.id, which)
+    if ids:
+        run.stats.counts.gone += updates.mark_gone(connection, run.id, among(items.c.id, ids))
 
 
 def drop_spare_copies(connection: Connection, spider_id: int) -> None:

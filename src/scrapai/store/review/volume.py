@@ -8,8 +8,8 @@ from sqlalchemy import func, select
 from scrapai.records import Item
 from scrapai.store.baseline import Hold
 from scrapai.store.items.conditions import among
-from scrapai.store.items.pending import CHUNK, Pending, of_kind, save_pending
-from scrapai.store.long_writes import give_way
+from scrapai.store.items.pending import Pending, of_kind, save_pending
+from scrapai.store.long_writes import stepwise
 from scrapai.store.review.absence import Absence
 from scrapai.store.review.release import mark_gone
 from scrapai.store.review.scope import Scope
@@ -25,10 +25,11 @@ def settle_absence(scope: Scope, value_holds: list[Hold]) -> list[Hold]:
     for hold in value_holds:
         if hold.field and (rows := scope.config.callback(hold.callback)).lists_rows and not rows.id:
             doubted.add(hold.callback)
-    mark_gone(
-        scope.connection, scope.run, [one.id for one in absent if one.callback not in doubted]
-    )
-    _hold_absent(scope, [one.id for one in absent if one.callback in doubted])
+    gone = [one.id for one in absent if one.callback not in doubted]
+    for ids in stepwise(scope.connection, gone):
+        mark_gone(scope.connection, scope.run, ids)
+    for ids in stepwise(scope.connection, [one.id for one in absent if one.callback in doubted]):
+        _hold_absent(scope, ids)
     return holds
 
 
@@ -79,12 +80,8 @@ def _unlinked_url(scope: Scope, callback: str) -> str | None:
 
 
 def _hold_absent(scope: Scope, ids: list[int]) -> None:
-    connection, run = scope.connection, scope.run
-    for start in range(0, len(ids), CHUNK):
-        give_way(connection)
-        query = select(items).where(among(items.c.id, ids[start : start + CHUNK]))
-        found = []
-        for row in connection.execute(query):
-            item = Item(row.key, row.variant, row.url, row.callback, {}, b"", row.scraped_at)
-            found.append(Pending("absent", item, row.source, b"", run.id, row.id, held=True))
-        save_pending(connection, run.spider_id, found)
+    found = []
+    for row in scope.connection.execute(select(items).where(among(items.c.id, ids))):
+        item = Item(row.key, row.variant, row.url, row.callback, {}, b"", row.scraped_at)
+        found.append(Pending("absent", item, row.source, b"", scope.run.id, row.id, held=True))
+    save_pending(scope.connection, scope.run.spider_id, found)
