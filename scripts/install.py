@@ -38,6 +38,10 @@ def main(extras: list[str]) -> None:
         target = f"{ROOT}[{','.join(extras)}]" if extras else ROOT
         pip = [VENV / "bin/python", "-m", "pip", "install", "--quiet"]
         run(*pip, "--disable-pip-version-check", "-e", target, failure="Installation failed.")
+        # As pip does for packages. With PYTHONDONTWRITEBYTECODE, each command would do it anew.
+        run(
+            VENV / "bin/python", "-m", "compileall", "-q", ROOT / "src", failure="Compiling failed."
+        )
         (VENV / "installed.toml").write_bytes(lock.read())
 
 

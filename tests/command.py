@@ -3,12 +3,13 @@
 import json
 import os
 import subprocess
-import sys
 import threading
 from contextlib import closing
 from dataclasses import dataclass
 
 from scrapai.store.database import Database
+from tests import databases
+from tests.forking import Command
 from tests.in_process import run_in_process
 
 FORKING = {"--workers", "--all", "--queue", "worker"}
@@ -42,12 +43,13 @@ class Cli:
         }
         self.started = []
         self.isolated = False
-        """Set this to give each command a process of its own."""
+        """Set this to start Python anew for each command."""
 
     def start(self, *args, **options):
         """Without waiting. The process is killed when the test ends."""
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "scrapai", *map(str, args)],
+        process = Command(
+            map(str, args),
+            fresh=self.isolated or bool(options),
             **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE),
             cwd=self.folder,
             env=self.env,
@@ -72,7 +74,7 @@ class Cli:
         return Result(code, out, err)
 
     def _needs_a_process(self, args):
-        """Starting Python takes longer than most commands do, so only these pay for it."""
+        """The others run in the test's own, which is quicker."""
         changed = {name for name, _ in self.env.items() ^ os.environ.items()}
         return (
             self.isolated
@@ -82,6 +84,7 @@ class Cli:
         )
 
     def add(self, config, *args, status=0):
+        self._create_database()
         return self("spiders", "import", "-", *args, stdin=json.dumps(config), status=status)
 
     def items(self, spider="site", *args):
@@ -94,7 +97,12 @@ class Cli:
         self("crawl", config["name"], *args, status=status)
         return self.items(config["name"])
 
+    def _create_database(self):
+        if self.env.get("SCRAPAI_DATABASE_URL") == f"sqlite:///{self.folder}/scrapai.db":
+            databases.create(self.folder / "scrapai.db")
+
     def database(self):
+        self._create_database()
         return closing(Database(self.env["SCRAPAI_DATABASE_URL"]))
 
     def close(self):

@@ -1,8 +1,11 @@
+import gc
 from contextlib import ExitStack, closing
 
 import pytest
 
 from tests.command import Cli
+from tests.databases import share_compiled_statements
+from tests.forking import fork_server
 from tests.sites.running_shop import RunningShop
 from tests.sites.site import Site
 
@@ -38,6 +41,17 @@ def shop(own):
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail the run if a test is skipped")
+
+
+def pytest_configure(config):
+    config.add_cleanup((stack := ExitStack()).close)
+    stack.enter_context(fork_server())
+    share_compiled_statements()
+    gc.set_threshold(50_000, 10, 10)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 def pytest_sessionfinish(session):

@@ -3,7 +3,6 @@
 import json
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -15,6 +14,7 @@ from scrapai.config.settings import Settings
 from scrapai.config.spider import SpiderConfig
 from scrapai.demo.site import serve
 from tests.command import fields
+from tests.forking import write_launcher
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,9 +33,7 @@ def local():
 
 
 def run_shell(cli, script):
-    launcher = cli.folder / "scrapai"
-    launcher.write_text(f'#!/bin/sh\nexec "{sys.executable}" -P -m scrapai "$@"\n')
-    launcher.chmod(0o755)
+    write_launcher(cli.folder)
     del cli.env["SCRAPAI_ALLOW_HOSTS"]
     command = ["bash", "-eo", "pipefail", "-c", script]
     done = subprocess.run(command, cwd=cli.folder, env=cli.env, capture_output=True, text=True)

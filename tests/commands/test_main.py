@@ -36,7 +36,7 @@ def test_a_terminal_gets_a_progress_bar(cli):
 )
 def test_light_commands_import_nothing_heavy(cli, command, unwanted):
     cli("spiders", "list")
-    cli.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    cli.env["PYTHONPROFILEIMPORTTIME"], cli.isolated = "1", True
     imported = {line.rpartition("|")[2].strip() for line in cli(*command.split()).err.splitlines()}
     assert "click" in imported
     assert not imported & unwanted

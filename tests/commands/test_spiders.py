@@ -2,11 +2,11 @@ import json
 import re
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
 
 import pytest
 
+from tests.forking import write_launcher
 from tests.monitoring.catalogue import Catalogue
 from tests.scheduling.support import catalogue, overdue, store
 
@@ -239,8 +239,7 @@ def test_the_shell_completes_names(cli):
     cli.add(NEWS)
     cli.add({**NEWS, "name": "deals"}, "--project", "shops")
     (cli.folder / "notes.txt").write_text("These notes are no database. " * 20)
-    (cli.folder / "scrapai").write_text(f'#!/bin/sh\nexec {sys.executable} -P -m scrapai "$@"')
-    (cli.folder / "scrapai").chmod(0o755)
+    write_launcher(cli.folder)
     offers = {
         "cr": "crawl",
         "history d": "daily deals",

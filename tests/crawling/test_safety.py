@@ -48,10 +48,10 @@ def test_a_name_is_judged_by_the_address_that_it_resolves_to(cli, barred_site):
         "real = uvloop.Loop.getaddrinfo\n"
         "uvloop.Loop.getaddrinfo = lambda s, host, *a, **k: real(s, '127.0.0.2', *a, **k)\n"
     )
-    cli.env["PYTHONPATH"] = str(cli.folder)
     fill(barred_site, 1)
     start = f"http://shop.test:{barred_site.port}/"
     cli.add(titled(barred_site, allowed_domains="shop.test", start_urls=start))
+    cli.env["PYTHONPATH"], cli.isolated = str(cli.folder), True
     assert "shop.test (127.0.0.2) is a private address" in cli("crawl", "site", status=3).out
     assert barred_site.calls == []
     cli("crawl", "site", "--allow-host", "shop.test")
@@ -117,7 +117,7 @@ def test_a_crawl_listens_on_no_port(cli, site):
     cli.add(titled(site))
     crawl = cli.start("crawl", "site")
     assert arrived.wait(30)
-    held = {str(link.readlink()) for link in Path(f"/proc/{crawl.pid}/fd").iterdir()}
+    held = {str(link.readlink()) for link in Path(f"/proc/{crawl.command_pid}/fd").iterdir()}
     rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
     states = [row[3] for row in rows if f"socket:[{row[9]}]" in held]
     go.set()

@@ -1,6 +1,5 @@
 import os
 import subprocess
-import sys
 from datetime import UTC, datetime
 
 import orjson
@@ -9,7 +8,9 @@ from sqlalchemy import insert
 
 from scrapai.store.database import Database
 from scrapai.store.tables import items, spiders
+from tests import databases
 from tests.command import Cli
+from tests.forking import FRESH, launcher
 from tests.outputs.receivers import Webhook
 from tests.servers import location, postgres  # noqa: F401
 
@@ -21,6 +22,7 @@ class Shelf:
 
     def __init__(self, folder):
         self.folder = folder
+        databases.create(folder / "store.db")
         self.db = Database(str(folder / "store.db"))
         self.count = 0
         row = {
@@ -58,7 +60,7 @@ class Shelf:
 
     def run(self, *arguments, status=0, stdout=subprocess.PIPE, **options):
         done = subprocess.run(
-            [sys.executable, "-m", "scrapai", *arguments],
+            [*(FRESH if "preexec_fn" in options else launcher()), *arguments],
             cwd=self.folder,
             env={**os.environ, "SCRAPAI_DATABASE_URL": self.db.location},
             stdout=stdout,

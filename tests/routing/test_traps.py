@@ -136,7 +136,6 @@ def test_a_budget_is_kept_across_stops_and_workers(cli, site, options):
     )
     spider["settings"]["DOWNLOAD_DELAY"] = 0.02
     cli.add(spider)
-    cli.isolated = "--workers" in options
     for _ in range(60):
         cli("crawl", "site", *options, status=None)
         if last_run(cli)["state"] == "complete":

@@ -32,8 +32,8 @@ def test_a_fleet_survives_a_killed_worker_and_a_database_restart(fleet, shop, si
     small = fleet.cli.start("crawl", "--all", "--queue", "--wait", "--json")
     eventually(lambda: len(list_runs(fleet.db)) == 11)
 
-    victim = next(worker for worker in workers if children(worker.pid) & set(pids(run)))
-    pool = children(victim.pid)
+    victim = next(worker for worker in workers if children(worker.command_pid) & set(pids(run)))
+    pool = children(victim.command_pid)
     victim.kill()
     assert all_end(pool)
     gate.allow(60 * scale)

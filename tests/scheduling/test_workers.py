@@ -48,8 +48,8 @@ def test_a_killed_process_loses_nothing(either, shop, victim):
     store(either, site.config())
     process = either.start("crawl", "shop", "--workers", 2)
     with either.database() as db:
-        [helper] = set(pids(under_way(db, items=50, workers=2))) - {process.pid}
-    os.kill(helper if victim == "helper" else process.pid, signal.SIGKILL)
+        [helper] = set(pids(under_way(db, items=50, workers=2))) - {process.command_pid}
+    os.kill(helper if victim == "helper" else process.command_pid, signal.SIGKILL)
     if victim == "parent":
         assert "Resuming run 1" in either("crawl", "shop", "--workers", 2).err
     else:

@@ -1,0 +1,87 @@
+"""server.py LISTENER: forks a command for each launcher that connects, until its input ends."""
+
+import gc
+import marshal
+import os
+import select
+import signal
+import socket
+import sys
+from contextlib import suppress
+from importlib import import_module
+
+LOADED = (
+    *("alembic.command", "scrapai.fetching.http", "scrapai.crawling.local_workers"),
+    *("scrapai.crawling.ecosystem.components", "scrapai.fetching.session_handler"),
+    *("scrapai.fetching.browser.renderer", "scrapai.inference.learn.learner"),
+    *("scrapai.outputs.sender", "scrapai.scheduling.service", "scrapai.web.server"),
+    *("apprise", "celery.apps.worker", "kombu.transport.redis", "psycopg"),
+    *("sqlalchemy.dialects.postgresql", "scrapai.cli.main"),
+)
+
+
+def load():
+    gc.disable()
+    for name in LOADED:
+        try:
+            import_module(name)
+        except ModuleNotFoundError as error:
+            # Only an extra may be missing.
+            if error.name.startswith("scrapai"):
+                raise
+    import_module("scrapai.config.spider").SpiderConfig.model_rebuild()
+    gc.freeze()
+    gc.enable()
+
+
+def accept(listener):
+    """Returns a connection, in a new process."""
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    while listener in select.select([listener, sys.stdin], [], [])[0]:
+        connection = listener.accept()[0]
+        if not os.fork():
+            listener.close()
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            return connection
+        connection.close()
+    os._exit(0)
+
+
+def supervise(connection, pid):
+    """Tell the launcher how the command ends, or kill the command if the launcher ends first."""
+    with suppress(OSError):
+        connection.sendall(b"%d\n" % pid)
+    if connection in select.select([connection, os.pidfd_open(pid)], [], [])[0]:
+        os.kill(pid, signal.SIGKILL)
+    status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    with suppress(OSError):
+        connection.sendall(b"%d\n" % status)
+    os._exit(0)
+
+
+def become_command(connection):
+    streams = socket.recv_fds(connection, 1, 3)[1]
+    with connection.makefile("rb") as request:
+        sys.argv[1:], env, folder = marshal.load(request)
+    if pid := os.fork():
+        for stream in streams:
+            os.close(stream)
+        supervise(connection, pid)
+    connection.close()
+    for number, stream in enumerate(streams):
+        os.dup2(stream, number)
+        os.close(stream)
+    sys.stdin = os.fdopen(0, closefd=False)
+    sys.stdout = os.fdopen(1, "w", closefd=False)
+    sys.stderr = os.fdopen(2, "w", buffering=1, errors="backslashreplace", closefd=False)
+    os.environ.clear()
+    os.environ.update(env)
+    os.chdir(folder)
+    sys.path[:0] = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
+    sys.dont_write_bytecode = "PYTHONDONTWRITEBYTECODE" in env
+
+
+if __name__ == "__main__":
+    load()
+    become_command(accept(socket.socket(fileno=int(sys.argv[1]))))
+    import_module("scrapai.cli.main").main()
