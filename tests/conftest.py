@@ -1,4 +1,7 @@
 import gc
+import os
+import signal
+import tempfile
 from contextlib import ExitStack, closing
 
 import pytest
@@ -45,6 +48,11 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.add_cleanup((stack := ExitStack()).close)
+    # A shell's background job would ignore Ctrl-C, and so would the commands that it starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    if "NODE_COMPILE_CACHE" not in os.environ:
+        # For Playwright's driver, which starts with each browser.
+        os.environ["NODE_COMPILE_CACHE"] = stack.enter_context(tempfile.TemporaryDirectory())
     stack.enter_context(fork_server())
     share_compiled_statements()
     gc.set_threshold(50_000, 10, 10)

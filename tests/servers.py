@@ -83,7 +83,8 @@ class PostgreSQL(_Server):
             self.user = "postgres"
             shutil.chown(self.folder, self.user)
         (self.folder / "password").write_text(PASSWORD)
-        options = "-D data -U scrapai -A scram-sha-256 --pwfile password -E UTF8 --no-locale -N"
+        # SCRAM is slow on purpose, and the tests connect thousands of times.
+        options = "-D data -U scrapai -A md5 --pwfile password -E UTF8 --no-locale -N"
         subprocess.run(
             [initdb, *options.split()],
             cwd=self.folder,

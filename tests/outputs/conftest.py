@@ -60,7 +60,7 @@ class Shelf:
 
     def run(self, *arguments, status=0, stdout=subprocess.PIPE, **options):
         done = subprocess.run(
-            [*(FRESH if "preexec_fn" in options else launcher()), *arguments],
+            [*(FRESH if options else launcher()), *arguments],
             cwd=self.folder,
             env={**os.environ, "SCRAPAI_DATABASE_URL": self.db.location},
             stdout=stdout,

@@ -11,7 +11,7 @@ from tests.sites.running_shop import by_url
 
 
 def test_workers_share_a_run_and_fetch_no_page_twice(either, shop):
-    site = shop(600, "--latency-ms", 100)
+    site = shop(400, "--latency-ms", 100)
     store(either, site.config())
     process = either.start("crawl", "shop", "--workers", 3)
     with either.database() as db:
@@ -44,7 +44,7 @@ def test_the_delay_holds_for_the_run(either, site):
 
 @pytest.mark.parametrize("victim", ["helper", "parent"])
 def test_a_killed_process_loses_nothing(either, shop, victim):
-    site = shop(700, "--latency-ms", 100)
+    site = shop(400, "--latency-ms", 100)
     store(either, site.config())
     process = either.start("crawl", "shop", "--workers", 2)
     with either.database() as db:

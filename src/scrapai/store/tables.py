@@ -1,6 +1,7 @@
 """The schema. Alembic creates it; a test holds the migrations equal to these tables."""
 
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import (
@@ -42,6 +43,10 @@ class UtcDateTime(TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.replace(tzinfo=UTC)
+
+    def result_processor(self, dialect: Dialect, coltype: Any) -> Any:
+        """Neighbouring rows mostly have the same time."""
+        return lru_cache(maxsize=64)(super().result_processor(dialect, coltype))  # type: ignore[arg-type]
 
 
 # Only INTEGER is SQLite's own row id, and it has 64 bits there.
