@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from scrapai.markup import Element, Text
@@ -15,6 +16,12 @@ _AS_TYPED = str.maketrans("‘’‚“”„‐–—−", "'''\"\"\"----", "\u
 
 def fold(text: str) -> str:
     """Without what a keyboard or a style sheet changes: spacing, case, quotes and dashes."""
+    # A field's values are compared again and again. A whole page's text is too large to keep.
+    return _fold(text) if len(text) <= 2000 else _fold.__wrapped__(text)
+
+
+@lru_cache(maxsize=4096)
+def _fold(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_AS_TYPED)
     return "".join(text.split()).casefold()

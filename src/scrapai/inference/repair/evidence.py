@@ -11,6 +11,7 @@ from scrapai.extraction.scope import Scope
 from scrapai.inference.candidates import Candidate
 from scrapai.inference.conversions import CURRENCY, Steps
 from scrapai.inference.examples import key_of
+from scrapai.inference.memo import remembered
 from scrapai.inference.old_prices import is_undercut
 from scrapai.inference.trial import Trial
 from scrapai.inference.words import is_named, words_around, words_in
@@ -49,6 +50,11 @@ def names(name: str, words: frozenset[str]) -> bool:
 def described(candidate: Candidate) -> str:
     attribute = get if (get := candidate.field.get or "").startswith("@") and candidate.css else ""
     return f"'{candidate.css or candidate.source or 'the URL'}{attribute}'"
+
+
+def _is_undercut(element: Element, value: Any, scope: Scope) -> bool:
+    key = "undercut", element, key_of(value)
+    return remembered(scope, key, lambda: is_undercut(element, value, scope.context))
 
 
 @dataclass(eq=False)
@@ -141,7 +147,7 @@ class Evidence:
             index
             for index, scope in ((i, self.samples[i].scope) for i in self.agreeing)
             for element in trial.candidate.elements(scope)[:1]
-            if is_undercut(element, trial.values[index], scope.context)
+            if _is_undercut(element, trial.values[index], scope)
         ]
         return [index for index, former in enumerate(trial.former) if former] + undercut
 

@@ -48,6 +48,7 @@ class Level:
                 self._rows += [(group, *one) for one in enumerate(scopes[:_MOST_ROWS])]
                 self._groups.append(group)
         self._readings: dict[str, list[Any]] = {}
+        self._paired: dict[int, list[list[Values]] | None] = {}
         self._junk: dict[str, set[Any]] = {}
         for name, spec in fields.items():
             if spec.keys() & _READING_KEYS and "extract" not in spec:
@@ -84,6 +85,7 @@ class Level:
             junk.update([key_of(value)] * failed)
             values.append(None if failed or is_empty(value) else value)
         self._readings[name] = values
+        self._paired.clear()
 
     def _stored_as(self, name: str) -> tuple[str, View]:
         for other, spec in self._fields.items() if self._fields[name].get("hidden") else ():
@@ -98,7 +100,9 @@ class Level:
 
     def _records(self, era: int, telling: bool = False) -> list[list[Values]]:
         """For each row, the records that it may have been."""
-        if self._repeats and (paired := pair(self._rows, self._readings, era)):
+        if self._repeats and era not in self._paired:
+            self._paired[era] = pair(self._rows, self._readings, era)
+        if paired := self._paired.get(era):
             return paired
         return [
             group.eras[era][index : index + 1] if self._repeats and not telling else group.eras[era]

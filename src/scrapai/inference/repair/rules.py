@@ -50,16 +50,28 @@ def mend_rule(site: StoredSite, route: Route, spec: Spec) -> Finding | None:
 class _Rule:
     def __init__(self, site: StoredSite, route: Route) -> None:
         self._site, self._route = site, route
-        self._leading = site.leading()
+        self._visits = [one for one in site.visits if one.task.follow]
+        has_links = any(one.links for one in self._visits)
         tasks = (one.task for one in site.known if one.task.kind == "link")
         own = (t for t in tasks if (t.rule, t.callback) == (route.position, route.rule.callback))
-        self.known = {task.url for task in own if self._leading and route.matches(task.url)}
+        self.known = {task.url for task in own if has_links and route.matches(task.url)}
         """The pages that it has ever led to."""
         self._followed = site.followed()
         self.taken = {task.url for task in self._followed if task.rule == route.position}
         """The links that it finds now."""
-        self._links = list(dict.fromkeys(url for one in self._leading for url in one.links))
-        self.linked = self.known.intersection(self._links)
+
+    @cached_property
+    def _leading(self) -> list[Visit]:
+        return [one for one in self._visits if one.links]
+
+    @cached_property
+    def _links(self) -> list[str]:
+        return list(dict.fromkeys(url for one in self._leading for url in one.links))
+
+    @cached_property
+    def linked(self) -> set[str]:
+        """Those of its pages that some link still leads to."""
+        return self.known.intersection(self._links)
 
     @cached_property
     def _free(self) -> list[str]:

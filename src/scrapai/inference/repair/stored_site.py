@@ -88,15 +88,12 @@ class StoredSite:
             Visit(t, self.reader.page(p.body, p.url, p.headers, p.fetched_at)) for t, p in copies
         ]
 
-    def leading(self) -> list[Visit]:
-        """The visits whose links the rules are tried on."""
-        return [one for one in self.visits if one.task.follow and one.links]
-
     def followed(self) -> list[Task]:
-        """The links that the rules take from those pages."""
+        """The links that the rules take from the pages of `visits`."""
         if self._followed[:2] != (self.reader, len(self.visits)):
             finder = LinkFinder(self.reader.router)
-            found = [task for one in self.leading() for task in finder.find(one.page, 1)[0]]
+            pages = (one.page for one in self.visits if one.task.follow and one.page.kind == "html")
+            found = [task for page in pages for task in finder.find(page, 1)[0]]
             self._followed = self.reader, len(self.visits), found
         return self._followed[2]
 
