@@ -350,3 +350,25 @@ def test_the_documented_example():
         re.findall(f"```{kind}\n(.*?)```", text, re.S)[-1] for kind in ("html", "json")
     )
     assert read_product(Page(markup, "https://shop.example/product/oak")) == json.loads(result)
+
+
+@pytest.mark.parametrize(("url", "price"), [(URL, 44.9), (f"{URL}-bench", None)])
+def test_a_product_with_another_name_is_the_pages_own_if_it_has_its_address(url, price):
+    assert read("", ld(product("Three-legged seat", offers=offer(44.9, url=url))))["price"] == price
+
+
+def test_names_agree_in_a_script_without_spaces():
+    stated = ld(product("手工橡木圆凳三脚款", offers=offer(449)))
+    assert read_product(Page(f"{stated}<h1>霍尔特手工橡木圆凳（包邮）</h1>", URL))["price"] == 449
+
+
+def test_a_code_in_the_address_that_the_page_prints_outweighs_the_makers_reference():
+    table = "<table><tr><th>Reference<td>QB737<tr><th>JOIN<td>X04KTRM217</table>"
+    form = "<input type=hidden name=join value=X04KTRM217>"
+    assert read(PRICE + table + form, url=f"{URL}/X04KTRM217")["sku"] == "X04KTRM217"
+
+
+@pytest.mark.parametrize(("amount", "state"), [("£39.00", "InStock"), ("£44.90", "OutOfStock")])
+def test_a_sold_out_row_with_another_price_is_another_offer(amount, state):
+    sellers = f"<table><tr><td>Elm Yard<td class=price>{amount}<td><button>Out of stock</button>"
+    assert read(PRICE + sellers, ld(product(offers=offer(44.9))))["availability"] == state

@@ -14,6 +14,8 @@ from scrapai.markup.tree import lineage
 from scrapai.processors.values import json_ready
 
 _NO_VALUE = ("", "null", "none", "undefined", "n/a", "-")
+_UNSPACED = re.compile("[\u0e01-\u0e4e\u3041-\u30ff\u3400-\u9fff]+")
+_DENSE = re.compile("[\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3]")
 
 
 def listed(value: Any) -> list[Any]:
@@ -40,10 +42,17 @@ def letters(text: str) -> str:
 
 def overlap(text: str, other: str) -> float:
     """The share of the words of `text` that `other` has too."""
-    ours = set(words(text))
+    ours = _terms(text)
     if ours and letters(text) in letters(other):
         return 1
-    return len(ours.intersection(words(other))) / (len(ours) or 1)
+    return len(ours & _terms(other)) / (len(ours) or 1)
+
+
+def _terms(text: str) -> set[str]:
+    """Where a script puts no spaces between words, each pair of characters stands for one."""
+    runs = _UNSPACED.findall(text)
+    pairs = {run[at : at + 2] for run in runs for at in range(max(len(run) - 1, 1))}
+    return pairs.union(words(_UNSPACED.sub(" ", text)))
 
 
 def outermost_wrapper(element: Element) -> Element:
@@ -70,6 +79,11 @@ def names_of(element: Element) -> str:
 def visible_length(text: str) -> int:
     """Count all but white space. Splitting a long text would cost far more."""
     return len(text) - text.count(" ") - text.count("\n") - text.count("\t") - text.count("\xa0")
+
+
+def density(text: str) -> int:
+    """How many Latin letters one character says as much as: more in Chinese, Japanese or Korean."""
+    return 3 if not text.isascii() and 2 * len(_DENSE.findall(text[:200])) > len(text[:200]) else 1
 
 
 def size(element: Element) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 
 from scrapai.config.callbacks import PRODUCT_FIELDS
 from scrapai.extraction.page import Page
-from scrapai.extraction.readers.product.availability import is_available
+from scrapai.extraction.readers.product.availability import is_available, other_offers
 from scrapai.extraction.readers.product.codes import read_gtin, read_sku
 from scrapai.extraction.readers.product.details import read_brand, read_description, read_images
 from scrapai.extraction.readers.product.evidence import Evidence
@@ -30,7 +30,8 @@ def read_product(page: Page, locale: str | None = None) -> dict[str, Any]:
     labels = Labels(view)
     is_product = bool(price) or evidence.is_declared or any(map(labels.values, _PRODUCT_LABELS))
     priced = [one.line for one in evidence.prices if price and one.amount == price.amount]
-    in_stock = is_available(view, statements, priced[:3], is_product)
+    others = other_offers(view, evidence.prices, priced)
+    in_stock = is_available(view, statements, priced[:3], others, is_product)
     if not is_product and in_stock is None:
         return nothing
     # What is not on sale often has no price, and then a stray amount is another product's.

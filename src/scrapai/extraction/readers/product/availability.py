@@ -1,9 +1,10 @@
 """Whether a product is in stock."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from scrapai.extraction.readers.product import words
+from scrapai.extraction.readers.product.shown import Shown
 from scrapai.extraction.readers.product.stated import Statement
 from scrapai.extraction.readers.product.view import Line, View
 from scrapai.extraction.readers.text import names_of
@@ -26,6 +27,7 @@ _DISABLED_NAME = re.compile(r"(?<!\S)[\w-]*disabled[\w-]*(?!\S)", re.I)
 # These classes say it in any language.
 _CLASSED_OUT = ".stock:is(.out-of-stock, .unavailable), .availability.out-of-stock"
 _LABEL_CELL = "dt, tr > :first-child:nth-last-child(2)"
+_ROW = "tr, li"
 _WORDINGS = ((True, words.TO_ORDER), (False, words.OUT_OF_STOCK), (True, words.IN_STOCK))
 _LONGEST_NOTICE = 80
 _LONGEST_APOLOGY = 160
@@ -39,19 +41,24 @@ _NO_BUTTON = -2.3
 
 
 def is_available(
-    view: View, statements: Sequence[Statement], priced: Sequence[Line], is_product: bool
+    view: View,
+    statements: Sequence[Statement],
+    priced: Sequence[Line],
+    others: Container[Element | None],
+    is_product: bool,
 ) -> bool | None:
     """Weigh what the page states, its notices about stock, and whether it has a way to buy.
 
-    `priced` holds the lines that show the product's price. Unless `is_product`, the page may have
-    no product, and a bare "unavailable" is ignored.
+    `priced` holds the lines that show the product's price, and `others` the rows of other offers.
+    Unless `is_product`, the page may have no product, and a bare "unavailable" is ignored.
     """
     stated = next(filter(None, map(_vote, statements)), 0) or _classed(view)
     lines = filter(_may_be_notice, (*view.lines, *view.captions))
-    notices = [
-        (0.0, 0),
-        *((_notice(view, line, priced, is_product), line.position) for line in lines),
-    ]
+    notices = [(0.0, 0)]
+    for line in lines:
+        strength = _notice(view, line, priced, is_product)
+        if strength > 0 or (strength and line.element.closest(_ROW) not in others):
+            notices.append((strength, line.position))
     against, position = min(notices)
     votes = stated + max(notices)[0] + against
     buttons = {one: at for one, at in view.buy_buttons.items() if not view.is_hidden(one)}
@@ -64,6 +71,14 @@ def is_available(
     if abs(votes) < 1:
         return stated > 0 if stated else None
     return votes > 0
+
+
+def other_offers(view: View, shown: Sequence[Shown], priced: Sequence[Line]) -> set[Element]:
+    """In a table of sellers or variants, the rows with another price than the product's."""
+    own = {line.element.closest(_ROW) for line in priced}
+    asked = (one for one in shown if not (one.is_former or one.is_other_sum))
+    rows = {one.line.element.closest(_ROW) for one in asked}
+    return {row for row in rows - own if priced and row and not view.holds_heading(row)}
 
 
 def _vote(statement: Statement) -> float:

@@ -42,6 +42,7 @@ def read_sku(
         _labelled(labels, words.REFERENCE_LABEL, 3.3),
         *map(_stated, statements),
         _marked(view, in_url),
+        _printed(view, in_url),
         _labelled(labels, words.MODEL_LABEL, 2),
         _labelled(labels, words.GTIN_LABEL, 2),
     ]
@@ -114,6 +115,15 @@ def _marked(view: View, in_url: list[str]) -> Iterator[tuple[str, float]]:
                 if (is_sku or _ID_NAME.fullmatch(name)) and view.is_own(element):
                     has_sku |= is_sku
                     yield value, 2 if is_sku else 1
+
+
+def _printed(view: View, in_url: list[str]) -> Iterator[tuple[str, float]]:
+    """A long code from the address that the page prints too, under a label that we may not know."""
+    codes = set(filter(_LONG_CODE.fullmatch, in_url))
+    for line in view.lines if codes else ():
+        code = line.text.rpartition(" ")[2]
+        if code in codes and not line.is_hidden and view.is_own(line.element):
+            yield code, 1
 
 
 def _url_codes(urls: Sequence[str]) -> list[str]:

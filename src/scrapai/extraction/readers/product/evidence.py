@@ -79,6 +79,9 @@ class Evidence:
                 letters(one).endswith(letters(name)) for one in self._titles
             ):
                 return 0
+            # The heading may name the seller or the range, and not the product.
+            if len(products) == 1 and self._is_sold_here(product):
+                return 1
             return max(overlap(name, one) + overlap(one, name) for one in names) / 2
 
         ranked = sorted(products, key=agreement, reverse=True)
@@ -94,6 +97,12 @@ class Evidence:
             sku, gtin = chosen[0].sku or own.sku, chosen[0].gtin or own.gtin
             return replace(own, offers=chosen, sku=sku, gtin=gtin)
         return replace(own, offers=offers)
+
+    def _is_sold_here(self, product: Statement) -> bool:
+        """Whether it has a price, and gives this page's address as its own or its offer's."""
+        offers = [offer for offer in product.offers if offer.price]
+        urls = {product.url, *(offer.url for offer in offers)}
+        return bool(offers) and not urls.isdisjoint(self.urls)
 
     def _is_chosen(self, url: str | None) -> bool:
         """Whether the page's address picks the variant that has this one, as `?variant=2` does."""
