@@ -133,6 +133,7 @@ def test_a_story_in_several_boxes_is_whole(layout):
     "ending",
     [
         "<h2>About the author</h2><p>Ida Roos has written about the sea for thirty years.</p>",
+        "<p><b>About the author</b></p><p>Ida Roos has written about the sea for thirty years.</p>",
         "<p>Last updated: May 3, 2020</p><p>© 2020 Harbour Post. All rights reserved.</p>",
         f"<h2>Related articles</h2>{TEASER}",
         '<div class="author-bio"><p>Ida Roos has written about the sea for thirty years.</p></div>',
@@ -344,6 +345,8 @@ def card(title):
         '<p><a class="button" href="https://tickets.example">Book now</a></p>',
         '<p><a href="https://deals.example">Compare fares</a></p>' * 3,
         '<ul><li><a href="/a">Ferries</a></li><li><a href="/b">Islands</a></li></ul>',
+        f'<div class="subscription-box"><p>{STORY[0]}</p><form><input></form></div>',
+        '<h2></h2><ul><li><a href="https://harbourpost.example/a">Ferries</a></li></ul>',
         "<form><p>Give us your address, and we will write to you each week.</p></form>",
     ],
 )
@@ -375,6 +378,39 @@ def test_cards_are_other_stories_only_under_the_story():
         ("<div><b>What comes next</b></div>", ["What comes next"]),
         ('<div><h2><a href="/boats/1">The Skua</a></h2></div>', ["The Skua"]),
         (paragraphs(STORY[:2] * 2), STORY[:2] * 2),
+        (
+            '<div><table><tr><th>To<th>By<tr><td><a href="/i">Isle of Skerries, north</a>'
+            '<td><a href="/s">The Great Skua</a></table></div>',
+            ["| To | By |", "|---|---|", "| Isle of Skerries, north | The Great Skua |"],
+        ),
+        (
+            '<h2>Sources</h2><ul><li><a href="https://port.example/log">Port log</a></ul>',
+            ["Sources", "- Port log"],
+        ),
+        ("<table><tr><td><pre>1\n2</pre><td><pre>a = 1\nb = 2</pre></table>", ["a = 1", "b = 2"]),
+        ("<pre><span class=linenos>1</span>a = 1</pre>", ["a = 1"]),
+        ("<div><code>ferry --list</code></div>", ["ferry --list"]),
+        ("<blockquote><p>Land!</p><footer>The mate</footer></blockquote>", ["Land!", "The mate"]),
+        ("<div>Grey sea<br>Low sky<br>One gull</div>", ["Grey sea", "Low sky", "One gull"]),
+        (
+            "<p><b>Read more</b></p><ul><li><a href=/p>Pier</a></ul><p>It rained.</p>",
+            ["It rained."],
+        ),
+        ("<div>He said no.</div>", ["He said no."]),
+        (
+            "<div>नाव सुबह चली।</div><div>هل وصلت العبارة؟</div>",
+            ["नाव सुबह चली।", "هل وصلت العبارة؟"],
+        ),
+        ("<div>เรือข้ามฟากออกจากท่าก่อนรุ่งสาง</div>", ["เรือข้ามฟากออกจากท่าก่อนรุ่งสาง"]),
+        ("<p>10<sup>3</sup> tons on the 2<sup>nd</sup></p>", ["10³ tons on the 2nd"]),
+        ("<h3><button>Dogs?</button></h3><p>On deck.</p>", ["Dogs?", "On deck."]),
+        ("<details><summary>Fare?</summary>Ten pounds</details>", ["Fare?", "Ten pounds"]),
+        ('<aside class="admonition"><p>Book early.</p></aside>', ["Book early."]),
+        ("<ul><li><input type=checkbox><label>A coat</label></ul>", ["- A coat"]),
+        ('<ul><li><div class="pro_meta">Quiet</div></ul>', ["- Quiet"]),
+        (f'<div class="subscription-content">{paragraphs(STORY[:2])}</div>', STORY[:2]),
+        (f'<div class="share-price">{paragraphs(STORY[:1])}</div>', STORY[:1]),
+        (f"<p class=paywall aria-hidden=true>{STORY[0]}</p>", STORY[:1]),
     ],
 )
 def test_how_blocks_are_written(markup, lines):
@@ -385,3 +421,17 @@ def test_how_blocks_are_written(markup, lines):
 def test_a_name_that_most_paragraphs_have_does_not_mark_clutter():
     story = paragraphs(STORY[:1]) + paragraphs(STORY[1:], 'p class="subscription-text"')
     assert read(page(story=story))["content"] == "\n".join(STORY)
+
+
+def test_a_closing_sentence_in_a_headings_type_is_kept():
+    story = f"{paragraphs(STORY)}<h4>And so we sailed.</h4><h2>Gallery</h2>"
+    assert read(page(story=story))["content"].splitlines() == [*STORY, "And so we sailed."]
+
+
+def test_short_chinese_paragraphs_outweigh_a_long_notice():
+    story = [
+        f"第{day}天，渡轮在黎明前离开北码头，船员说这是多年来最平静的一次航行。" for day in range(8)
+    ]
+    notice = "本站所载内容仅供参考，" * 7
+    markup = f"<h1>夜航渡轮</h1><div>{paragraphs(story)}</div><div><p>{notice}</p></div>"
+    assert read(raw(markup))["content"].splitlines()[:8] == story

@@ -10,14 +10,15 @@ from itertools import islice, takewhile
 from turbohtml import Element
 
 from scrapai.extraction.readers.article.pruning import LONGEST_CARD
-from scrapai.extraction.readers.text import hidden_in, letters, size
+from scrapai.extraction.readers.text import density, hidden_in, letters, site, size, unlinked_size
 from scrapai.markup.text import squish
 from scrapai.markup.tree import lineage
 from scrapai.processors.numbers.old_prices import words_of
 
 _HEADINGS = "h2, h3, h4, h5, h6"
 _NOT_TEXT = (
-    "form, label, menu, object, canvas, annotation, rp, rt, [aria-hidden=true]:not(:has(p)),"
+    "form, label:not(li *), menu, object, canvas, annotation, rp, rt,"
+    "[aria-hidden=true]:not(p, :has(p)), pre :is(.lineno, .linenos),"
     ".sr-only, .visually-hidden, .screen-reader-text, .noprint, [role=navigation],"
     "[role=complementary], [role=dialog], a:is(.button, .btn, [role=button]):not(h2 *, h3 *, h4 *),"
     "figure:not(:has(table, blockquote, pre)), [class*=pullquote i], [class*=pull-quote]"
@@ -38,18 +39,21 @@ _NAMES = frozenset(
 )
 # These mean the same inside a longer word, such as `printfooter`.
 _IN_COMPOUNDS = re.compile("advert|byline|caption|footer|sidebar|navb(?:ar|ox)|share(?:bar|bu?t)")
+# These also name the paid part of a story, a section on the subject, or a box left unclosed.
+_AMBIGUOUS = frozenset(("ad", "ads", "share", "sharing", "social", "subscription", "meta"))
 _LONG_LINE = 80
+_DATA_TABLE = "table:has(th + th):has(td + td)"
 _OUTSIDE_HEADINGS = "a[href]:not(h2 *, h3 *, h4 *, :has(h2, h3, h4))"
 
 
-def without_clutter(region: Element) -> Element:
+def without_clutter(region: Element, host: str) -> Element:
     """Give a copy. Boxes of one kind that hold much of the text are the story after all."""
     region = copy.deepcopy(region)
     hidden = hidden_in(region)
     if hidden:
         _drop_copies(region, hidden)
     total = size(region)
-    for kind in _kinds_of_clutter(region, hidden):
+    for kind in _kinds_of_clutter(region, hidden, host):
         boxes = set(kind)
         sizes = {box: size(box) for box in boxes if boxes.isdisjoint(box.ancestors)}
         small = [box for box, length in sizes.items() if length < total / 3]
@@ -59,13 +63,16 @@ def without_clutter(region: Element) -> Element:
     return region
 
 
-def _kinds_of_clutter(region: Element, hidden: list[Element]) -> Iterator[list[Element]]:
+def _kinds_of_clutter(region: Element, hidden: list[Element], host: str) -> Iterator[list[Element]]:
+    # A form shows what the box around it is for, so names are judged while it is there.
+    named = _by_name(region)
     yield from ([one] for one in region.select(_NOT_TEXT))
     # Hidden paragraphs are text that a click reveals, such as a collapsed answer.
     yield from ([one] for one in hidden if not one.select_one("p, li"))
-    yield from _by_name(region)
+    yield _line_numbers(region)
+    yield from named
     yield _closing_cards(region)
-    yield from _links(region)
+    yield from _links(region, host)
 
 
 def _drop_copies(region: Element, hidden: list[Element]) -> None:
@@ -81,7 +88,13 @@ def _drop_copies(region: Element, hidden: list[Element]) -> None:
             box.extract()
 
 
-def _by_name(region: Element) -> Iterator[list[Element]]:
+def _line_numbers(region: Element) -> list[Element]:
+    """Highlighters put code in a table, with the numbers of its lines in the cell before it."""
+    cells = region.select("td:first-child:nth-last-child(2):has(+ td pre)")
+    return [cell for cell in cells if letters(cell.text).isdigit()]
+
+
+def _by_name(region: Element) -> list[list[Element]]:
     """A box of running text is part of the story, whatever its name."""
     named = defaultdict(list)
     for box in region.select(_BOXES):
@@ -89,10 +102,25 @@ def _by_name(region: Element) -> Iterator[list[Element]]:
         # The id of a section is often made from its heading: "sharing-your-work".
         if (more := _clutter_names(box.attr("id") or "")) and not box.select_one(_HEADINGS):
             names |= more
-        if names and not (size(box) > LONGEST_CARD and box.select_one("p + p + p")):
+        if names and not _is_story(box, names):
             for name in names:
                 named[name].append(box)
-    yield from named.values()
+    return [*named.values()]
+
+
+def _is_story(box: Element, names: frozenset[str]) -> bool:
+    length = size(box)
+    if length > LONGEST_CARD and box.select_one("p + p + p"):
+        return True
+    if not names <= _AMBIGUOUS:
+        return False
+    is_plain = not box.select_one("a[href], form")
+    # A name on the whole of a list's item is there for its looks.
+    if is_plain and box.tag != "li" and (item := box.closest("li")) and size(item) == length:
+        return True
+    paragraphs = [box] if box.tag == "p" else box.select("p")
+    long = sum(unlinked_size(one) * density(one.text) > _LONG_LINE for one in paragraphs)
+    return long >= (1 if is_plain else 3)
 
 
 @lru_cache(maxsize=4096)
@@ -123,15 +151,23 @@ def _holds_one_headline(box: Element) -> bool:
     return len(box) < 20 and size(box) < LONGEST_CARD and len(box.select(_HEADINGS)) < 2
 
 
-def _links(region: Element) -> Iterator[list[Element]]:
+def _links(region: Element, host: str) -> Iterator[list[Element]]:
     """Boxes that are nearly all links, and a line with one link that comes again and again."""
     lines = defaultdict(list)
     for box in region.select(":is(div, ul, ol, p, table):has(a[href])"):
         # A subheading may be a link, and have a wrapper.
         links = box.select("a[href]" if box.tag != "div" else _OUTSIDE_HEADINGS)
-        if sum(map(size, links)) > 0.8 * size(box):
+        if sum(map(size, links)) > 0.8 * size(box) and not _is_reference(box, links, host):
             if box.tag == "p" and len(links) == 1:
                 lines[box.text].append(box)
             else:
                 yield [box]
     yield from (same for same in lines.values() if len(same) > 2)
+
+
+def _is_reference(box: Element, links: list[Element], host: str) -> bool:
+    """A table of data may link every name, and a list under a heading may cite other sites."""
+    if box.matches(_DATA_TABLE) or box.select_one(_DATA_TABLE):
+        return True
+    is_headed = box.matches(f":is({_HEADINGS}) + :is(ul, ol)")
+    return is_headed and all(site(link.attr("href")) not in ("", host) for link in links)

@@ -15,7 +15,7 @@ from scrapai.extraction.readers.article.lines import story_text
 from scrapai.extraction.readers.article.pruning import pruned_body
 from scrapai.extraction.readers.article.region import Prose, article_region, widest_story
 from scrapai.extraction.readers.meta import JSON_LD
-from scrapai.extraction.readers.text import letters, unlinked_size, visible_length
+from scrapai.extraction.readers.text import letters, site, unlinked_size, visible_length
 
 logger = logging.getLogger(__name__)
 
@@ -73,10 +73,11 @@ def _trafilatura(page: Page) -> str:
         document = f"<html><body>{markup}</body></html>"
         return _load_trafilatura()(document, fast=fast, include_comments=False) or ""
 
+    host = site(page.url)
     body = pruned_body(page.html, page.url)
     prose = Prose(body)
     region = article_region(body, prose)
-    found = (region and story_text(without_clutter(region))) or text_of(body.inner_html)
+    found = (region and story_text(without_clutter(region, host))) or text_of(body.inner_html)
     if visible_length(found) < unlinked_size(body) - prose.total:
         # The rest of the story may be lists and short lines, which do not count as prose.
         wider = text_of(body.inner_html, fast=len(found) > 2 * _SHORT_TEXT)
@@ -85,7 +86,7 @@ def _trafilatura(page: Page) -> str:
     story = None if region else widest_story(body, prose)
     if story and _is_fragment(found, story, prose):
         # Trafilatura takes the first of several <article>s, and drops boxes by their names.
-        found = max(found, story_text(without_clutter(story)), key=len)
+        found = max(found, story_text(without_clutter(story, host)), key=len)
     if len(found) < _SHORT_TEXT and '"articleBody"' in page.text:
         # A page that scripts fill in may hold its text in JSON-LD, which pruning removed.
         scripts = "".join(script.html for script in page.html.select(JSON_LD))

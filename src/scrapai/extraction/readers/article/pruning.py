@@ -19,7 +19,8 @@ COMMENTS = (
     "#comments, .comments, .comment-list, .commentlist, .comments-area, .wp-block-comments,"
     "[id^=comments-], .comments-container, .comments-section, .comments-wrapper, [id^=comment-]"
 )
-_FURNITURE = f"nav, aside, footer, dialog, button, {COMMENTS}"
+_CALL_OUT = "[role=note], [role=doc-footnote], .admonition, .note, .callout, .footnote, .warning"
+_FURNITURE = f"nav, aside:not({_CALL_OUT}), footer:not(blockquote *), dialog, button, {COMMENTS}"
 _BOX_NAME = re.compile(
     r"author[-_]*(?:bio|box|card)|about[-_]the[-_]author|related[-_]*(?:post|article|stor|content)"
     r"|table[-_]?of[-_]?contents|(?<![a-z-])(?:ez-)?toc(?:[-_]container)?(?![\w-])"
@@ -29,7 +30,8 @@ _BOX_NAME = re.compile(
 _CLOSING = re.compile(
     r"(?:about the (?:authors?|reviewers?|writers?)|see also|read (?:next|more|also)|up next"
     r"|(?:related|recent|popular|latest|similar|recommended|more|other) (?:\w+ )?"
-    r"(?:articles?|posts?|stories|content|news|reads|resources)|related|share(?: this(?: \w+)?)?"
+    r"(?:articles?|posts?|stories|content|news|reads|resources|topics)|related"
+    r"|share(?: this(?: \w+)?)?"
     r"|you (?:may|might) also (?:like|enjoy|be interested in)|leave a (?:reply|comment))\W*",
     re.I,
 )
@@ -45,6 +47,7 @@ _WHOLE_STORY = 3000
 _MOST_CLOSING = 30
 LONGEST_CARD = 600
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_SUBHEADINGS = "h2, h3, h4, h5, h6, p:has(> b, > strong)"
 _LABEL = re.compile(r"[^:：]{2,25}[:：]")
 
 
@@ -52,6 +55,7 @@ def pruned_body(document: Document, url: str | None) -> Element:
     """A copy: other readers share the document."""
     body = copy.deepcopy(document.find("body") or Element("body"))
     body.remove(_NEVER_TEXT)
+    _unwrap_questions(body)
     # An unclosed tag can swallow the article, and then it holds the headline or the main text.
     body.remove(f":is({_FURNITURE}):not(:has(main, article h1, [itemprop=articleBody]))")
     # Trafilatura drops every <time>, even from the middle of a sentence.
@@ -65,6 +69,13 @@ def pruned_body(document: Document, url: str | None) -> Element:
     _drop_teasers(body, site(url))
     _drop_cards(body)
     return body
+
+
+def _unwrap_questions(body: Element) -> None:
+    """The heading of a section that folds away is a button."""
+    for button in body.select(":is(h2, h3, h4, h5, h6, dt) > button"):
+        if isinstance(button.parent, Element) and size(button) == size(button.parent):
+            button.unwrap()
 
 
 def _drop_named_boxes(body: Element) -> None:
@@ -105,9 +116,7 @@ def _drop_cards(body: Element) -> None:
 
 def _drop_closing_sections(body: Element) -> None:
     limit = size(body) / 3
-    headings = (
-        one for one in body.iter_elements(_HEADINGS[1:]) if _CLOSING.fullmatch(squish(one.text))
-    )
+    headings = (one for one in body.select(_SUBHEADINGS) if _CLOSING.fullmatch(squish(one.text)))
     for heading in list(islice(headings, _MOST_CLOSING)):
         section = list(_section(heading))
         if sum(map(size, section)) < limit:
@@ -133,6 +142,8 @@ def _section(heading: Element) -> Iterator[Element]:
 
 def _is_prose(element: Element) -> bool:
     """In running text, links stand inside sentences. In a list of teasers, they stand alone."""
+    if element.tag == "p" and not element.select_one("a[href]"):
+        return unlinked_size(element) > 100 or element.text.rstrip(' \n"”’').endswith(".")
     lines = (link.closest("p, li") for link in element.select("a[href]")[:10])
     return unlinked_size(element) > 100 and all(one and unlinked_size(one) > 30 for one in lines)
 

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from turbohtml import Element
 
-from scrapai.extraction.readers.text import size, unlinked_size
+from scrapai.extraction.readers.text import density, size, unlinked_size
 from scrapai.markup.tree import lineage
 
 _BLOCKS = "p, div, section, article, ul, ol, dl, table, blockquote, pre, figure, h1, h2, h3, h4"
@@ -28,8 +28,8 @@ class Prose:
         self.lengths = {
             paragraph: length
             for paragraph in body.select(_PARAGRAPHS)
-            if len(paragraph.text) > _SHORTEST_PARAGRAPH
-            and (length := unlinked_size(paragraph)) > _SHORTEST_PARAGRAPH
+            if len(text := paragraph.text) > (shortest := _SHORTEST_PARAGRAPH // density(text))
+            and (length := unlinked_size(paragraph)) > shortest
         }
         self.total = sum(self.lengths.values())
 
