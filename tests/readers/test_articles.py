@@ -396,6 +396,10 @@ def test_cards_are_other_stories_only_under_the_story():
             "<p><b>Read more</b></p><ul><li><a href=/p>Pier</a></ul><p>It rained.</p>",
             ["It rained."],
         ),
+        (
+            "<table><tr><td rowspan=2>Mon<td colspan=2>Shut<tr><td>9<td>17</table>",
+            ["| Mon | Shut |  |", "|  | 9 | 17 |"],
+        ),
         ("<div>He said no.</div>", ["He said no."]),
         (
             "<div>नाव सुबह चली।</div><div>هل وصلت العبارة؟</div>",

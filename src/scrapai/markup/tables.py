@@ -71,6 +71,19 @@ def table_json(match: Node | str) -> list[dict[str, str]] | None:
     return [dict(zip(table[0], row, strict=True)) for row in table[1]] if table else None
 
 
+def table_grid(table: Element) -> list[list[str]]:
+    """Every row, header included. A cell that spans others has its text in the first of them."""
+    seen: set[_Cell] = set()
+
+    def once(cell: _Cell | None) -> str:
+        if not cell or cell in seen:
+            return ""
+        seen.add(cell)
+        return cell.text
+
+    return [[*map(once, row.cells)] for row in _grid(_sections(table, None))]
+
+
 def position_of(name: str, header_rows: Iterable[Element]) -> int | None:
     """Which cell of its row has that text. Spans do not count."""
     wanted = squish(name)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from turbohtml import Element, Text
 
 from scrapai.markup.display import BLOCKS
+from scrapai.markup.tables import table_grid
 from scrapai.markup.text import all_text, squish
 
 _BREAKS = (*BLOCKS, "td", "th")
@@ -116,10 +117,11 @@ def _has_breaks(element: Element) -> bool:
 
 def _rows(table: Element) -> Iterator[str]:
     yield from (squish(caption.text) for caption in table.iter_elements("caption"))
-    for at, row in enumerate(table.iter_elements("tr")):
-        cells = row.select("td, th")
-        texts = [squish(all_text(cell)).replace("|", "\\|") for cell in cells]
+    first = table.select_one("tr:has(td, th)")
+    has_header = first and first.select("td, th")[-1].tag == "th"
+    for at, cells in enumerate(table_grid(table)):
+        texts = [squish(cell).replace("|", "\\|") for cell in cells]
         if any(texts):
             yield f"| {' | '.join(texts)} |"
-            if not at and cells[-1].tag == "th":
+            if not at and has_header:
                 yield "|" + "---|" * len(cells)
