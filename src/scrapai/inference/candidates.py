@@ -162,8 +162,8 @@ def holders(scope: Scope, example: Example) -> Holders:
 
 
 def _holders(scope: Scope, example: Example) -> Holders:
-    first = Example(example.name, example.value[0]) if isinstance(example.value, list) else example
-    tried = ((one, conversions(one.raw, example, scope.context)) for one in places(scope, first))
+    found_at = places(scope, example.first)
+    tried = ((one, conversions(one.raw, example, scope.context)) for one in found_at)
     found = []
     for place, ways in islice((pair for pair in tried if pair[1]), _MOST_HOLDERS):
         if place.element is not None:

@@ -29,6 +29,11 @@ class Example:
     """Whether an ellipsis at its end is part of it, as where the page itself cuts a name short."""
 
     @cached_property
+    def first(self) -> "Example":
+        """Of a list, its first entry. Any other example is its own first."""
+        return Example(self.name, self.value[0]) if isinstance(self.value, list) else self
+
+    @cached_property
     def is_date(self) -> bool:
         return isinstance(self.value, str) and bool(ISO_DATE.fullmatch(self.value))
 

@@ -51,7 +51,8 @@ _OF_ANY_THING = ("name", "url", "description", "image", "sameAs", "@id", "@type"
 _LONGEST_CARD = 400
 _PATH = "//[^/]+(/.*)"
 _TAG = re.compile(r"<[^<>]*>")
-_INDEX = re.compile(r"(?<![^.])\d+(?![^.])")
+INDEX = re.compile(r"(?<![^.])\d+(?![^.])")
+"""A position in a JSON path."""
 
 
 class Place(NamedTuple):
@@ -226,7 +227,7 @@ def _in_json(data: Any, example: Example, cost: float, prefix: str = "") -> Iter
             extra = NAMED * is_named(example.name, words) + path.count(".") / 10
             extra += 4 * is_elsewhere(example.name, words_in(path))
             extra += 4 * ("keywords" in words and not words_in(example.name) & {"keywords", "tags"})
-            extra += sum(1 if index == "0" else 3 for index in _INDEX.findall(path))
+            extra += sum(1 if index == "0" else 3 for index in INDEX.findall(path))
             extra += 5 * (says_former(path) and not says_former(example.name))
             yield Place(value, None, {"json_path": path}, [], cost + extra)
 
@@ -235,7 +236,7 @@ def spread(place: Place) -> Place | None:
     """The list in JSON that a place is one item of."""
 
     def starred(path: str) -> str:
-        *_, last = [None, *_INDEX.finditer(path)]
+        *_, last = [None, *INDEX.finditer(path)]
         if last:
             return f"{path[: last.start()]}*{path[last.end() :]}"
         # JSON-LD paths have lost their `0`.

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from scrapai.extraction.scope import Scope
 from scrapai.inference.candidates import holders
 from scrapai.inference.examples import Example
+from scrapai.inference.places import INDEX
 from scrapai.inference.search import json_leaves, own_text
 from scrapai.inference.selectors import (
     escape,
@@ -59,7 +60,7 @@ def rows_around(scope: Scope, example: Example) -> Iterator[tuple[Rows, int]]:
         elif place.spec.keys() == {"json_path"}:
             path = place.spec["json_path"]
             for index in reversed([*re.finditer(r"(?:^|\.)(\d+)(?=\.)", path)]):
-                outer = re.sub(r"(?<![^.])\d+(?![^.])", "*", path[: index.start()])
+                outer = INDEX.sub("*", path[: index.start()])
                 rows = Rows("json_path", f"{outer}.*".lstrip("."))
                 item = compile_path(path[: index.end()])(scope.data)
                 data = [row.data for row in rows.scopes(scope)]

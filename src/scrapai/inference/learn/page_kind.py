@@ -27,8 +27,8 @@ class Listing:
 
 
 def find_listing(page: Scope, examples: Sequence[Example], insist: bool) -> Listing | None:
-    found = {pair: None for one in examples for pair in rows_around(page, _first(one))}
-    held = [[place.element for place, _ in holders(page, _first(one))] for one in examples]
+    found = {pair: None for one in examples for pair in rows_around(page, one.first)}
+    held = [[place.element for place, _ in holders(page, one.first)] for one in examples]
     listings = []
     for rows, index in found:
         scopes = rows.scopes(page)
@@ -52,18 +52,14 @@ def find_listing(page: Scope, examples: Sequence[Example], insist: bool) -> List
     )
 
 
-def _first(example: Example) -> Example:
-    return Example(example.name, example.value[0]) if isinstance(example.value, list) else example
-
-
 def _in_row(example: Example, scopes: list[Scope], index: int) -> Example | None:
     """A repeated name is a list in this row, or else one value from each of several rows."""
-    if not holders(scopes[index], _first(example)):
+    if not holders(scopes[index], example.first):
         return example if holders(scopes[index], example) else None
     if not isinstance(example.value, list):
         return example
     rest = (Example(example.name, value) for value in example.value[1:])
-    return example if all(holders(scopes[index], one) for one in rest) else _first(example)
+    return example if all(holders(scopes[index], one) for one in rest) else example.first
 
 
 def _is_listing(listing: Listing, page: Scope, held: Held) -> bool:

@@ -7,13 +7,13 @@ from typing import Any
 
 from scrapai.extraction.scope import Scope
 from scrapai.inference.candidates import Candidate
-from scrapai.inference.examples import Example
+from scrapai.inference.examples import Example, bare
 from scrapai.inference.places import Spec, graph_of
 from scrapai.inference.repair.evidence import AGREEMENT, Sample, described, names
 from scrapai.inference.repair.findings import UnsureError
 from scrapai.inference.repair.replacements import View, replacements
 from scrapai.inference.rows import sample_of
-from scrapai.inference.search import fold, json_leaves
+from scrapai.inference.search import json_leaves
 from scrapai.inference.words import words_in
 from scrapai.markup.text import squish
 
@@ -87,7 +87,7 @@ def _words(entries: list[Any]) -> Counter[str]:
 def _bare(entries: Any) -> list[str]:
     """Each entry without its bullets and punctuation."""
     listed = entries if isinstance(entries, list) else []
-    return [re.sub(r"[\W_]+", "", fold(str(one))) for one in listed]
+    return [*map(bare, listed)]
 
 
 def _likeness(value: Any, earlier: list[str]) -> float:
