@@ -6,7 +6,7 @@ The library takes every other path that starts with `$`.
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from scrapai.patterns import TIME_LIMIT, compile_pattern
@@ -44,7 +44,7 @@ def compile_path(path: str, *, every: bool = False) -> Callable[[Any], Any]:
     """
     keys, rest = _split(path)
     if not rest:
-        return lambda data: follow(data, keys)
+        return partial(_follow_names, keys)
     query, is_list = _compile_query(path, rest), gives_list(path)
 
     def find(data: Any) -> Any:
@@ -132,6 +132,16 @@ def _compile_query(path: str, rest: str) -> Any:
 
 def as_index(key: str | None) -> int | None:
     return int(key) if key and _INDEX.fullmatch(key) else None
+
+
+def _follow_names(keys: Keys, data: Any) -> Any:
+    """As `follow`, and quicker for the usual path through objects."""
+    value = data
+    for key in keys:
+        if type(value) is not dict or key not in value:
+            return follow(data, keys)
+        value = value[key]
+    return value
 
 
 def follow(data: Any, keys: Keys, view: Callable[[Any, Keys], Any] | None = None) -> Any:

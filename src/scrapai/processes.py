@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from multiprocessing.context import ForkContext, SpawnContext
 
 StopCheck = Callable[[], str | None]
@@ -45,9 +46,12 @@ def follow_parent(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def tune_gc() -> None:
-    """For a process that has its modules loaded and is about to crawl."""
-    # What is loaded by now stays to the end, so the collector need not walk it again and again.
+def tune_gc(*modules: str) -> None:
+    """For a process that is about to crawl. It loads the `modules` first."""
+    # What is loaded stays to the end, so the collector need not walk it even once.
+    gc.set_threshold(0)
+    for name in modules:
+        import_module(name)
     gc.freeze()
     # Responses are in reference cycles, so collections must still come often enough to free them.
     gc.set_threshold(20_000, 10, 10)

@@ -70,6 +70,9 @@ class Task:
     precision: dict[str, float] | None = None
     """Of the carried values that come from relative dates, in seconds."""
 
+    def copy(self) -> "Task":
+        return Task(*_task_values(self))
+
     def to_json(self) -> str:
         """Without the fields that have their defaults, but always with the callback."""
         pairs = zip(_TASK_DEFAULTS, _task_values(self), strict=True)

@@ -9,24 +9,26 @@ from urllib.parse import quote, unquote
 
 from ada_url import join_url, normalize_url
 
-_PARTS = re.compile(r"(https?://)(?:[^/@]*@)?((\[[^\]]*\]|[^/:]*)(?::(\d+))?)/")
-_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
-_UNRESERVED = re.compile(r"[A-Za-z0-9._~-]")
-_QUERY = re.compile(r"^([^?#]*\?)([^#]*)")
+from scrapai.regexes import lazy_regex
+
+_PARTS = lazy_regex(r"(https?://)(?:[^/@]*@)?((\[[^\]]*\]|[^/:]*)(?::(\d+))?)/")
+_ESCAPE = lazy_regex(r"%[0-9A-Fa-f]{2}")
+_UNRESERVED = lazy_regex(r"[A-Za-z0-9._~-]")
+_QUERY = lazy_regex(r"^([^?#]*\?)([^#]*)")
 # The Python codecs for those of the browsers' encodings that go by another name, or are wider.
 _CODECS = {"shift_jis": "cp932", "euc-kr": "cp949", "big5": "cp950", "windows-874": "cp874"}
 _CODECS |= {"iso-8859-8-i": "iso-8859-8", "x-mac-cyrillic": "mac-cyrillic"}
 _CODECS |= dict.fromkeys(("utf-16le", "utf-16be", "x-user-defined", "replacement"), "utf-8")
-PAGING_KEY = re.compile(r"page\w*|p|pg|pn|offset|start|skip|seite", re.IGNORECASE)
+PAGING_KEY = lazy_regex(r"page\w*|p|pg|pn|offset|start|skip|seite", re.IGNORECASE)
 
 # detrack keeps the list of trackers, and is pinned because item keys depend on it. It is meant for
 # sharing links, so it also has names that on some sites say which page is wanted.
-_AMBIGUOUS = re.compile(
+_AMBIGUOUS = lazy_regex(
     r".{1,3}|(?:campaign|ad_group|pin|session|view|visit|visitor)_id|(?:redirect|return)_to|sms_.*"
     r"|context|next|continue|cache|rand|random|timestamp|source|origin|social|email|recipient"
     r"|newsletter|mailid|mbid|cvid|ucid|taid|icid|picid|btag|ftag|janet|link_source|fb_comment_id"
 )
-_MORE_TRACKERS = re.compile(
+_MORE_TRACKERS = lazy_regex(
     r"utm_\w+|srsltid|_ga|_gac|_gl|_ke|_kx|igsh|mibextid|spm|pk_kwd"
     r"|_pos|_sid|_ss|_psq|_fid|pr_(?:prod_strat|rec_id|rec_pid|ref_pid|seq)"
 )
@@ -34,15 +36,15 @@ _SESSION = (
     r"jsessionid|phpsessid|aspsessionid[a-z]*|asp\.net_sessionid|cgisessid|oscsid|xtcsid|modsid"
     r"|zenid|force_sid|cfid|cftoken|bv_sessionid"
 )
-_SESSION_KEY = re.compile(_SESSION, re.IGNORECASE)
+_SESSION_KEY = lazy_regex(_SESSION, re.IGNORECASE)
 _LONG_TOKEN = r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{16,}"
-_MAYBE_SESSION = re.compile(rf"(?:s|sid|sess(?:ion)?(?:_?id)?)={_LONG_TOKEN}", re.IGNORECASE)
-_PATH_SESSION = re.compile(
+_MAYBE_SESSION = lazy_regex(rf"(?:s|sid|sess(?:ion)?(?:_?id)?)={_LONG_TOKEN}", re.IGNORECASE)
+_PATH_SESSION = lazy_regex(
     rf";(?:{_SESSION})=[^/;]*|;(?:sid|sess(?:ion)?_?id)={_LONG_TOKEN}"
     rf"|/\((?:[A-Z]\([\w-]+\))+\)(?=/)|/(?:{_SESSION})[/=]{_LONG_TOKEN}",
     re.IGNORECASE,
 )
-_NAMES_A_PAGE = re.compile(r"\d|\w-\w")
+_NAMES_A_PAGE = lazy_regex(r"\d|\w-\w")
 
 
 def resolve(

@@ -21,6 +21,7 @@ import scrapai
 from scrapai.config.spider import SpiderConfig
 from scrapai.crawling.downloader import DirectDownloader
 from scrapai.crawling.scraper import DirectScraper
+from scrapai.fetching.headers import ReceivedHeaders
 from scrapai.fetching.settings import fetch_settings
 
 SOURCE = Path(scrapai.__file__).parent
@@ -29,7 +30,7 @@ PINNED = {
     *("DatabaseSpider._build_request", "DatabaseSpider._compile_rules"),
     *("scrapy.core.downloader.Downloader", "scrapy.utils.conf.build_component_list"),
     *("scrapy.utils.python.global_object_name", "scrapy.responsetypes.responsetypes"),
-    "scrapy.core.scraper.Scraper",
+    *("scrapy.core.scraper.Scraper", "ReceivedHeaders._normkey"),
     "scrapy.utils.reactorless.ReactorImportHook",
     "scrapy.utils.reactorless.install_reactor_import_hook",
 }
@@ -205,6 +206,16 @@ def test_headers_are_a_dict_of_lists_of_bytes():
     headers = Headers([(b"ETag", b"1"), (b"Link", b"a"), (b"Link", b"b")])
     sent = {name.lower(): values for name, values in dict.items(headers)}
     assert sent == {b"etag": [b"1"], b"link": [b"a", b"b"]}
+
+
+def test_headers_find_every_name_through_normkey_and_a_response_keeps_ours():
+    response = Response("http://x.test/")
+    response.headers = headers = ReceivedHeaders.of([(b"Link", b"a"), (b"LINK", b"b")])
+    headers["ETag"] = "1"
+    headers.appendlist("liNK", "c")
+    assert response.headers is headers
+    assert (headers.getlist(b"Link"), "etag" in headers) == ([b"a", b"b", b"c"], True)
+    assert (headers.pop("ETAG"), [*response.copy().headers]) == ([b"1"], [b"link"])
 
 
 def test_a_redirect_keeps_the_meta_and_asks_handle_referer_about_its_referer():

@@ -1,6 +1,5 @@
 """`scrapai crawl`: run spiders, here or on the fleet."""
 
-from importlib import import_module
 from typing import Any
 
 import click
@@ -114,9 +113,7 @@ def crawl_and_report(
     api: Client, spider: str, project: str | None = None, as_json: bool = False, **options: Any
 ) -> int:
     """Returns the exit status."""
-    # Loaded first, so that the garbage collector is told to leave it alone.
-    import_module("scrapai.crawling.local_workers")
-    tune_gc()
+    tune_gc("scrapai.crawling.local_workers")
     with progress_bar(spider) as show, stopping_on_signal() as should_stop:
         result = api.crawl(
             spider, project, on_progress=show, on_remark=remark, should_stop=should_stop, **options

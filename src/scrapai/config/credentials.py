@@ -10,20 +10,21 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from scrapai.config.checks import refusal
 from scrapai.errors import ConfigError
+from scrapai.regexes import lazy_regex
 from scrapai.secrets import NAME, REFERENCE, names_in, reference
 
-PASSWORD = re.compile(
+PASSWORD = lazy_regex(
     r"pass(?:word|wd|wort|phrase|code)(?![a-z])|client_?secret|^pass$|(?<![a-z])pwd?$",
     re.IGNORECASE,
 )
-_API_KEY = re.compile(
+_API_KEY = lazy_regex(
     r"(?:api|access|auth|app|application|bearer|consumer|licen[cs]e|master|oauth|private|refresh"
     r"|secret|session|subscription)[-_ .]?(?:key|token|secret)$|^(?:x-)?authorization$"
     r"|^x-.*(?:auth|key|secret|token)$",
     re.IGNORECASE,
 )
-_MAYBE_KEY = re.compile(r"(?:key|token|secret|auth|jwt|appid)$", re.IGNORECASE)
-_NOT_A_KEY = re.compile(
+_MAYBE_KEY = lazy_regex(r"(?:key|token|secret|auth|jwt|appid)$", re.IGNORECASE)
+_NOT_A_KEY = lazy_regex(
     r"page|next|cursor|contin|after|sync|sort|order|cache|idempot|partition|product|item|categ",
     re.IGNORECASE,
 )
@@ -31,15 +32,15 @@ _SENT_SETTINGS = ("DEFAULT_REQUEST_HEADERS", "COOKIES")
 _MOST_PROBLEMS = 20
 # How shells, template languages and CI files spell a variable.
 _ENV = r"(?:(?:env|secrets)[:.])?"
-_SPELLING = re.compile(
+_SPELLING = lazy_regex(
     rf"\$?\{{\{{\s*{_ENV}({NAME})\s*\}}\}}|\$?\{{\s*{_ENV}({NAME})\s*\}}|\$\(({NAME})\)"
     rf"|%({NAME})%|<({NAME})>|(?:\$|\b){_ENV}({NAME})"
 )
-_UNREADABLE = re.compile(
+_UNREADABLE = lazy_regex(
     r"\$\{(?!SCRAPAI_SECRET_\w+\})(?:env:)?\w+(?::?[-=?][^{}]*)?\}|\$\{\$\{"
     r"|(?:^|(?<=Bearer )|(?<=Basic ))\$[A-Z][A-Z0-9]*_[A-Z0-9_]+$"
 )
-_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_TOKEN = lazy_regex(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _SWITCHES = ("", "0", "1", "true", "false", "yes", "no")
 _MANAGED = ("host", "content-length", "transfer-encoding", "if-none-match", "if-modified-since")
 

@@ -54,6 +54,8 @@ class PlainDownloader(DirectDownloader):
             if (result := process(request)) is not None:
                 break
         else:
+            # Scrapy would parse the whole URL to learn this.
+            request.meta["download_handler"] = request.url.partition(":")[0]
             result = await self.handlers.download_request_async(request)
             self.has_met_cookies |= b"Set-Cookie" in result.headers
         for process in self._after:

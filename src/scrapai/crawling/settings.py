@@ -1,14 +1,18 @@
 """Scrapy's settings for a spider. Every component is named here: Scrapy's defaults are all off."""
 
+import logging
 import os
 from typing import Any, Self
 
+from scrapy.logformatter import LogFormatter
 from scrapy.settings import Settings
 
 from scrapai.config.spider import SpiderConfig
 from scrapai.crawling.downloader import PlainDownloader
 from scrapai.crawling.scheduler import FrontierScheduler
 from scrapai.fetching.settings import fetch_settings
+
+_ENGINE_LOG = logging.getLogger("scrapy.core.engine")
 
 
 class _Unshared(Settings):
@@ -18,10 +22,16 @@ class _Unshared(Settings):
         return self
 
 
+class _Unlogged(LogFormatter):
+    def crawled(self, *given: Any) -> Any:
+        """Scrapy would word a line for each page, whether or not it is shown."""
+        return super().crawled(*given) if _ENGINE_LOG.isEnabledFor(logging.DEBUG) else None
+
+
 def scrapy_settings(config: SpiderConfig, *, scratch: bool = False) -> Settings:
     """Ours and the operator's. A `scratch` crawl takes only the downloader middlewares of those."""
     if not (module := operator_module()):
-        return _Unshared(_own_settings(config))
+        return _Unshared(_own_settings(config) | {"LOG_FORMATTER": _Unlogged})
     from scrapai.crawling.ecosystem.settings import load_settings
 
     return load_settings(module, _own_settings(config), scratch=scratch)

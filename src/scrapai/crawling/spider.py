@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, cast
 
@@ -140,7 +140,7 @@ class DatabaseSpider(CrawlSpider):
         for request in self._requests_to_follow(page):
             if request and (task := links.get(request.url) or self._new_task(request, lease)):
                 rule = self.rules[request.meta["rule"]]
-                tasks.append(_as_requested(replace(task), request, rule))
+                tasks.append(_as_requested(task.copy(), request, rule))
         return tasks
 
     def _page_for_rules(self, lease: Lease, response: Response) -> HtmlResponse:

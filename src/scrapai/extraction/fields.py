@@ -25,6 +25,7 @@ class CompiledField:
         self.reads_page = not all(one.page or one.references() for one in field.choices())
         self._many, self._downloads = field.get_all, field.download
         self._chain = compile_chain(field.processors, name, field.check)
+        self._has_steps = bool(field.processors or field.check)
         inner = CompiledMap(field.extract, f"{name}.") if field.extract else None
         gives_html = field.source() == "selector" and field.get is None
         wanted = Wanted(
@@ -52,7 +53,7 @@ class CompiledField:
                 scope.problems.append(Problem(self.name, "miss", self._miss))
         if scope.traces is not None:
             scope.traces.append(Trace(self.name, raw, self._chain.trace(raw, scope.context)))
-        value = self._chain(raw, scope.context, scope.problems)
+        value = self._chain(raw, scope.context, scope.problems) if self._has_steps else raw
         return raw, self._files(value, scope) if self._downloads else value
 
     def _files(self, value: Any, scope: Scope) -> Any:
@@ -73,7 +74,7 @@ class CompiledField:
         records = []
         for scope in scopes:
             fields.read(scope)
-            if lacking := fields.lacking(scope):
+            if lacking := scope.lacking(fields.required):
                 reason = "required, so its record was left out"
                 scope.problems.append(Problem(f"{self.name}.{lacking}", "failure", reason))
             elif many:
@@ -90,7 +91,7 @@ class CompiledMap:
         ]
         self.names = list(fields)
         self.reads_page = any(field.reads_page for _, field in self._fields)
-        self._required = [name for name, field in fields.items() if field.required]
+        self.required = [name for name, field in fields.items() if field.required]
         self._stored = [name for name, field in fields.items() if not field.hidden]
         self._stored_as_read = self._stored == [name for name, _ in self._fields]
 
@@ -107,13 +108,6 @@ class CompiledMap:
             if name not in values or (value is not None and value != []):
                 raws[name], values[name] = raw, value
         return found
-
-    def lacking(self, scope: Scope) -> str | None:
-        """The first required field that has no value."""
-        for name in self._required:
-            if is_empty(scope.values[name]):
-                return name
-        return None
 
     def stored(self, scope: Scope) -> Values:
         if self._stored_as_read:

@@ -23,22 +23,23 @@ from scrapai.markup.parsing import (
 from scrapai.markup.xml import parse_xml
 from scrapai.processors.structured import documents
 from scrapai.processors.values import DECODER, json_ready
+from scrapai.regexes import lazy_regex
 from scrapai.urls import resolve
 
 Kind = Literal["html", "json", "xml", "pdf", "other"]
 
-_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
-_HTML = re.compile(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
-_XML = re.compile(r"<(?:\?xml|rss|feed|urlset|sitemapindex|rdf:RDF)[\s>]")
-_JSON = re.compile(r"""\{\s*["}]|\[\s*(?:[\[\]{"]|(?:-?[\d.]+|true|false|null)\s*(?:,|\]\s*$))""")
+_CHARSET = lazy_regex(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+_HTML = lazy_regex(r"<(?:!doctype\s+html|html|head|body)[\s>]", re.IGNORECASE)
+_XML = lazy_regex(r"<(?:\?xml|rss|feed|urlset|sitemapindex|rdf:RDF)[\s>]")
+_JSON = lazy_regex(r"""\{\s*["}]|\[\s*(?:[\[\]{"]|(?:-?[\d.]+|true|false|null)\s*(?:,|\]\s*$))""")
 # Some APIs start with a line that keeps their JSON from running as a script.
-_JSON_GUARD = re.compile(r"\)\]\}',?|while ?\(1\);|for ?\(;;\);")
+_JSON_GUARD = lazy_regex(r"\)\]\}',?|while ?\(1\);|for ?\(;;\);")
 # JSONP: `cb({...});`, perhaps behind `/**/`, `try {` or `typeof cb === "function" &&`.
-_JSONP = re.compile(
+_JSONP = lazy_regex(
     r"""\s*+(?:/\*[^*]*+\*/\s*+)?(?:try\s*+\{\s*+)?(?:[^<>{}()&;\n]{1,200}&&\s*+)?"""
     r"""(?!function\b)[A-Za-z_$][\w$.]*+(?:\[[^\]]{1,100}\])? ?\(\s*+(?=[{\[])"""
 )
-_JSONP_END = re.compile(r"\)[\s;]*+(?:\}\s*+catch\s*+\(\w+\)\s*+\{\s*+\}[\s;]*+)?\Z")
+_JSONP_END = lazy_regex(r"\)[\s;]*+(?:\}\s*+catch\s*+\(\w+\)\s*+\{\s*+\}[\s;]*+)?\Z")
 # A regex takes longer to find a run of digits than orjson takes to parse the page.
 _DIGITS_ALIKE, _LONG_NUMBER = bytes.maketrans(b"123456789", b"0" * 9), b"0" * 19
 _BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff")

@@ -7,12 +7,13 @@ from typing import Any
 
 from scrapai.jsonpath import follow
 from scrapai.processors.values import DECODER, acyclic, json_integer
+from scrapai.regexes import lazy_regex
 
 NEXT_MARK = "__next_f"
 
-_CHUNK = re.compile(r'__next_f(?:\s*\|\|\s*\[\]\))?\.push\(\s*\[\s*1\s*,\s*(?=")')
-_ROW = re.compile(rb"([\da-f]*):(?:([TAOoUSsLlGgMmV])([\da-f]{1,8}),)?")
-_REFERENCE = re.compile(r"\$[L@QW]?([\da-f]+)((?::[^:]*)*)")
+_CHUNK = lazy_regex(r'__next_f(?:\s*\|\|\s*\[\]\))?\.push\(\s*\[\s*1\s*,\s*(?=")')
+_ROW = lazy_regex(rb"([\da-f]*):(?:([TAOoUSsLlGgMmV])([\da-f]{1,8}),)?")
+_REFERENCE = lazy_regex(r"\$[L@QW]?([\da-f]+)((?::[^:]*)*)")
 # The places in a React element, which is written as ["$", type, key, props].
 _ELEMENT = {"type": "1", "key": "2", "props": "3"}
 _EMPTY = {"0": 0, "false": False, '""': ""}

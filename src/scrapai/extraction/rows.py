@@ -67,19 +67,22 @@ class CompiledBranch:
         """`first` names the values that lead each row, such as those carried into the page."""
         rows: list[Row] = []
         matched = skipped = 0
+        limit, blank = self._iterate.limit, dict.fromkeys(first + self._names)
         for scope in self._scopes(parent):
-            if matched - skipped == self._iterate.limit:
+            if matched - skipped == limit:
                 break
             matched += 1
             mark = len(scope.problems)
             found = self._read(scope)
             follows = self._follow.read(scope) if self._follow else []
-            inner = [row for branch in self._branches for row in branch.rows(scope, first)]
+            inner: list[Row] = []
+            for branch in self._branches:
+                inner += branch.rows(scope, first)
             if inner:
                 # A row that leads nowhere itself goes where its parent leads.
                 rows += [row if row.follows else row._replace(follows=follows) for row in inner]
             elif found or follows or (self._is_top and not self._repeats):
-                rows.append(self._row(scope, first, follows))
+                rows.append(self._row(scope, blank, follows))
             else:
                 # A header row or a spacer: its misses say nothing about the selectors.
                 skipped += 1
@@ -104,8 +107,10 @@ class CompiledBranch:
             places = []
         for element, data in places:
             scope = parent.inside(element, data)
-            scope.values, scope.raw = dict(parent.values), dict(parent.raw)
-            scope.traces = None if parent.traces is None else list(parent.traces)
+            scope.values |= parent.values
+            scope.raw |= parent.raw
+            if parent.traces is not None:
+                scope.traces = list(parent.traces)
             yield scope
 
     def _read(self, scope: Scope) -> bool:
@@ -127,14 +132,12 @@ class CompiledBranch:
                 scope.traces.append(Trace(name, value, []))
         return not is_empty(whole)
 
-    def _row(self, scope: Scope, first: list[str], follows: list[tuple[str, str]]) -> Row:
-        values = scope.values
+    def _row(self, scope: Scope, blank: Values, follows: list[tuple[str, str]]) -> Row:
         # Merging keeps the place that a name has first.
-        stored = dict.fromkeys(first + self._names) | values
+        stored = blank | scope.values
         for name in self._hidden:
             del stored[name]
-        lacking = [name for name in self._required if is_empty(values[name])]
-        return Row(stored, follows, lacking[0] if lacking else None, scope.traces)
+        return Row(stored, follows, scope.lacking(self._required), scope.traces)
 
 
 def _with_every_match(field: Field) -> Field:

@@ -42,15 +42,22 @@ class Scope:
     def node(self) -> Element:
         return self.element or root_of(self.page.html)
 
+    def lacking(self, names: list[str]) -> str | None:
+        """The first of these fields that has no value."""
+        for name in names:
+            if is_empty(self.values[name]):
+                return name
+        return None
+
     def inside(self, element: Element | None, data: Any) -> "Scope":
         """A scope for a new record, with no values yet."""
-        shared = (self.page, self.context, self.problems, self.traces)
-        return Scope(*shared, element, data, self.element)
+        page, outer = self.page, self.element
+        return Scope(page, self.context, self.problems, self.traces, element, data, outer, {}, {})
 
 
 def is_empty(value: Any) -> bool:
     if isinstance(value, str):
         return not value or value.isspace()
-    if isinstance(value, list | dict):
-        return all(map(is_empty, value.values() if isinstance(value, dict) else value))
-    return value is None
+    if isinstance(value, dict):
+        return all(map(is_empty, value.values()))
+    return all(map(is_empty, value)) if isinstance(value, list) else value is None

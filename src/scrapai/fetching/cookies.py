@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from scrapy import Request
 from scrapy.http import Response
 
+from scrapai.regexes import lazy_regex
 from scrapai.urls import host_of
 
 if TYPE_CHECKING:
@@ -27,15 +28,15 @@ _MOST_BYTES = 7000
 """Many servers refuse a header of more than 8 KB."""
 _NEVER_EVICTED = 20
 """A site's first cookies hold its session, and its later ones what has been viewed."""
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
-_ADDRESS = re.compile(r"[\d.]+|.*:.*")
-_DATE_TOKEN = re.compile(r"[0-9:A-Za-z]+")
+_CONTROL = lazy_regex(r"[\x00-\x08\x0a-\x1f\x7f]")
+_ADDRESS = lazy_regex(r"[\d.]+|.*:.*")
+_DATE_TOKEN = lazy_regex(r"[0-9:A-Za-z]+")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _DATE_PARTS = {
-    "time": re.compile(r"(\d\d?):(\d\d?):(\d\d?)(?!\d)"),
-    "day": re.compile(r"\d\d?(?!\d)"),
-    "month": re.compile("|".join(_MONTHS)),
-    "year": re.compile(r"\d{2,4}(?!\d)"),
+    "time": lazy_regex(r"(\d\d?):(\d\d?):(\d\d?)(?!\d)"),
+    "day": lazy_regex(r"\d\d?(?!\d)"),
+    "month": lazy_regex("|".join(_MONTHS)),
+    "year": lazy_regex(r"\d{2,4}(?!\d)"),
 }
 
 

@@ -36,6 +36,7 @@ from scrapai.fetching.errors import (
     not_a_page,
     too_large,
 )
+from scrapai.fetching.headers import ReceivedHeaders
 from scrapai.fetching.impersonation import emulation
 from scrapai.fetching.tls import certificate_store
 from scrapai.urls import host_of, origin_of, port_of, resolve
@@ -120,7 +121,7 @@ class GuardedHandler(BaseDownloadHandler):
             raise FetchError("not an HTTP or HTTPS URL", "failed")
         try:
             async with await self._send(url, request, proxy) as reply:
-                headers = Headers([(bytes(name), bytes(value)) for name, value in reply.headers])
+                headers = ReceivedHeaders.of(reply.headers)
                 status = reply.status.as_int()
                 try:
                     body = await self._body(request, reply, status, headers)
@@ -135,7 +136,10 @@ class GuardedHandler(BaseDownloadHandler):
             raise no_answer(self._settings) from None
         except _ERRORS as error:
             raise await self._explained(str(error), url, proxy) from None
-        return Response(request.url, status, headers, body)
+        response = Response(request.url, status, body=body)
+        # The constructor would copy them into headers of Scrapy's kind.
+        response.headers = headers
+        return response
 
     async def _send(self, url: str, request: Request, proxy: int) -> wreq.Response:
         client, method = await self._client(url, proxy), getattr(wreq.Method, request.method)

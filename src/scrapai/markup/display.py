@@ -6,6 +6,8 @@ from copy import deepcopy
 
 from turbohtml import Element, Node, Text
 
+from scrapai.regexes import lazy_regex
+
 BLOCKS = frozenset(
     {
         *("address", "article", "aside", "blockquote", "br", "caption", "center", "dd", "details"),
@@ -21,9 +23,9 @@ _HIDING_CLASSES = frozenset(
         *("is-hidden", "u-hidden", "uk-hidden", "ng-hide"),
     }
 )
-_HIDING_STYLE = re.compile(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
+_HIDING_STYLE = lazy_regex(r"(?<![\w-])(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 # As in "hidden md:inline" and "d-none d-md-block", which a wide screen shows.
-_SHOWN_WHEN_WIDE = re.compile(
+_SHOWN_WHEN_WIDE = lazy_regex(
     r"\b(?:sm|md|lg|x+l|2xl)[:-]!?(?:inline|block|flex|grid|table|contents)"
 )
 _MAYBE_HIDDEN = "[hidden], [style], " + ", ".join(f".{name}" for name in sorted(_HIDING_CLASSES))
@@ -33,17 +35,17 @@ _LAZY_SOURCES = (
     *("data-src", "data-lazy-src", "data-original", "data-lazy", "data-lazyload", "data-echo"),
 )
 _LAZY_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy_regex(
     r"^(?:data:|about:|#?$)|(?<![a-z])(?:blank|spacer|pixel|placeholder|transparent|1x1|lazy(?:load)?"
     r"|load(?:ing|er)|spinner)\.(?:gif|png|svg)",
     re.I,
 )
 # Each lazy-loading script has an attribute of its own, such as `nitro-lazy-src` or `data-cfsrc`.
-_SOURCE_NAME = re.compile(r".-.*(?:src|lazy\w*|url|img|image)$|^(?:lazy|orig|real)\w*src$")
-_OTHER_SOURCE_NAME = re.compile(r"fallback|error|hover|link|pin|share")
-_ADDRESS = re.compile(r"(?:https?:)?/\S+|\S+\.(?:jpe?g|png|gif|webp|avif|svg)(?:\?\S*)?", re.I)
+_SOURCE_NAME = lazy_regex(r".-.*(?:src|lazy\w*|url|img|image)$|^(?:lazy|orig|real)\w*src$")
+_OTHER_SOURCE_NAME = lazy_regex(r"fallback|error|hover|link|pin|share")
+_ADDRESS = lazy_regex(r"(?:https?:)?/\S+|\S+\.(?:jpe?g|png|gif|webp|avif|svg)(?:\?\S*)?", re.I)
 _TWIN = "following-sibling::*[1][self::noscript][img]"
-_CANDIDATE = re.compile(r"([^\s,]\S*?)(?:,*\s+(\d+(?:\.\d+)?)[wx]|,*(?=\s|$))")
+_CANDIDATE = lazy_regex(r"([^\s,]\S*?)(?:,*\s+(\d+(?:\.\d+)?)[wx]|,*(?=\s|$))")
 
 
 def is_hidden(element: Element) -> bool:

@@ -8,14 +8,16 @@ import turbohtml
 from turbohtml import Document, Element, Node
 from turbohtml.detect import Detection, detect  # It also registers the `whatwg-` codecs.
 
-_XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
-_COUNTRY = re.compile(r"https?://[^/?#]*\.([a-z]{2})(?::\d+)?(?:/|$)")
+from scrapai.regexes import lazy_regex
+
+_XML_ENCODING = lazy_regex(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
+_COUNTRY = lazy_regex(r"https?://[^/?#]*\.([a-z]{2})(?::\d+)?(?:/|$)")
 _VOID = {
     *("area", "base", "br", "col", "embed", "hr", "img"),
     *("input", "link", "meta", "source", "track", "wbr"),
 }
 # Scripts, styles and comments are matched only to pass over them.
-_XML_ONLY = re.compile(
+_XML_ONLY = lazy_regex(
     r"""<(?: (?P<empty>[\w:-]++)(?:[^<>"'/]++|"[^"<]*+"|'[^'<]*+'|/(?!>))*+/>
       | (?P<code>script|style)\b.*?(?:</(?P=code)|\Z) | !--.*?(?:-->|\Z)
       | !\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z) )""",

@@ -12,21 +12,22 @@ import turbohtml
 
 from scrapai.errors import ScrapaiError
 from scrapai.markup.parsing import detect_encoding, parse_html, to_text, xml_encoding
+from scrapai.regexes import lazy_regex
 
 MAX_DEPTH = 512
 
 _NAME = r"[^\W\d][\w.-]*+(?::[^\W\d][\w.-]*+)?+"
 _VALUE = r"""(?:"(?:[^"<]++|<(?![\w/]))*+"|'(?:[^'<]++|<(?![\w/]))*+'|[^\s<>]+?(?=\s|/?>))"""
-_ATTRIBUTE = re.compile(rf"({_NAME})\s*+=\s*+({_VALUE})")
+_ATTRIBUTE = lazy_regex(rf"({_NAME})\s*+=\s*+({_VALUE})")
 # Whatever this does not match is text, a bare `<` included.
-_MARKUP = re.compile(
+_MARKUP = lazy_regex(
     rf"""<(?: (?P<start>{_NAME})(?P<attributes>(?>\s*+{_NAME}\s*+=\s*+{_VALUE})*+\s*+/?>)
       | /(?P<end>{_NAME})\s*+> | !\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z) | !--.*?(?:-->|\Z)
       | \?[^<>]*+> | !(?:DOCTYPE|ENTITY|ELEMENT|ATTLIST)[^<>]*+>? )""",
     re.VERBOSE | re.DOTALL,
 )
-_REFERENCE = re.compile(r"&(?:#\d{1,8};|#[xX][\da-fA-F]{1,8};|(\w{1,32};))")
-_FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_REFERENCE = lazy_regex(r"&(?:#\d{1,8};|#[xX][\da-fA-F]{1,8};|(\w{1,32};))")
+_FORBIDDEN = lazy_regex("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _OPTIONS = {"recover": True, "resolve_entities": False, "huge_tree": True, "encoding": "utf-8"}
 
 

@@ -1,6 +1,5 @@
 """Reads a place on the map."""
 
-import re
 from decimal import Decimal
 from typing import Any
 from urllib.parse import unquote
@@ -8,20 +7,21 @@ from urllib.parse import unquote
 from scrapai.processors.characters import plain
 from scrapai.processors.definition import Context, Step, processor
 from scrapai.processors.values import as_text, text_to_parse
+from scrapai.regexes import lazy_regex
 
 _NUMBER = r"[-+]?\d{1,3}(?:\.\d{1,30})?(?!\d)"
 _DECIMAL = r"(?<![\d.])[-+]?\d{1,3}\.\d{1,30}"
 _LABELLED = r"""(?:(?<![A-Za-z])(?i:{})|(?<=[a-z])(?:{}))["']?\s{{0,20}}[:=]?\s{{0,20}}["']?"""
 _VALUE = r"([-+]?\d{1,3}(?:[.,]\d{1,30})?)(?!\d)(?:°? ?([NSEW])\b)?"
-_LATITUDE = re.compile(_LABELLED.format("latitude|lat", "Latitude|Lat") + _VALUE)
-_LONGITUDE = re.compile(_LABELLED.format("longitude|long|lng|lon", "Longitude|Lng|Lon") + _VALUE)
+_LATITUDE = lazy_regex(_LABELLED.format("latitude|lat", "Latitude|Lat") + _VALUE)
+_LONGITUDE = lazy_regex(_LABELLED.format("longitude|long|lng|lon", "Longitude|Lng|Lon") + _VALUE)
 _PART = r"\d{1,3}(?:[.,]\d{1,30})?"
 _ANGLE = (
     rf"""(?<![\d.])({_PART}) ?(?:[°º] ?(?:({_PART}) ?['′] ?(?:({_PART}) ?(?:["″”]|''))?)?)? ?"""
 )
-_DEGREES = re.compile(rf"{_ANGLE}([NS])\b\D{{1,20}}?{_ANGLE}([EW])\b")
+_DEGREES = lazy_regex(rf"{_ANGLE}([NS])\b\D{{1,20}}?{_ANGLE}([EW])\b")
 _PAIRS = [
-    re.compile(pattern)
+    lazy_regex(pattern)
     for pattern in (
         # GeoJSON, WKT and embedded maps put the longitude first.
         rf'"coordinates"\s*:\s*\[\s*(?P<lng>{_NUMBER})\s*,\s*(?P<lat>{_NUMBER})',

@@ -83,6 +83,8 @@ def _plain_number(value: Any) -> str:
 
 
 def _to_int(value: Any, _: Context) -> int:
+    if type(value) is str and value.isdecimal() and len(value) <= 18:
+        return int(value)
     number = Decimal(_plain_number(value))
     if number != number.to_integral_value():
         raise ValueError("not a whole number")

@@ -80,6 +80,8 @@ def json_ready(value: Any, depth: int = 0) -> Any:
     kind = type(value)
     if value is None or kind is bool or (kind is float and math.isfinite(value)):
         return value
+    if kind is int and value in INTEGERS:
+        return value
     if isinstance(value, int):
         if int(value) not in INTEGERS:
             raise ValueError("the integer does not fit in 64 bits")

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from urllib.parse import parse_qsl, unquote
 
+from scrapai.regexes import lazy_regex
 from scrapai.urls import PAGING_KEY, origin_of
 
 
@@ -53,33 +54,33 @@ _DISPATCHERS = _set(
 )
 _WIKI_VERBS = _set("watch protect unprotect submit move block")
 # Words that some software runs together.
-_JOINED = re.compile(
+_JOINED = lazy_regex(
     r"(add|remove|delete|set|switch|change)(to|from)?"
     r"(cart|basket|bag|wishlist|compare|currency|language|lang|locale|item|post|comment)"
 )
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_]")
-_SCRIPT = re.compile(r"\.(?:php\d?|as[ph]x?|jsp|do|action|cgi|pl|cfm|js|json)$", re.IGNORECASE)
-_ID = re.compile(r"\d+(?::\d+)?|[\da-f]{24,}|[\da-f]{8}-[\da-f-]{27}", re.IGNORECASE)
-_DATED = re.compile(r"(?<!\d)(?:19|20)\d\d/\d\d(?:/\d\d)?$")
-_LOGOUT = re.compile(
+_WORD = lazy_regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_]")
+_SCRIPT = lazy_regex(r"\.(?:php\d?|as[ph]x?|jsp|do|action|cgi|pl|cfm|js|json)$", re.IGNORECASE)
+_ID = lazy_regex(r"\d+(?::\d+)?|[\da-f]{24,}|[\da-f]{8}-[\da-f-]{27}", re.IGNORECASE)
+_DATED = lazy_regex(r"(?<!\d)(?:19|20)\d\d/\d\d(?:/\d\d)?$")
+_LOGOUT = lazy_regex(
     r"(?:[^\s_-]*[_.:/]|(?:user|do|my|account|member|customer|wp)-?)?(?:user)?"
     r"((?:log|sign)[-_]?(?:out|off)|abmelden|ausloggen|uitloggen|d[eé]connexion|cerrar[-_]sesi[oó]n)",
     re.IGNORECASE,
 )
-_ONE_TIME = re.compile(
+_ONE_TIME = lazy_regex(
     r".*[cx]srf.*|(?:.*(?:[_-]|wp|ajax))?nonce|.*(?-i:Nonce)|authenticity_token"
     r"|form_?(?:key|token)|sesskey|sectok|sesc"
     r"|_token|_xftoken|(?:security|static|action)_?token|__requestverificationtoken",
     re.IGNORECASE,
 )
-_CURSOR = re.compile(r"pag|next|prev|continu|cursor|after|before|scroll|start|skip|resum|sync|more")
-_RANDOM = re.compile(r"(?!0x)(?:(?=.{6})(?=.*\d)(?=.*[A-Za-z])|.{16})")
-_SWITCH_KEY = re.compile(
+_CURSOR = lazy_regex(r"pag|next|prev|continu|cursor|after|before|scroll|start|skip|resum|sync|more")
+_RANDOM = lazy_regex(r"(?!0x)(?:(?=.{6})(?=.*\d)(?=.*[A-Za-z])|.{16})")
+_SWITCH_KEY = lazy_regex(
     r"(?:id_|use|wmc-|wp_|_+)?(lang|language|locale|currency|curr)(?:_?(?:code|id))?|hl|___store",
     re.IGNORECASE,
 )
-_CODE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z]{2,4})?")
-_NEGATED = re.compile(r"\(\?<?![^)]*\)|\\[A-Za-z]")
+_CODE = lazy_regex(r"[A-Za-z]{2,3}(?:[-_][A-Za-z]{2,4})?")
+_NEGATED = lazy_regex(r"\(\?<?![^)]*\)|\\[A-Za-z]")
 
 
 @dataclass(frozen=True, slots=True)

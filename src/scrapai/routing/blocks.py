@@ -4,11 +4,12 @@ import re
 
 from scrapai.extraction.page import Page
 from scrapai.markup.selectors import compile_xpath
+from scrapai.regexes import lazy_regex
 
 # Such a page has next to no links or text, which keeps an article about one from matching.
 _MANY_LINKS = "(//a)[13]"
 _MOST_TEXT = 1500
-_TITLE = re.compile(
+_TITLE = lazy_regex(
     r"just a moment\W*|attention required!? \| cloudflare|access denied(?: \|.*cloudflare)?"
     r"|access to this page has been denied\W*|pardon our interruption\W*|robot check"
     r"|(?:are you a )(?:robot|human)\??|human verification|security check(?:point)?\W*"
@@ -17,7 +18,7 @@ _TITLE = re.compile(
     r"|you have been blocked|vercel security checkpoint|sucuri website firewall.*",
     re.IGNORECASE,
 )
-_PHRASE = re.compile(
+_PHRASE = lazy_regex(
     r"verif\w+ (?:that )?you(?: are|.re) (?:a )?human|checking your browser before"
     r"|(?:prove|confirm|sure) (?:that )?you(?: are|.re) not a (?:ro)?bot|you have been blocked"
     r"|enable javascript and cookies to continue|unusual traffic from your|incapsula incident"

@@ -2,18 +2,20 @@
 
 import re
 
-MEDIA = re.compile(
+from scrapai.regexes import lazy_regex
+
+MEDIA = lazy_regex(
     r"aac|avif?|bmp|eps|flac|gif|ico|jpe?g|m4[av]|mkv|mov|mp[34]|mpe?g|ogg|pdf|png|psd|svg|tiff?"
     r"|ttf|wav|web[mp]|wm[av]|woff2?"
 )
 """Sites link to thousands of these, and hardly ever name a listing like one."""
 
-_FILE = re.compile(
+_FILE = lazy_regex(
     rf"{MEDIA.pattern}|7z|apk|bin|bz2|css|deb|dmg|docx?|epub|exe|gz|iso|jar|msi|od[pst]|pptx?|rar"
     r"|rpm|tar|tgz|xlsx?|xz|zip|zst"
 )
-_PAGE = re.compile(r"\s*(?:$|text/html|application/xhtml\+xml|application/(?:\S+\+)?json)", re.I)
-_BINARY = re.compile(
+_PAGE = lazy_regex(r"\s*(?:$|text/html|application/xhtml\+xml|application/(?:\S+\+)?json)", re.I)
+_BINARY = lazy_regex(
     r"\s*(?:(?:image|audio|video|font)/(?!\S*xml)|application/(?:x-)?(?:zip|tar|7z|rar|bzip|xz"
     r"|iso|msdownload|msword|vnd\.(?:ms-|openxml|oasis|android|debian)))",
     re.IGNORECASE,

@@ -39,6 +39,8 @@ class Identity:
 
     def precision(self, values: Values) -> dict[str, float]:
         """By field, for the values that come from a relative date."""
+        if _PLAIN.issuperset(map(type, values.values())):
+            return {}
         inexact = (item for item in values.items() if type(item[1]) not in _PLAIN)
         return {name: value.precision for name, value in inexact if hasattr(value, "precision")}
 

@@ -1,6 +1,5 @@
 """Finds a listing's next page, by its link, a cursor or its number."""
 
-import re
 from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote_plus
@@ -13,6 +12,7 @@ from scrapai.extraction.page import Page
 from scrapai.markup import Element
 from scrapai.markup.parsing import root_of
 from scrapai.records import Paging, Task
+from scrapai.regexes import lazy_regex
 from scrapai.routing.router import FORM, JSON, Router
 from scrapai.urls import escape, host_of, resolve
 
@@ -21,10 +21,10 @@ MAX_PAGES = 100_000
 _MOST_EMPTY = 25
 _REL_NEXT = ":is(link, a, area)[rel~=next i]"
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
-_LINK = re.compile(rf'<([^<>]*+)>((?:{_QUOTED}|[^,<"])*+)')
-_LINK_PARAMETER = re.compile(rf";\s*+([^\s=;]++)\s*+(?:=\s*+({_QUOTED}|[^;]*+))?")
+_LINK = lazy_regex(rf'<([^<>]*+)>((?:{_QUOTED}|[^,<"])*+)')
+_LINK_PARAMETER = lazy_regex(rf";\s*+([^\s=;]++)\s*+(?:=\s*+({_QUOTED}|[^;]*+))?")
 # What the "next" link of a last page often holds.
-_INERT = re.compile(r"#(?![/!]).*|javascript:[\s;]*+(?:void\b.{0,6}|return false;?|alert\(.*|)")
+_INERT = lazy_regex(r"#(?![/!]).*|javascript:[\s;]*+(?:void\b.{0,6}|return false;?|alert\(.*|)")
 _DISABLED = (
     ":is([disabled], [hidden], [aria-disabled=true], [class*=disabled i], [class*=inactive])"
 )

@@ -4,18 +4,19 @@ import re
 
 from scrapai.extraction.page import Page
 from scrapai.records import Task
+from scrapai.regexes import lazy_regex
 from scrapai.routing.router import Router
 
 # A slower refresh gives time to read the page, so the page is what is wanted.
 _MOST_SECONDS = 5
 _META = "meta[http-equiv=refresh i][content]:not(noscript *, template *)"
-_REFRESH = re.compile(
+_REFRESH = lazy_regex(
     r"""\s*(?=[\d.])(\d*+)[\d.]*+(?:$|(?=[\s;,])\s*+[;,]?\s*+(?:url\s*+=\s*+)?"""
     r"""(?:"([^"]*)|'([^']*)|(.*)))""",
     re.IGNORECASE | re.DOTALL | re.ASCII,
 )
-_LOCALE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2,4})?", re.IGNORECASE)
-_INDEX = re.compile(r"(?:index|default|home)\.\w+|amp", re.IGNORECASE)
+_LOCALE = lazy_regex(r"[a-z]{2}(?:[-_][a-z]{2,4})?", re.IGNORECASE)
+_INDEX = lazy_regex(r"(?:index|default|home)\.\w+|amp", re.IGNORECASE)
 
 
 def refresh_target(page: Page) -> str | None:

@@ -56,7 +56,11 @@ class Route:
 
 
 def _found(patterns: list[Pattern], forms: tuple[str, ...]) -> bool:
-    return any(pattern.search(url, timeout=TIME_LIMIT) for pattern in patterns for url in forms)
+    for pattern in patterns:
+        for url in forms:
+            if pattern.search(url, timeout=TIME_LIMIT):
+                return True
+    return False
 
 
 class Router:
@@ -180,7 +184,9 @@ class Router:
             ranged = has_range(pattern)
             for text in expand(pattern) if ranged else [pattern]:
                 if url := self.resolve(text):
-                    yield self.entry(replace(self.start_task(url, request), optional=ranged))
+                    task = self.start_task(url, request)
+                    task.optional = ranged
+                    yield self.entry(task)
                     if self.config.settings.USE_SITEMAP and origin_of(url) not in origins:
                         origins.add(origin_of(url))
                         yield self.entry(Task(f"{origin_of(url)}/robots.txt", "robots"))

@@ -68,11 +68,9 @@ def _main(
     logging.root.handlers = [QueueHandler(to_parent)]
     for name, level in levels.items():
         logging.getLogger(name).setLevel(level)
+    processes.tune_gc("scrapai.crawling.runner")
     import uvloop
 
-    import scrapai.crawling.runner  # noqa: F401
-
-    processes.tune_gc()
     open_database = cache(partial(Database, location))
     tasks: set[asyncio.Task[None]] = set()
 

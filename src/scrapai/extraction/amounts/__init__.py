@@ -15,9 +15,10 @@ from scrapai.markup.display import as_shown, is_hidden
 from scrapai.markup.text import text
 from scrapai.processors.numbers.old_prices import FORMER_LABEL, is_struck, says_former
 from scrapai.processors.numbers.prices import FREE, Amount, amounts, is_saving, likeliest, successor
+from scrapai.regexes import lazy_regex
 
-_LABELLED = re.compile(FORMER_LABEL, re.I)
-_PERCENTAGE = re.compile(r"[-−]? ?\d{1,2}(?:[.,]\d)? ?%")
+_LABELLED = lazy_regex(FORMER_LABEL, re.I)
+_PERCENTAGE = lazy_regex(r"[-−]? ?\d{1,2}(?:[.,]\d)? ?%")
 
 
 def amount_text(element: Element, *, is_price: bool = False) -> str:

@@ -10,22 +10,23 @@ from scrapai.markup.display import BLOCKS
 from scrapai.processors.characters import plain
 from scrapai.processors.numbers.old_prices import words_of
 from scrapai.processors.numbers.prices import amounts
+from scrapai.regexes import lazy_regex
 
 _SIGN = r"[$£€]"
 # The end of the text so far, where it is a number that has no fraction yet.
-_WHOLE = re.compile(
+_WHOLE = lazy_regex(
     rf"(?<![\d.,])(?P<digits>\d{{1,3}}(?:[.,' ]\d{{2,3}})*[.,' ]\d{{3}}|\d+)"
     rf"\s*(?:(?P<mark>[.,])|:)?\s*(?P<sign>{_SIGN}?)\s*\Z"
 )
-_CENTS = re.compile(
+_CENTS = lazy_regex(
     rf"\s*(?P<sign>{_SIGN}?)\s*(?P<mark>[.,]?)\s*(?P<digits>\d{{1,3}})\s?¢?"
     r"(?P<rest>[\s*†$£€₽₺]*(?:[A-Z]{2,3}|zł|kr|Kč|[lL]ei|лв|руб|ea|each)?\.?\s*(?:/.*)?)",
     re.DOTALL,
 )
 _WHOLE_NAMES = {"whole", "integer", "int", "dollars", "euros", "major", "main"}
-_DECIMAL = re.compile(r"\d+[.,]\d")
-_NOTE = re.compile(r"\s*[\[(]?-?\d{1,3}(?:, ?\d{1,3})*[\])]?\s*")
-_POWER = re.compile(r"(?:(?<=\d)(?P<times> ?[×x·] ?)|(?<![\d.,]))10\Z")
+_DECIMAL = lazy_regex(r"\d+[.,]\d")
+_NOTE = lazy_regex(r"\s*[\[(]?-?\d{1,3}(?:, ?\d{1,3})*[\])]?\s*")
+_POWER = lazy_regex(r"(?:(?<=\d)(?P<times> ?[×x·] ?)|(?<![\d.,]))10\Z")
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 

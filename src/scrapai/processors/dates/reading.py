@@ -15,20 +15,21 @@ from scrapai.processors.clock import note_use
 from scrapai.processors.dates.days import find_day, fold, lacks_year
 from scrapai.processors.dates.times import split_time, time_beside
 from scrapai.processors.locales import find_locale
+from scrapai.regexes import lazy_regex
 
 MAX_LENGTH = 300
 
-_ISO = re.compile(
+_ISO = lazy_regex(
     r"(?:19|2[01])\d\d-?(?:\d\d-?\d\d|W\d\d-?\d)(?:T\d\d[\d:.,]*(?:Z|[-+]\d\d:?(?:\d\d)?)?)?"
 )
-_EPOCH = re.compile(r"\d{10}(?:\d{3})?")
-_DIGITS_ONLY = re.compile(r"(?:19|20)\d\d(?: \d\d? \d\d?|\d{8}|\d{10})")
+_EPOCH = lazy_regex(r"\d{10}(?:\d{3})?")
+_DIGITS_ONLY = lazy_regex(r"(?:19|20)\d\d(?: \d\d? \d\d?|\d{8}|\d{10})")
 MAX_WORDS = 10
 
 _COMMON = ("en", "de", "fr", "es", "pt", "it", "nl", "ru", "pl", "ja", "zh")
 # Feeds write "3h" and "2d" for the past.
-_TERSE = re.compile(r"\d+ ?(?:[smhdw]|min|hr|mo|yr)")
-_LABEL = re.compile(r"(?::|ed|ends|starts|expires|seen|about|publié|publicado|aktualisiert)$")
+_TERSE = lazy_regex(r"\d+ ?(?:[smhdw]|min|hr|mo|yr)")
+_LABEL = lazy_regex(r"(?::|ed|ends|starts|expires|seen|about|publié|publicado|aktualisiert)$")
 _UNITS = (*(days * 86400 for days in (366, 31, 7, 1)), 3600, 60)
 _ANY_DAY = datetime(2001, 7, 15, 12)  # noqa: DTZ001
 

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from scrapai.processors.dates.days import fold
 from scrapai.processors.definition import ArgumentError
 from scrapai.processors.locales import find_locale, territory_of
+from scrapai.regexes import lazy_regex
 
 _HOURS = {
     name: hours
@@ -73,14 +74,14 @@ _ALIASES = {
     "universal time": "coordinated universal time",
 }
 _SOLSTICES = [datetime(year, month, 21) for year in (2012, 2019, 2025) for month in (6, 12)]  # noqa: DTZ001
-_OFFSET = re.compile(r"(?:utc|gmt)? ?([-+−])(\d\d?)(?::?([0-5]\d))?(?![\d:])", re.I)
+_OFFSET = lazy_regex(r"(?:utc|gmt)? ?([-+−])(\d\d?)(?::?([0-5]\d))?(?![\d:])", re.I)
 # "et", "west" and "central" are also plain words, so they count only at the end or before "time".
-_NAME = re.compile(r"([a-z]+/[-a-z_/]+)|(\w+)")
-_ALSO_WORDS = re.compile(r"(?:et|ut|z|west|wet|wat|ist|[a-z]{5,}) (?!time|standard|daylight)\w")
+_NAME = lazy_regex(r"([a-z]+/[-a-z_/]+)|(\w+)")
+_ALSO_WORDS = lazy_regex(r"(?:et|ut|z|west|wet|wat|ist|[a-z]{5,}) (?!time|standard|daylight)\w")
 _AM = "午前|上午|凌晨|早上|오전"
 _PM = "午後|下午|中午|晚上|오후"
 _HALF = r"(?:[ap]\.?[ ]?m\b\.?|[πμ]\.μ\.|[صم]\b)"
-_CLOCK = re.compile(
+_CLOCK = lazy_regex(
     rf"""
     (?:(?P<lead>{_AM}|{_PM})[ ]?)?
     (?<![\d+])(?P<hour>\d\d?)
@@ -101,7 +102,7 @@ _CLOCK = re.compile(
     """,
     re.VERBOSE,
 )
-_NEAR = re.compile(r"[^\d$€£]{0,16}")
+_NEAR = lazy_regex(r"[^\d$€£]{0,16}")
 
 
 def named_zone(name: str) -> tzinfo:

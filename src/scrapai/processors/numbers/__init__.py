@@ -11,13 +11,14 @@ from scrapai.processors.numbers.numerals import Numeral, minus_after, minus_befo
 from scrapai.processors.numbers.old_prices import FORMER_LABEL
 from scrapai.processors.numbers.prices import FROM, past_former_price, with_raised_cents
 from scrapai.processors.values import is_number, text_to_parse
+from scrapai.regexes import lazy_regex
 
 _SIGN = r"[$£¥€₠-₿]"
-_HAS_SIGN = re.compile(_SIGN)
-_SIGN_BEFORE = re.compile(rf"(?:[A-Z]{{0,3}}{_SIGN} ?[-−(]?|\b[A-Z]{{3}} )\Z")
-_SIGN_AFTER = re.compile(rf" ?[a-zA-Z]? ?{_SIGN}")
-_PRICE_LABEL = re.compile(rf"\D{{0,40}}?(?:{FORMER_LABEL}|{FROM})", re.I)
-_IN_BRACKETS = re.compile(rf"{_SIGN}? ?\( ?[A-Z]{{0,3}}{_SIGN}? ?[\d.,' ]+{_SIGN}?\)")
+_HAS_SIGN = lazy_regex(_SIGN)
+_SIGN_BEFORE = lazy_regex(rf"(?:[A-Z]{{0,3}}{_SIGN} ?[-−(]?|\b[A-Z]{{3}} )\Z")
+_SIGN_AFTER = lazy_regex(rf" ?[a-zA-Z]? ?{_SIGN}")
+_PRICE_LABEL = lazy_regex(rf"\D{{0,40}}?(?:{FORMER_LABEL}|{FROM})", re.I)
+_IN_BRACKETS = lazy_regex(rf"{_SIGN}? ?\( ?[A-Z]{{0,3}}{_SIGN}? ?[\d.,' ]+{_SIGN}?\)")
 
 
 @processor()

@@ -7,10 +7,11 @@ from decimal import Decimal
 from functools import lru_cache
 
 from scrapai.processors.locales import find_locale
+from scrapai.regexes import lazy_regex
 
 MAX_DIGITS = 100
 
-_NUMERAL = re.compile(
+_NUMERAL = lazy_regex(
     r"""
     (?: [1-9]\d{0,2} (?P<group>[ ,.']) \d{3} (?:(?P=group)\d{3})*+ (?!\d)
         (?! (?<=[ ]\d{3}) (?:%|[MGT]B) )               # "Model 15 128GB" is two numbers
@@ -25,11 +26,11 @@ _NUMERAL = re.compile(
     """,
     re.VERBOSE,
 )
-_FRACTION = re.compile(r" ?([¼-¾⅐-⅞])| ([1357])[/⁄]([2348])(?![\d/])")
-_LOWER_PLACES = re.compile(r" ?(\d,?\d{3}|\d{1,3})")
-_OPEN = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_FRACTION = lazy_regex(r" ?([¼-¾⅐-⅞])| ([1357])[/⁄]([2348])(?![\d/])")
+_LOWER_PLACES = lazy_regex(r" ?(\d,?\d{3}|\d{1,3})")
+_OPEN = lazy_regex(r"[1-9]\d{0,2}[.,]\d{3}")
 # A hyphen that follows a word or a number joins or spans: "A-4", "10-20".
-_MINUS = re.compile(r"(?:(?<![0-9A-Za-zÀ-ӿ%-])-|− ?)\Z")
+_MINUS = lazy_regex(r"(?:(?<![0-9A-Za-zÀ-ӿ%-])-|− ?)\Z")
 # Understood on any page. A locale adds its own words, and its meaning wins.
 _WORDS = {
     word: 10**power
@@ -58,17 +59,17 @@ _COUNTED = (
     r"|vues|avis|j'aime|habitant|seguidor|suscriptor|inscrit|iscritt|visuali|vistas|vendid|curtidas"
     r"|me gusta|volgers|weergaven|подписчик|просмотр|dollars|euros|pounds"
 )
-_AUDIENCE = re.compile(
+_AUDIENCE = lazy_regex(
     rf"\+?\s+(?:(?:monthly|daily|active|happy|new|unique|verified) ){{0,2}}(?:{_COUNTED})", re.I
 )
 _LINKING = r"to|and|or|per|an?|of|in|on|from|by|bis|à|de|(?-i:USD|EUR|GBP|CHF|CAD|AUD|INR|OTE)"
 _ROUGHLY = (
     r"about|around|over|under|nearly|almost|approx|than|only|is|has|top|plus|pay|budget|price"
 )
-_NAME_AFTER = re.compile(rf" (?!(?:{_LINKING})\b)[^\W\d]|/\d\d+ ?(?:fps|hz|p)", re.I)
-_NAME_BEFORE = re.compile(rf"(?<!\w)(?!(?:{_LINKING}|{_ROUGHLY})\b|{_COUNTED})[^\W\d]+ \Z", re.I)
-_LENGTH = re.compile(r"m (?:sq|steps|lines|rows|posts?\b|total|units)")
-_RESOLUTION = re.compile(
+_NAME_AFTER = lazy_regex(rf" (?!(?:{_LINKING})\b)[^\W\d]|/\d\d+ ?(?:fps|hz|p)", re.I)
+_NAME_BEFORE = lazy_regex(rf"(?<!\w)(?!(?:{_LINKING}|{_ROUGHLY})\b|{_COUNTED})[^\W\d]+ \Z", re.I)
+_LENGTH = lazy_regex(r"m (?:sq|steps|lines|rows|posts?\b|total|units)")
+_RESOLUTION = lazy_regex(
     r" (?:video|camera|action|display|screen|monitor|resolution|[quf]?hd)", re.I
 )
 

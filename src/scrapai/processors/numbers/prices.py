@@ -15,21 +15,22 @@ from scrapai.processors.numbers.currencies import Currencies, Sign, currencies
 from scrapai.processors.numbers.numerals import Numeral, minus_after, minus_before, numerals
 from scrapai.processors.numbers.old_prices import SURE_LABEL, USUAL_LABEL
 from scrapai.processors.values import as_text, is_number, text_to_parse
+from scrapai.regexes import lazy_regex
 
 # Cents set in their own element come apart from the amount: "119. 95", "35€ 99".
-_LOOSE_CENTS = re.compile(r"(?<=\d)(?<![.,]\d\d)\s?([.,])\s{1,20}(?=\d\d(?! ?%|\d|[.,]\d| \d{3}))")
-_EURO_CENTS = re.compile(r"(?<=\d)(?<![.,]\d\d) ?€\s{0,20}(\d\d)(?=\Z| ?(?:/|TTC|HT))")
-_RAISED_CENTS = re.compile(r"(?<=\d)[.,]?([⁰¹²³⁴-⁹]{2})")
-_NO_CENTS = re.compile(r"\d[,.:]-(?!\d)")
-_DOLLARS_THEN_COMMA = re.compile(r"[$£]\d++, \d\d \w")
-_DATE_OR_TELEPHONE = re.compile(r"(?<![\d.,])\d++(?:(?:[-/]\d++){2,}|:\d\d)")
-FREE = re.compile(
+_LOOSE_CENTS = lazy_regex(r"(?<=\d)(?<![.,]\d\d)\s?([.,])\s{1,20}(?=\d\d(?! ?%|\d|[.,]\d| \d{3}))")
+_EURO_CENTS = lazy_regex(r"(?<=\d)(?<![.,]\d\d) ?€\s{0,20}(\d\d)(?=\Z| ?(?:/|TTC|HT))")
+_RAISED_CENTS = lazy_regex(r"(?<=\d)[.,]?([⁰¹²³⁴-⁹]{2})")
+_NO_CENTS = lazy_regex(r"\d[,.:]-(?!\d)")
+_DOLLARS_THEN_COMMA = lazy_regex(r"[$£]\d++, \d\d \w")
+_DATE_OR_TELEPHONE = lazy_regex(r"(?<![\d.,])\d++(?:(?:[-/]\d++){2,}|:\d\d)")
+FREE = lazy_regex(
     r"(?:\w+: ?)?(?:free|gr[aá]tis|gratuit[eo]?|kostenlos|бесплатно|無料|免费)[.!*]*", re.I
 )
-_SURELY_FORMER = re.compile(rf"{SURE_LABEL}\W{{0,20}}(?:from )?\Z", re.I)
+_SURELY_FORMER = lazy_regex(rf"{SURE_LABEL}\W{{0,20}}(?:from )?\Z", re.I)
 # "De R$ 100 por R$ 80", "van € 100 voor € 80".
 FROM = r"\b(?:de|van)\b"
-_MAYBE_FORMER = re.compile(rf"(?:{USUAL_LABEL}|{FROM})\W{{0,20}}(?:from )?\Z", re.I)
+_MAYBE_FORMER = lazy_regex(rf"(?:{USUAL_LABEL}|{FROM})\W{{0,20}}(?:from )?\Z", re.I)
 _NOW = (
     r"now|jetzt|maintenant|ahora|agora|nu"
     r"|(?:sale|special|offer|our|your|current|deal|new|promo|final|discounted|reduced)"
@@ -39,29 +40,29 @@ _NOW = (
     r"|prix (?:soldé|promotionnel|réduit|spécial)|precio de (?:oferta|venta)|preço promocional"
 )
 _LEAD_IN = r"\W{0,20}(?:(?:from|only|just|nur|ab)\W{1,20})?\Z"
-_CURRENT = re.compile(rf"(?:\b(?:{_NOW})|セール価格|特価|现价){_LEAD_IN}", re.I)
-_BARE = re.compile(
+_CURRENT = lazy_regex(rf"(?:\b(?:{_NOW})|セール価格|特価|现价){_LEAD_IN}", re.I)
+_BARE = lazy_regex(
     r"[^\w+(]*(?:\d+ ?%(?: off)?\W*)?(?:(?:price|sale|only|after|nur|por|voor)\W*){0,2}", re.I
 )
-_SAVING = re.compile(r"\b(?:sav(?:e|ings?)(?: up to)?|sparen|économisez|ahorras?)\W{0,3}\Z", re.I)
-_DISCOUNT = re.compile(r" (?:off|sparen|gespart|rabatt|korting)\b", re.I)
+_SAVING = lazy_regex(r"\b(?:sav(?:e|ings?)(?: up to)?|sparen|économisez|ahorras?)\W{0,3}\Z", re.I)
+_DISCOUNT = lazy_regex(r" (?:off|sparen|gespart|rabatt|korting)\b", re.I)
 _DELIVERY = r"(?:shipping|delivery|postage|versand(?:kosten)?|livraison|envío)"
-_EXTRA = re.compile(
+_EXTRA = lazy_regex(
     rf"(?:\+|\bplus|\bzzgl|\b(?<!free ){_DELIVERY}:|\bpayments of|\d ?[x×])\W{{0,3}}\Z", re.I
 )
-_EXTRA_AFTER = re.compile(rf" (?:for )?{_DELIVERY}(?! \w)", re.I)
-_RATE = re.compile(r"\s{0,20}(?:/|per\b|pro\b|each\b|ex(?:cl)?\b|net|HT\b)", re.I)
-_RANGE = re.compile(r"[-—~〜]| [-—~] | (?:to|bis|à|a|до) ")
-_SUBUNIT = re.compile(r" ?¢|(?<!\d{3})p\b(?!\.)")
+_EXTRA_AFTER = lazy_regex(rf" (?:for )?{_DELIVERY}(?! \w)", re.I)
+_RATE = lazy_regex(r"\s{0,20}(?:/|per\b|pro\b|each\b|ex(?:cl)?\b|net|HT\b)", re.I)
+_RANGE = lazy_regex(r"[-—~〜]| [-—~] | (?:to|bis|à|a|до) ")
+_SUBUNIT = lazy_regex(r" ?¢|(?<!\d{3})p\b(?!\.)")
 # Where these are at home, a comma before three digits is the decimal mark.
 _MILLIMES = ("TND", "LYD")
 MAX_NUMBERS = 100
 
-_MEASURE = re.compile(r" ?(?:%|(?:[mk]?g|[mc]l|[mck]m|ft|oz|lbs?|pcs|[GT]B)\b)")
+_MEASURE = lazy_regex(r" ?(?:%|(?:[mk]?g|[mc]l|[mck]m|ft|oz|lbs?|pcs|[GT]B)\b)")
 # "Free delivery on orders over $50" names no price.
-_THRESHOLD = re.compile(r"\bon (?:all )?(?:orders|purchases) (?:over |above |of )?\S{0,4}\Z", re.I)
-_DIGIT = re.compile(r"\.?(\s{0,20})\d")
-_CLOSING_SIGN = re.compile(r"[\d.,' ]{1,20}([^\w\s.,'])(?! ?\d)")
+_THRESHOLD = lazy_regex(r"\bon (?:all )?(?:orders|purchases) (?:over |above |of )?\S{0,4}\Z", re.I)
+_DIGIT = lazy_regex(r"\.?(\s{0,20})\d")
+_CLOSING_SIGN = lazy_regex(r"[\d.,' ]{1,20}([^\w\s.,'])(?! ?\d)")
 
 
 @dataclass(slots=True)
