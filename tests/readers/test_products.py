@@ -372,3 +372,8 @@ def test_a_code_in_the_address_that_the_page_prints_outweighs_the_makers_referen
 def test_a_sold_out_row_with_another_price_is_another_offer(amount, state):
     sellers = f"<table><tr><td>Elm Yard<td class=price>{amount}<td><button>Out of stock</button>"
     assert read(PRICE + sellers, ld(product(offers=offer(44.9))))["availability"] == state
+
+
+@pytest.mark.parametrize("key", ["3fa9c1204817", "9b2e41d0-77aa-4c1e-8f03-5d2c9e204817"])
+def test_the_last_digits_of_a_hash_in_the_address_are_no_code(key):
+    assert read(PRICE, url=f"{URL}/{key}")["sku"] is None

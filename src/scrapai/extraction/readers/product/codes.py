@@ -27,6 +27,8 @@ _ID_NAME = re.compile(
 )
 _URL_PART = re.compile(r"[/?&=;]|\.(?:s?html?|php|aspx?|jsp)\b")
 _NUMBER_AT_AN_END = re.compile(r"^\d{5,}(?![^\W_])|(?<!\d)\d{5,}$")
+# A hash or a UUID ends in digits only by chance.
+_HASH = re.compile(r"(?=.*\d[a-f])(?:[\da-f]{12,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})")
 _LONG_CODE = re.compile(r"\d{6,20}|(?=(?:\D*\d){2})[A-Z\d]{9,20}")
 _LONGEST = 64
 _CONVINCING = 1.5
@@ -133,5 +135,6 @@ def _url_codes(urls: Sequence[str]) -> list[str]:
         path = re.sub(r"^\w+://[^/]*", "", unquote(canonical(url)))
         for part in _URL_PART.split(path):
             ends = re.split(r"[-_,]", part)
-            codes += [part, ends[0], ends[-1], *_NUMBER_AT_AN_END.findall(part)]
+            numbers = [] if _HASH.fullmatch(part) else _NUMBER_AT_AN_END.findall(part)
+            codes += [part, ends[0], ends[-1], *numbers]
     return [code for code in codes if len(code) >= 4 and re.search(r"\d", code)]
