@@ -374,6 +374,10 @@ def test_a_sold_out_row_with_another_price_is_another_offer(amount, state):
     assert read(PRICE + sellers, ld(product(offers=offer(44.9))))["availability"] == state
 
 
-@pytest.mark.parametrize("key", ["3fa9c1204817", "9b2e41d0-77aa-4c1e-8f03-5d2c9e204817"])
+@pytest.mark.parametrize("key", ["3fa9c1" * 5 + "204817", "9b2e41d0-77aa-4c1e-8f03-5d2c9e204817"])
 def test_the_last_digits_of_a_hash_in_the_address_are_no_code(key):
     assert read(PRICE, url=f"{URL}/{key}")["sku"] is None
+
+
+def test_a_short_code_of_hexadecimal_letters_is_no_hash():
+    assert read(PRICE, url=f"{URL}/b310d55512345")["sku"] == "55512345"

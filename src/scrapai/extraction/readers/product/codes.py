@@ -28,7 +28,7 @@ _ID_NAME = re.compile(
 _URL_PART = re.compile(r"[/?&=;]|\.(?:s?html?|php|aspx?|jsp)\b")
 _NUMBER_AT_AN_END = re.compile(r"^\d{5,}(?![^\W_])|(?<!\d)\d{5,}$")
 # A hash or a UUID ends in digits only by chance.
-_HASH = re.compile(r"(?=.*\d[a-f])(?:[\da-f]{12,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})")
+_HASH = re.compile(r"(?=.*\d[a-f])(?:[\da-f]{32,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})")
 _LONG_CODE = re.compile(r"\d{6,20}|(?=(?:\D*\d){2})[A-Z\d]{9,20}")
 _LONGEST = 64
 _CONVINCING = 1.5
