@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from scrapai.processors.dates.months import COMMON_MONTHS
 from scrapai.processors.locales import date_order, find_locale
+from scrapai.regexes import lazy_regex
 
 MONTH = "[\ue001-\ue00c]"
 """Matches the one character that `mark_months` leaves for a month's name."""
 
-_ACCENTS = re.compile("[\u0300-\u036f\ue001-\ue00c]")
+_ACCENTS = lazy_regex("[\u0300-\u036f\ue001-\ue00c]")
 _LETTER = r"[^\W\d_\u0e00-\u0e7f]"
 YEARS_AHEAD = 20
 """A two-digit year is the latest that lies no further in the future than this."""
@@ -30,7 +31,7 @@ _SHORT_YEAR = r"(?:(?<=[-/])|'|(?=\d\d(?:$|[,)]| \d\d?:| at )))(?P<year>\d\d)(?!
 _FIRST = r"(?<![\d.])(?<!\d[-/])"
 
 _FULL = [
-    re.compile(pattern)
+    lazy_regex(pattern)
     for pattern in (
         rf"{_MONTH}{_GAP}{_DAY}{_UNTIL}(?!\d){_GAP}{_YEAR}",
         rf"{_DAY}{_UNTIL}{_DAY_GAP}{_MONTH}{_GAP}{_YEAR}",
@@ -45,7 +46,7 @@ _FULL = [
     )
 ]
 _SHORT = [
-    re.compile(pattern)
+    lazy_regex(pattern)
     for pattern in (
         rf"{_DAY}{_DAY_GAP}{_MONTH}{_GAP}{_SHORT_YEAR}",
         rf"{_MONTH}{_GAP}{_DAY}(?!\d){_GAP}{_SHORT_YEAR}",
@@ -53,7 +54,7 @@ _SHORT = [
     )
 ]
 _MONTH_ALONE = [
-    re.compile(pattern)
+    lazy_regex(pattern)
     for pattern in (
         rf"^\D*?{_MONTH}{_GAP}{_YEAR}(?![-/., ]*\d)",
         rf"^\D*{_YEAR}{_GAP}{_MONTH}\D*$",
@@ -61,11 +62,11 @@ _MONTH_ALONE = [
         rf"^\D*{_YEAR}[-/.](?P<month>\d\d)\D*$",
     )
 ]
-_YEARLESS = re.compile(rf"\d{_ORDINAL}{_GAP}{MONTH}|{MONTH}{_GAP}\d\d?(?!\d)|\d[月월] ?\d")
+_YEARLESS = lazy_regex(rf"\d{_ORDINAL}{_GAP}{MONTH}|{MONTH}{_GAP}\d\d?(?!\d)|\d[月월] ?\d")
 _ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925, "民國": 1911, "民国": 1911}
-_ERA_YEAR = re.compile(rf"({'|'.join(_ERAS)}) ?(\d{{1,3}}|元)(?= ?年)")
-_ARABIC_SCRIPT = re.compile("[\u0600-\u06ff]")
-_THAI_SCRIPT = re.compile("[\u0e00-\u0e7f]")
+_ERA_YEAR = lazy_regex(rf"({'|'.join(_ERAS)}) ?(\d{{1,3}}|元)(?= ?年)")
+_ARABIC_SCRIPT = lazy_regex("[\u0600-\u06ff]")
+_THAI_SCRIPT = lazy_regex("[\u0e00-\u0e7f]")
 
 
 def fold(text: str) -> str:

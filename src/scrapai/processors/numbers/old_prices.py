@@ -7,6 +7,8 @@ from itertools import takewhile
 
 from turbohtml import Element, Node
 
+from scrapai.regexes import lazy_regex
+
 # A price under one of these labels is never the one to pay.
 SURE_LABEL = (
     r"\b(?:was(?: price)?|previously|formerly|rrp|msrp|srp|uvp|pvpr|statt|vorher|bisher|preis war"
@@ -25,8 +27,8 @@ USUAL_LABEL = (
 )
 FORMER_LABEL = f"(?:{SURE_LABEL}|{USUAL_LABEL})"
 """A regex, to be matched in any case."""
-ENDS_IN_FORMER_LABEL = re.compile(rf"{FORMER_LABEL}\W*$", re.I)
-FORMER_AMOUNT = re.compile(rf"{FORMER_LABEL}(\D{{0,8}}\d[\d.,]*\s?[^\w\s]?)", re.I)
+ENDS_IN_FORMER_LABEL = lazy_regex(rf"{FORMER_LABEL}\W*$", re.I)
+FORMER_AMOUNT = lazy_regex(rf"{FORMER_LABEL}(\D{{0,8}}\d[\d.,]*\s?[^\w\s]?)", re.I)
 """Its one group is the amount after the label."""
 
 _SURE = {"was", "old", "former", "previous", "prev", "rrp", "msrp", "uvp", "compare"}
@@ -35,7 +37,7 @@ _USUAL = {"before", "original"}
 # These are too common to mean it alone: they need a word for a price beside them.
 _COMMON = {"regular", "list", "full", "retail", "normal", "standard"}
 _MONEY = {"price", "cost", "amount", "fee", "rent", "preis", "prix", "precio", "prezzo"}
-_STRIKING_RULE = re.compile(r"(?<![^{}])([^{}@]{1,500})\{[^{}]{0,1000}line-through")
+_STRIKING_RULE = lazy_regex(r"(?<![^{}])([^{}@]{1,500})\{[^{}]{0,1000}line-through")
 _DENYING = {"no", "not", "non", "without", "has", "with"}
 
 
