@@ -17,9 +17,10 @@ WOODS = ["Oak", "Ash", "Elm", "Yew", "Birch", "Teak", "Pine"]
 THINGS = ["stool", "bench", "tray - large", "ladder", "crate"]
 
 
-def learn(url, examples, kind=None):
+@pytest.fixture(scope="module")
+def learn():
     with FetchSession(AddressGuard("127.0.0.1")) as session:
-        return learner.learn([url], examples, session, kind=kind)
+        yield lambda url, examples, kind=None: learner.learn([url], examples, session, kind=kind)
 
 
 class Thing:
@@ -301,7 +302,7 @@ CASES = {
 
 
 @pytest.mark.parametrize(("name", "typed", "right", "markup", "uses"), CASES.values(), ids=CASES)
-def test_a_field_is_right_on_every_page(site, name, typed, right, markup, uses):
+def test_a_field_is_right_on_every_page(site, learn, name, typed, right, markup, uses):
     things = [Thing(n) for n in range(COUNT)]
     site["/"] = each('<a href="/p/{}">thing</a>', range(COUNT))
     for t in things:
@@ -318,7 +319,7 @@ def test_a_field_is_right_on_every_page(site, name, typed, right, markup, uses):
     assert uses is None or uses in dumps(rules)
 
 
-def test_like_bars_above_and_below_are_no_listing(site):
+def test_like_bars_above_and_below_are_no_listing(site, learn):
     bar = '<div class="{}"><table><tr><th>{}<td><a href="/">Up</a><th>{}</table></div>'
     top, bottom = bar.format("top", "Oak stool", "Seats"), bar.format("end", "Back", "On")
     site["/"] = f'{top}<p class="about">Three legs</p>{bottom}'
@@ -326,7 +327,7 @@ def test_like_bars_above_and_below_are_no_listing(site):
     assert learn(f"{site.url}/", examples)[1].kind == "detail"
 
 
-def test_another_example_is_no_label_and_rare_siblings_are_found(site):
+def test_another_example_is_no_label_and_rare_siblings_are_found(site, learn):
     pages = [f"/guide{n}" for n in range(80)] + [f"/part{n}" for n in range(5)]
     site["/"] = each('<a href="{}">page</a>', pages)
     for n, path in enumerate(pages):
@@ -344,7 +345,7 @@ def test_another_example_is_no_label_and_rare_siblings_are_found(site):
     }
 
 
-def test_pages_on_which_the_likeliest_selectors_fail_are_tried_too(site):
+def test_pages_on_which_the_likeliest_selectors_fail_are_tried_too(site, learn):
     site["/"] = each('<a href="/p/{}">thing</a>', range(COUNT))
     for t in map(Thing, range(COUNT)):
         t.maker += f" {WOODS[t.n % 7]}"
@@ -360,14 +361,14 @@ def test_pages_on_which_the_likeliest_selectors_fail_are_tried_too(site):
     assert got == {"name": t.name, "maker": f"{t.maker} Yew", "stock": t.stock}, rules
 
 
-def test_a_cell_of_its_own_beats_a_number_in_a_name(site):
+def test_a_cell_of_its_own_beats_a_number_in_a_name(site, learn):
     row = '<tr><td><a href="/{0}">Crate {0}</a><td>{1}'
     site["/"] = "<table>" + "".join(row.format(n, n % 7) for n in range(20))
     _, draft = learn(f"{site.url}/", {"item": ["Crate 5"], "left": ["5"]})
     assert draft.choices["left"].values == [5, *(n % 7 for n in range(20) if n != 5)]
 
 
-def test_two_places_that_cannot_be_told_apart_are_reported(site):
+def test_two_places_that_cannot_be_told_apart_are_reported(site, learn):
     site["/"] = each('<a href="/p/{}">thing</a>', range(9))
     for n in range(9):
         site[f"/p/{n}"] = f'<p class="a">{40 + n}</p><p class="b">{40 + 2 * n}</p>'
@@ -379,7 +380,7 @@ def test_two_places_that_cannot_be_told_apart_are_reported(site):
 @pytest.mark.parametrize(
     ("value", "nearest"), [("Oak stol", "Oak stool"), ("192.00", "Price: $129.00")]
 )
-def test_a_missing_example_names_the_nearest_text(site, value, nearest):
+def test_a_missing_example_names_the_nearest_text(site, learn, value, nearest):
     site["/"] = "<h1>Oak stool</h1><p>Price: $129.00</p><p>Sturdy, and made to last.</p>"
     with pytest.raises(ScrapaiError) as error:
         learn(f"{site.url}/", {"x": [value]})
@@ -387,7 +388,7 @@ def test_a_missing_example_names_the_nearest_text(site, value, nearest):
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_any_value_in_any_markup_is_given_back(site, seed):
+def test_any_value_in_any_markup_is_given_back(site, learn, seed):
     rng = random.Random(seed)
     value = "w" + "".join(rng.choices("ab é(.*[\\$^'\"|:,-7", k=rng.randrange(1, 12))).strip() + "z"
     value = " ".join(value.split())
