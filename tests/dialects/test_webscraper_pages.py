@@ -271,4 +271,4 @@ def test_selectors_that_multiply_are_refused_quickly(kind, css):
     ]
     started = time.process_time()
     assert "selectors" in refusal(sitemap(*selectors, selector("Text", "v", "p", *levels[-1])))
-    assert time.process_time() - started < 10
+    assert time.process_time() - started < 1

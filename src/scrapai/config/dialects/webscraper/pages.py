@@ -20,7 +20,9 @@ MAX_PLACES = 50_000
 
 
 @dataclass(frozen=True)
-class _PageKind:
+class _Scope:
+    """Where a selector runs: on which page, and inside which elements."""
+
     steps: Steps
     inside: tuple[Node, ...] = ()
     """The elements around it, outermost first."""
@@ -37,6 +39,7 @@ class Pages:
         self._names: dict[Node | None, str] = {}
         self._waiting: list[Node | None] = []
         self._places = 0
+        self._sizes: dict[Node, int] = {}
         self.used: set[Node] = set()
 
     def callback_of(self, node: Node | None) -> str:
@@ -50,15 +53,18 @@ class Pages:
     def callbacks(self) -> Data:
         made = {}
         for node in self._waiting:
-            place = _PageKind(Steps(self._result))
-            readings = self._readings(self._outline.members(node), place)
+            place = _Scope(Steps(self._result))
+            members = self._outline.members(node)
+            # Counted first, since nested elements can multiply beyond what could be written out.
+            self._spend(sum(map(self._size, members)))
+            readings = self._readings(members, place)
             body = readings[0] if len(readings) == 1 else {"branches": readings}
             made[self._names[node]] = body | place.steps.finish(self._always_rendered)
             where = f"the selectors under {node.path if node else '_root'}"
             self._result.origins[f"callbacks -> {self._names[node]}"] = where
         return made
 
-    def _readings(self, members: list[Node], place: _PageKind) -> list[Data]:
+    def _readings(self, members: list[Node], place: _Scope) -> list[Data]:
         """One for each selector that gives rows; if there is none, one of the single values."""
         shared: dict[Node, Data] = {}
         branches: list[Data] = []
@@ -86,7 +92,7 @@ class Pages:
         inner = [*_each(own, branches), *pagers.values()]
         return [{"extract": carried, "branches": inner}] if carried else inner
 
-    def _read(self, node: Node, place: _PageKind) -> tuple[Data, list[Data]]:
+    def _read(self, node: Node, place: _Scope) -> tuple[Data, list[Data]]:
         """The single values that a selector gives, or else its branches."""
         given, css = node.given, place.css(node.given.selector)
         if given.is_element:
@@ -105,7 +111,7 @@ class Pages:
             return self._claim(columns.shared_columns(node, css, self._result)), []
         return {}, [{"iterate": iterate, "extract": columns.own_columns(node, self._result)}]
 
-    def _element(self, node: Node, place: _PageKind) -> tuple[Data, list[Data]]:
+    def _element(self, node: Node, place: _Scope) -> tuple[Data, list[Data]]:
         if node in place.inside:
             raise ConfigError([f"{node.path} -> parentSelectors: an element cannot be in itself"])
         if len(place.inside) == MAX_NESTING:
@@ -120,7 +126,7 @@ class Pages:
             for one in readings
         ]
 
-    def _pager(self, node: Node, place: _PageKind) -> dict[Node, Data]:
+    def _pager(self, node: Node, place: _Scope) -> dict[Node, Data]:
         given = node.given
         if given.is_pressed:
             each = given.pagination_type == "clickOnce"
@@ -143,8 +149,7 @@ class Pages:
     def _follow(self, node: Node) -> Data:
         return {"url": columns.link_url(node, self._result), "callback": self.callback_of(node)}
 
-    def _visit(self, node: Node, place: _PageKind) -> None:
-        self._spend(1 + len(node.given.columns) + len(node.given.selector) // 100)
+    def _visit(self, node: Node, place: _Scope) -> None:
         self.used.add(node)
         given = node.given
         if given.delay:
@@ -153,6 +158,16 @@ class Pages:
             self._result.note(f"{node.path} -> selector", "empty, so it matches nothing")
         if given.download_image:
             self._result.note(f"{node.path} -> downloadImage", "left out: only the URL is stored")
+
+    def _size(self, node: Node, depth: int = 0) -> int:
+        """How many places a selector takes, together with those inside it."""
+        if node not in self._sizes:
+            # Stored at once, which ends a circle. `_element` refuses circles and deep nesting.
+            self._sizes[node] = 1 + len(node.given.columns) + len(node.given.selector) // 100
+            if node.given.is_element and depth < MAX_NESTING:
+                inner = sum(self._size(one, depth + 1) for one in self._outline.members(node))
+                self._sizes[node] += inner
+        return self._sizes[node]
 
     def _claim(self, fields: Data) -> Data:
         self._spend(len(fields))
