@@ -5,8 +5,10 @@ import random
 import pytest
 
 from scrapai.addresses import AddressGuard
-from scrapai.config.base import SkippableError
+from scrapai.config.address_checks import check_addresses
+from scrapai.config.base import STORED, SkippableError, validate
 from scrapai.config.loading import load_data
+from scrapai.config.spider import SpiderConfig
 from scrapai.config.start_urls import expand
 from scrapai.errors import ConfigError
 
@@ -44,6 +46,7 @@ def title(**field):
         ({"start_urls": [{"ulr": "https://example.com/"}]}, "start_urls -> 0 -> ulr", "'url'?"),
         ({"allowed_domains": ["example.com/books"]}, "allowed_domains -> 0", "not a domain"),
         ({"settings": {"CONCURRENT_REQUESTS": 99}}, "settings -> CONCURRENT_REQUESTS", "1 and 32"),
+        ({"settings": {"PROXY": "socks4://example.com:1080"}}, "settings -> PROXY", "socks5://"),
         ({"settings": {"DOWNLOAD_DELY": 1}}, "settings -> DOWNLOAD_DELY", "'DOWNLOAD_DELAY'?"),
         ({"settings": {"EXTENSIONS": {"os.system": 1}}}, "settings -> EXTENSIONS", "unknown"),
         ({"settings": {"EXTRACTOR_ORDER": ["newspapr"]}}, "settings -> EXTRACTOR", "'newspaper'?"),
@@ -168,3 +171,25 @@ def test_an_error_says_whether_skipping_validation_would_help(keys, helps):
     with pytest.raises(ConfigError) as raised:
         load(**keys)
     assert isinstance(raised.value, SkippableError) == helps
+
+
+def test_a_stored_proxy_of_an_unknown_kind_opens_but_does_not_run():
+    stored = {**GOOD, "settings": {"PROXY": "socks4://example.com:1080"}}
+    config = validate(SpiderConfig, stored, STORED)
+    with pytest.raises(ConfigError, match="settings -> PROXY: not a proxy URL"):
+        check_addresses(config, AddressGuard())
+
+
+def test_import_names_the_secrets_that_browser_steps_type(cli):
+    def typing(name):
+        return {"steps": [{"fill": "#code", "value": f"${{SCRAPAI_SECRET_{name}}}"}]}
+
+    config = {
+        **GOOD,
+        "browser": typing("A"),
+        "rules": [{"callback": "parse_book", "browser": typing("B")}],
+        "callbacks": {"parse_book": {"extract": {"title": "h1"}, "browser": typing("C")}},
+        "login": {"url": "https://example.com/login", "success": ".me", **typing("D")},
+    }
+    shown = cli("spiders", "import", "-", stdin=json.dumps(config)).out
+    assert f"Secrets sent: {', '.join(f'SCRAPAI_SECRET_{name}' for name in 'ABCD')}\n" in shown

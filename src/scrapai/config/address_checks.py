@@ -1,4 +1,4 @@
-"""Holding the hosts that a config names to the address guard."""
+"""Checks the hosts that a config names against the address guard."""
 
 from scrapai.addresses import AddressGuard, AddressRefusedError
 from scrapai.config.proxies import listed, proxy_place
@@ -24,12 +24,15 @@ def check_addresses(config: SpiderConfig, guard: AddressGuard) -> None:
         if host_of(url) not in started:
             places[host_of(url), port_of(url)] = "source_url"
 
+    problems = []
     # A proxy that is itself a secret is checked when a crawl begins.
     for proxy in listed(config.settings.PROXY):
         if not names_in(proxy.rpartition("@")[2]):
-            places[proxy_place(REFERENCE.sub("1", proxy))] = "settings -> PROXY"
+            try:
+                places[proxy_place(REFERENCE.sub("1", proxy))] = "settings -> PROXY"
+            except ValueError as error:
+                problems.append(f"settings -> PROXY: {error}")
 
-    problems = []
     for (host, port), path in places.items():
         try:
             guard.check(host, port)

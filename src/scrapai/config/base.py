@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from typing import Any, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import (
     AfterValidator,
@@ -19,6 +19,8 @@ from pydantic_core import PydanticSerializationError
 from scrapai.errors import ConfigError
 
 M = TypeVar("M", bound=BaseModel)
+MOST_PROBLEMS = 20
+"""How many of a config's problems one error lists."""
 
 
 @dataclass
@@ -68,6 +70,7 @@ def between(low: float, high: float) -> AfterValidator:
 
 # Users write one pattern or domain without the brackets.
 OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Texts = Annotated[list[str], OneOrMany]
 
 
 class Model(BaseModel):

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
 from scrapai.config.base import Model, between
-from scrapai.config.checks import checked_by, refusal
+from scrapai.config.checks import NEEDS_ELEMENTS, checked_by, refusal
 from scrapai.config.credentials import PASSWORD, Text, literal
 from scrapai.markup.selectors import compile_css
 from scrapai.secrets import names_in
@@ -15,7 +15,7 @@ from scrapai.secrets import names_in
 
 def _elements(selector: str) -> None:
     if compile_css(selector).gives_text:
-        raise ValueError("must select elements here, not text or an attribute")
+        raise ValueError(NEEDS_ELEMENTS)
 
 
 Elements = Annotated[str, checked_by(_elements)]

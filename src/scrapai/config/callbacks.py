@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, ValidationError, WrapValidator, model_vali
 
 from scrapai.config.base import Model
 from scrapai.config.browser import BrowserChoice
-from scrapai.config.checks import checked_by, one_level_down, refusal
+from scrapai.config.checks import NEEDS_ELEMENTS, checked_by, one_level_down, refusal
 from scrapai.config.fields import (
     RESERVED,
     CssOrXPath,
@@ -100,7 +100,7 @@ class Iterate(Model):
         if len(given) > 1:
             raise refusal(f"contradicts '{given[0]}': give only one of them", given[1])
         if (selector := self.compiled()) and selector.gives_text:
-            raise refusal("must select elements here, not text or an attribute", given[0])
+            raise refusal(NEEDS_ELEMENTS, given[0])
         for name in self.url_context.keys() & RESERVED:
             raise refusal("every item has this name already", "url_context", name)
         return self

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, ValidationError
 from pydantic_core import InitErrorDetails
 
 MAX_NESTING = 16
+NEEDS_ELEMENTS = "must select elements here, not text or an attribute"
 
 _depth = ContextVar("depth", default=0)
 

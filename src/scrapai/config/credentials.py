@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from scrapai.config.base import MOST_PROBLEMS
 from scrapai.config.checks import refusal
 from scrapai.errors import ConfigError
 from scrapai.regexes import lazy_regex
@@ -29,7 +30,6 @@ _NOT_A_KEY = lazy_regex(
     re.IGNORECASE,
 )
 _SENT_SETTINGS = ("DEFAULT_REQUEST_HEADERS", "COOKIES")
-_MOST_PROBLEMS = 20
 # How shells, template languages and CI files spell a variable.
 _ENV = r"(?:(?:env|secrets)[:.])?"
 _SPELLING = lazy_regex(
@@ -138,7 +138,7 @@ def refuse_api_keys(config: dict[str, Any]) -> None:
         for name, value in labelled(part)
         if is_credential(name, value)
     )
-    if found := [*islice(problems, _MOST_PROBLEMS)]:
+    if found := [*islice(problems, MOST_PROBLEMS)]:
         raise ConfigError(found)
 
 

@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from scrapai.config.base import Model, OneOrMany, suggest
-from scrapai.config.checks import checked_by, one_level_down, refusal
+from scrapai.config.checks import NEEDS_ELEMENTS, checked_by, one_level_down, refusal
 from scrapai.config.processors import Chain, parser_step
 from scrapai.config.references import evaluation_order, unknown_references
 from scrapai.config.spellings import ATTRIBUTE, fold_synonyms, only_one, read_selector
@@ -256,7 +256,7 @@ def _check_keys(field: Field) -> None:
         and selector.gives_text
         and (needs_element or re.match("@|table_", field.get or ""))
     ):
-        raise refusal("must select elements here, not text or an attribute", place)
+        raise refusal(NEEDS_ELEMENTS, place)
     for index, choice in enumerate(field.first_of):
         for key in ("hidden", "required", "download"):
             if getattr(choice, key):

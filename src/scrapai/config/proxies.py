@@ -3,12 +3,13 @@
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, ValidationInfo
 
+from scrapai.config.base import STORED
 from scrapai.config.credentials import literal, with_references
 from scrapai.secrets import REFERENCE, names_in
 
-PROXY_PORTS = {"http": 80, "https": 443, "socks5": 1080, "socks5h": 1080}
+_PORTS = {"http": 80, "https": 443, "socks5": 1080, "socks5h": 1080}
 _MOST_PROXIES = 1000
 
 
@@ -20,10 +21,10 @@ def proxy_place(url: str) -> tuple[str, int]:
     """A proxy's host and port. The error does not repeat the URL, which may hold a password."""
     try:
         parts = urlsplit(url)
-        if parts.hostname and parts.path in ("", "/"):
-            return parts.hostname, parts.port or PROXY_PORTS[parts.scheme]
+        if parts.scheme in _PORTS and parts.hostname and parts.path in ("", "/"):
+            return parts.hostname, parts.port or _PORTS[parts.scheme]
         raise ValueError
-    except (ValueError, KeyError):
+    except ValueError:
         raise ValueError(
             "not a proxy URL; write http://, https:// or socks5://, then [USER:PASSWORD@]HOST:PORT"
         ) from None
@@ -41,7 +42,10 @@ def _check_proxy(text: str) -> str:
     return text
 
 
-def _check_proxies(written: Any) -> str | list[str]:
+def _check_proxies(written: Any, info: ValidationInfo) -> Any:
+    if info.context is STORED:
+        # A stored spider must open whatever its proxy. A crawl checks that as it begins.
+        return written
     # Checked before the type is, so that an error names one form, not both.
     texts = listed(written)
     if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):

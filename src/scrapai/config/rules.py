@@ -7,7 +7,7 @@ from pydantic import Field
 from scrapai.config.base import Model, OneOrMany
 from scrapai.config.browser import BrowserChoice
 from scrapai.config.checks import checked_by
-from scrapai.markup.selectors import compile_css, compile_xpath
+from scrapai.config.fields import Css, XPath
 from scrapai.patterns import compile_pattern
 
 Patterns = Annotated[list[Annotated[str, checked_by(compile_pattern)]], OneOrMany]
@@ -19,8 +19,8 @@ HtmlNames = Annotated[
 class Rule(Model):
     allow: Patterns = Field([], description="Regexes; a URL must contain a match of one.")
     deny: Patterns = Field([], description="Regexes; a URL must contain a match of none.")
-    restrict_xpaths: Annotated[list[Annotated[str, checked_by(compile_xpath)]], OneOrMany] = []
-    restrict_css: Annotated[list[Annotated[str, checked_by(compile_css)]], OneOrMany] = []
+    restrict_xpaths: Annotated[list[XPath], OneOrMany] = []
+    restrict_css: Annotated[list[Css], OneOrMany] = []
     tags: HtmlNames = Field(["a", "area"], description="The elements that count as links.")
     attrs: HtmlNames = Field(["href"], description="Their attributes that hold the URL.")
     callback: str | None = None

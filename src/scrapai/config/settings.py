@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
-from scrapai.config.base import Leniency, Model, OneOrMany, between, suggest
+from scrapai.config.base import Leniency, Model, OneOrMany, Texts, between, suggest
 from scrapai.config.credentials import Cookies, Headers, HeaderText, without_secrets
 from scrapai.config.proxies import Proxy
 from scrapai.markup.parsing import is_encoding
@@ -82,7 +82,7 @@ class Settings(Model):
     DEPTH_LIMIT: Annotated[int, between(0, 10_000)] = 0
     CLOSESPIDER_PAGECOUNT: int = Field(0, ge=0, le=10**12)
     VISIT_ONCE: bool = False
-    IGNORE_PARAMS: Annotated[list[str], OneOrMany] = []
+    IGNORE_PARAMS: Texts = []
     TRAP_BUDGET: Annotated[int, between(0, 10**9)] = 1000
     STORE_PAGES: bool = True
     ENCODING: Annotated[str, AfterValidator(_check_encoding)] | None = None
@@ -108,5 +108,5 @@ class Settings(Model):
         return self.USER_AGENT or next((v for k, v in headers if k.lower() == "user-agent"), None)
 
     def shaping(self) -> dict[str, Any]:
-        """Those that decide which pages a run reads and what it stores, not how it fetches."""
+        """The settings that decide what a run reads and stores, as against how it fetches."""
         return {name: value for name, value in self.dump().items() if name in _SHAPING}

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
-from scrapai.config.base import Model, OneOrMany, suggest
-from scrapai.config.browser import BrowserChoice
+from scrapai.config.base import MOST_PROBLEMS, Model, OneOrMany, suggest
+from scrapai.config.browser import Browser, BrowserChoice, typed_by
 from scrapai.config.callbacks import Callback, built_in_callbacks
 from scrapai.config.credentials import labelled
 from scrapai.config.deliver import Delivery, TargetName
@@ -35,7 +36,6 @@ NAME_PATTERN = "^[a-zA-Z0-9_-]+$"
 # Scrapy's own methods. Nothing here would clash with them, but a config that names one expects
 # Scrapy's behaviour.
 _RESERVED = ("closed", "from_crawler", "parse", "parse_start_url", "start", "start_requests")
-_MOST_PROBLEMS = 20
 Where = tuple[str | int, ...]
 
 
@@ -120,8 +120,7 @@ class SpiderConfig(Model):
     @property
     def renders(self) -> bool:
         """Whether any of its pages may be read in a browser."""
-        parts: list[Rule | Callback] = [*self.rules, *self.callbacks.values()]
-        return bool(self.browser) or any(part.browser for part in parts)
+        return any(self._browsers())
 
     def secret_uses(self) -> Iterator[tuple[str, str]]:
         """The texts that refer to secrets, each after the name that it is sent under."""
@@ -133,6 +132,8 @@ class SpiderConfig(Model):
         if self.login:
             parts.append(self.login.fields)
             urls += [self.login.url, self.login.check_url or ""]
+        scripted = [p for p in (self.login, *self._browsers()) if isinstance(p, Login | Browser)]
+        parts += ({label: text} for part in scripted for label, text in typed_by(part.steps))
         parts += ([query_of(url), {"url": url.partition("?")[0]}] for url in urls if "$" in url)
         return ((label, text) for label, text in labelled(parts) if names_in(text))
 
@@ -142,6 +143,10 @@ class SpiderConfig(Model):
         shaping |= {"login", "browser"}
         dumped = self.model_dump_json(include=shaping, exclude_defaults=True)
         return digest(dumped, self.settings.shaping())
+
+    def _browsers(self) -> list[bool | Browser | None]:
+        parts: list[Rule | Callback] = [*self.rules, *self.callbacks.values()]
+        return [self.browser, *(part.browser for part in parts)]
 
     def _references(self) -> Iterator[tuple[Where, str]]:
         for index, start in enumerate(self.start_urls):
@@ -193,10 +198,10 @@ class SpiderConfig(Model):
             yield ("start_urls",), f"more than {MAX_START_URLS:,} URLs, the limit"
 
     @model_validator(mode="after")
-    def _hangs_together(self) -> Self:
+    def _check_consistency(self) -> Self:
         problems: list[Any] = [
             {"type": "value_error", "loc": where, "input": None, "ctx": {"error": text}}
-            for _, (where, text) in zip(range(_MOST_PROBLEMS), self._problems(), strict=False)
+            for where, text in islice(self._problems(), MOST_PROBLEMS)
         ]
         if problems:
             raise ValidationError.from_exception_data(type(self).__name__, problems)

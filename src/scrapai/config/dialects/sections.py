@@ -38,7 +38,7 @@ class _Fetching(Model):
     INFINITE_SCROLL: bool = False
 
 
-class _Posing(Model):
+class _Impersonation(Model):
     CURL_CFFI_ENABLED: bool
 
 
@@ -167,7 +167,7 @@ def _rendering(settings: Data, wanted: bool, result: Translation) -> None:
 
 def _impersonation(settings: Data, result: Translation) -> None:
     switch = {"CURL_CFFI_ENABLED": settings.pop("CURL_CFFI_ENABLED", False)}
-    if not result.read(_Posing, switch, "settings").CURL_CFFI_ENABLED:
+    if not result.read(_Impersonation, switch, "settings").CURL_CFFI_ENABLED:
         return
     settings.setdefault("IMPERSONATE", True)
     for theirs, ours in (("IMPERSONATE", "IMPERSONATE"), ("TIMEOUT", "DOWNLOAD_TIMEOUT")):

@@ -5,22 +5,18 @@ import unicodedata
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from zlib import crc32
 
-from pydantic import BaseModel
-
-from scrapai.config.base import Leniency, validate
+from scrapai.config.base import MOST_PROBLEMS, Leniency, M, validate
 from scrapai.config.start_urls import first_url
 from scrapai.errors import ConfigError
 from scrapai.urls import host_of
 
 Data = dict[str, Any]
-M = TypeVar("M", bound=BaseModel)
 
 # Keys of ours that may stand in another tool's file, for what that tool has no words for.
 OUR_KEYS = ("allowed_domains", "browser", "description", "locale", "login", "schedule", "settings")
-_MOST_PROBLEMS = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +49,7 @@ class Translation:
 
     def check(self) -> None:
         if self.problems:
-            raise ConfigError(list(dict.fromkeys(self.problems))[:_MOST_PROBLEMS])
+            raise ConfigError(list(dict.fromkeys(self.problems))[:MOST_PROBLEMS])
 
     def read(self, model: type[M], data: Any, path: str = "") -> M:
         """Validate a part of the user's file, as a model of its own format."""

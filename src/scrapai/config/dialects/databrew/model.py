@@ -1,10 +1,8 @@
 """The keys of a Databrew config. Fields are left to the native model, which takes their keys."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from scrapai.config.base import Model, OneOrMany
-
-Texts = Annotated[list[str], OneOrMany]
+from scrapai.config.base import Model, Texts
 
 
 class Items(Model):

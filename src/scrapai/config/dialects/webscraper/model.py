@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from scrapai.config.base import Model, OneOrMany
+from scrapai.config.base import Model, Texts
+from scrapai.config.browser import Elements
 from scrapai.config.checks import checked_by
 from scrapai.config.dialects.translation import is_blank
 from scrapai.config.dialects.webscraper.patterns import from_javascript
 from scrapai.markup.css import alternatives
-from scrapai.markup.selectors import compile_css
 from scrapai.patterns import compile_pattern
 
 ROOT = "_root"
@@ -28,14 +28,7 @@ def scoped(css: str) -> str:
     )
 
 
-def _check_css(css: str) -> None:
-    if compile_css(css).gives_text:
-        raise ValueError("must select elements, not text or an attribute")
-
-
-Css = Annotated[str, checked_by(_check_css)]
 Pattern = Annotated[str, AfterValidator(from_javascript), checked_by(compile_pattern)]
-Texts = Annotated[list[str], OneOrMany]
 LinkType = Literal[
     "linkFromHref",
     "linkFromInnerText",
@@ -45,7 +38,7 @@ LinkType = Literal[
 ]
 
 
-class _Theirs(Model):
+class _CamelCaseModel(Model):
     model_config = ConfigDict(alias_generator=to_camel)
 
     @model_validator(mode="before")
@@ -62,13 +55,13 @@ class _Theirs(Model):
         }
 
 
-class Column(_Theirs):
+class Column(_CamelCaseModel):
     header: str = ""
     name: str | None = None
     extract: bool = True
 
 
-class Selector(_Theirs):
+class Selector(_CamelCaseModel):
     id: str
     type: Literal[
         "SelectorText",
@@ -86,7 +79,7 @@ class Selector(_Theirs):
         "SelectorSitemapXmlLink",
     ]
     parent_selectors: Texts = []
-    selector: Css = NOTHING
+    selector: Elements = NOTHING
     multiple: bool = False
     multiple_type: Literal["singleColumn", "singleColumnWithSeparator", "multipleColumns"] = (
         "singleColumn"
@@ -98,12 +91,12 @@ class Selector(_Theirs):
     download_image: bool = False
     link_type: LinkType = "linkFromHref"
     pagination_type: Literal[LinkType, "auto", "clickMore", "clickOnce"] = "auto"
-    table_header_row_selector: Css = "thead tr"
-    table_data_row_selector: Css = "tbody tr"
+    table_header_row_selector: Elements = "thead tr"
+    table_data_row_selector: Elements = "tbody tr"
     columns: list[Column] = []
     scroll: bool = False
     element_limit: int = Field(0, ge=0)
-    click_element_selector: Css | None = None
+    click_element_selector: Elements | None = None
     click_type: Literal["clickOnce", "clickMore"] = "clickOnce"
     discard_initial_elements: (
         bool | Literal["do-not-discard", "discard", "discard-when-click-element-exists"]
@@ -138,7 +131,7 @@ class Selector(_Theirs):
         return all(map(_BUTTON.search, bare))
 
 
-class Sitemap(_Theirs):
+class Sitemap(_CamelCaseModel):
     title: str | None = Field(None, alias="_id")
     revision: Any = Field(None, alias="_rev")
     start_url: Texts = []
