@@ -39,10 +39,6 @@ def command(
     """
     from scrapai.inference.analyze.last_page import save_last_page
 
-    if selector is not None and text is not None:
-        raise click.UsageError("Give --test or --find-text, not both.")
-    if text is not None and not text.strip():
-        raise click.BadParameter("is empty", param_hint="--find-text")
     jobs = client()
     page = read_page(jobs, source, options)
     report = dict(jobs.analyze(page, selector=selector, text=text, limit=limit))
@@ -51,7 +47,7 @@ def command(
             save_last_page(page)
         except OSError as error:
             remark(f"⚠️  Could not keep the page for next time: {error}")
-    show = _show_matches if selector else _show_fields if text else _show_overview
+    show = _show_matches if selector is not None else _show_fields if text else _show_overview
     (print_json if as_json else show)(report)
     return NEEDS_ATTENTION if report.get("matches") == [] else 0
 

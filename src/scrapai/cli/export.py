@@ -1,4 +1,4 @@
-"""`scrapai export`"""
+"""`scrapai export`: write items to a file."""
 
 import signal
 import sys

@@ -5,16 +5,9 @@ from typing import Any
 
 import click
 
-from scrapai.cli.options import NEEDS_ATTENTION, client, common_options, verbosity
+from scrapai.cli.options import NEEDS_ATTENTION, client, common_options, service_option, verbosity
 from scrapai.cli.output import print_json, remark
 from scrapai.cli.page_source import page_options, read_page
-
-service_option = click.option(
-    "--from",
-    "service",
-    type=click.Choice(["scrapingbee", "scrapingfish"], case_sensitive=False),
-    help="The service that the extract_rules were written for, where they do not show it.",
-)
 
 
 @click.command("extract")

@@ -21,10 +21,12 @@ _FLAGS = {
     "output": "--output",
     "project": "--project",
     "retry_failed": "--retry-failed",
+    "selector": "--test",
     "service": "--from",
     "since": "--since",
     "skip_validation": "--skip-validation",
     "spider": "--spider",
+    "text": "--find-text",
     "urls": "--url",
 }
 _OPTION = re.compile(rf"`({'|'.join(_FLAGS)})=(?:True|([^`]*))`")

@@ -10,12 +10,8 @@ from scrapai.cli.output import print_json, remark, start_logging, table, warn
 from scrapai.cli.page_source import fetch_options
 from scrapai.terminal import shorten
 
-MAX_EXAMPLES = 100
-
 
 def _by_name(ctx: click.Context, parameter: click.Parameter, given: tuple[str, ...]) -> Any:
-    if len(given) > MAX_EXAMPLES:
-        raise click.BadParameter(f"give at most {MAX_EXAMPLES}")
     examples: dict[str, list[str]] = {}
     for pair in given:
         name, _, value = map(str.strip, pair.partition("="))

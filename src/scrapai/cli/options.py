@@ -50,6 +50,12 @@ project_option = click.option("--project", metavar="NAME", help="The spider's pr
 broker_option = click.option(
     "--broker", metavar="URL", help="Redis, as redis://host:6379/0 [env: SCRAPAI_BROKER_URL]."
 )
+service_option = click.option(
+    "--from",
+    "service",
+    type=click.Choice(["scrapingbee", "scrapingfish"], case_sensitive=False),
+    help="The service that the extract_rules were written for, where they do not show it.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import click
@@ -19,6 +19,11 @@ def out(text: str = "") -> None:
 def remark(text: str) -> None:
     if verbosity() >= 0:
         warn(text)
+
+
+def remark_printer() -> Callable[[str], None]:
+    """`remark` for other threads, which cannot read the command's options."""
+    return warn if verbosity() >= 0 else lambda text: None
 
 
 def warn(text: str) -> None:

@@ -8,8 +8,7 @@ import click
 
 from scrapai import processes
 from scrapai.cli.options import broker_option, client, common_options
-from scrapai.cli.output import out
-from scrapai.cli.worker import jobs_option, start_log
+from scrapai.cli.output import out, remark_printer, start_logging
 
 if TYPE_CHECKING:
     from scrapai.client import Client
@@ -27,11 +26,16 @@ if TYPE_CHECKING:
     metavar="NAME",
     help="A host name by which browsers reach the server, as through a proxy.",
 )
-@jobs_option
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 256),
+    metavar="N",
+    help="Run N crawls at once.  [default: 100, 4 in a browser]",
+)
 @broker_option
 @common_options
 def command(
-    host: str, port: int | None, names: tuple[str, ...], jobs: int, broker: str | None
+    host: str, port: int | None, names: tuple[str, ...], jobs: int | None, broker: str | None
 ) -> None:
     """Run the schedules, and serve the web page and the HTTP API, until stopped.
 
@@ -46,15 +50,16 @@ def serve(
     host: str = "127.0.0.1",
     port: int | None = None,
     names: Sequence[str] = (),
-    jobs: int = 4,
+    jobs: int | None = None,
     broker: str | None = None,
     on_ready: Callable[[str], object] = lambda url: None,
 ) -> None:
     from scrapai.web.access import is_loopback
     from scrapai.web.server import WebServer
 
-    remark = start_log()
-    # A database that cannot be opened is to give an error, and no URL.
+    start_logging()
+    remark = remark_printer()
+    # A database that cannot be opened should give an error before any URL is printed.
     api.spiders()
     server = WebServer(api, host, port, names=names, broker=broker)
     with processes.stopping_on_signal() as should_stop, server:

@@ -1,4 +1,4 @@
-"""`scrapai show`"""
+"""`scrapai show`: read a spider's items."""
 
 import json
 from collections.abc import Iterable, Iterator

@@ -10,8 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scrapai.cli.extract import service_option
-from scrapai.cli.options import F, client, common_options, json_option, project_option
+from scrapai.cli.options import (
+    F,
+    client,
+    common_options,
+    json_option,
+    project_option,
+    service_option,
+)
 from scrapai.cli.output import out, print_json, remark, table, warn
 from scrapai.errors import ConfigError, ScrapaiError
 from scrapai.wording import local_time, plural

@@ -6,6 +6,7 @@ from scrapai.client.crawls import CrawlJobs
 from scrapai.client.database import DatabaseJobs
 from scrapai.client.inference import InferenceJobs
 from scrapai.client.monitoring import MonitoringJobs
+from scrapai.client.repair import RepairJobs
 from scrapai.client.scheduling import SchedulingJobs
 
 
@@ -14,6 +15,7 @@ class Client(
     CrawlJobs,
     MonitoringJobs,
     InferenceJobs,
+    RepairJobs,
     DatabaseJobs,
     BrowsingJobs,
     BuildingJobs,

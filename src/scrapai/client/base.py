@@ -12,6 +12,7 @@ from scrapai.errors import NotFoundError, UsageError
 
 if TYPE_CHECKING:
     from scrapai.addresses import AddressGuard
+    from scrapai.config.spider import SpiderConfig
     from scrapai.store.database import Database
     from scrapai.store.spiders import Spider
 
@@ -85,14 +86,26 @@ class BaseClient:
             "There are no spiders" + (f" in project '{project}'." if project else ".")
         )
 
+    def _one_or_project(self, spider: str | None, project: str | None) -> list[Spider]:
+        if spider is None and project is None:
+            raise UsageError("Name a spider, or a whole project with `project=`.")
+        return self._select_some(spider, project)
+
+    def _config(self, spider: str, project: str | None) -> SpiderConfig:
+        from scrapai.store.spiders import load_config
+
+        return load_config(self._db, self._find(spider, project).id)
+
 
 def check_range(name: str, value: float | None, least: float, most: float) -> None:
     if value is not None and not least <= value <= most:
         raise UsageError(f"`{name}=` must be from {least:,} to {most:,}, not {value}.")
 
 
-def moment(name: str, value: datetime | str) -> datetime:
+def parse_time(name: str, value: datetime | str | None) -> datetime | None:
     """A time in UTC, from a time, an ISO date or an age such as `7d`."""
+    if value is None:
+        return None
     from scrapai.config.settings import parse_since
 
     try:

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from scrapai.client.base import BaseClient, check_range, moment
+from scrapai.client.base import BaseClient, check_range, parse_time
 from scrapai.errors import NotFoundError, UsageError
 from scrapai.formats import FORMATS
 
@@ -68,7 +68,7 @@ class BrowsingJobs(BaseClient):
         from scrapai.monitoring.browsing import change_page
 
         check_range("limit", limit, 1, MAX_PAGE)
-        start = None if since is None else moment("since", since)
+        start = parse_time("since", since)
         return change_page(self._db, self._find(spider, project), start, cursor, limit)
 
     def export_stream(
@@ -87,7 +87,7 @@ class BrowsingJobs(BaseClient):
         if format not in FORMATS:
             raise UsageError(f"'{format}' names no format. There are: {', '.join(FORMATS)}.")
         check_format(format)
-        start = None if since is None else moment("since", since)
+        start = parse_time("since", since)
         return stream_items(self._db, self._find(spider, project).id, format, current, start)
 
     @cached_property

@@ -7,7 +7,7 @@ from contextlib import closing
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
-from scrapai.client.base import BaseClient, moment
+from scrapai.client.base import BaseClient, parse_time
 from scrapai.errors import UsageError
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class DatabaseJobs(BaseClient):
         """
         from scrapai.store import space
 
-        before = None if older_than is None else moment("older_than", older_than)
+        before = parse_time("older_than", older_than)
         db, chosen = self._db, self._select(spider, project)
         was = space.bytes_on_disk(db)
         pages = sum(space.prune_pages(db, one, before) for one in chosen)

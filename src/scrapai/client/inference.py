@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple, TypedDict, Unpack
 
 from scrapai.client.base import check_range
-from scrapai.client.repair import RepairJobs
 from scrapai.client.spiders import ConfigSource, SpiderJobs
 from scrapai.errors import ScrapaiError, UsageError
 
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     Source = str | Path | BinaryIO | Page
 
 MAX_PAGES = 20
+MAX_EXAMPLES = 100
 
 
 class Extracted(NamedTuple):
@@ -43,7 +43,7 @@ class FetchOptions(TypedDict, total=False):
     """That spider's project."""
 
 
-class InferenceJobs(RepairJobs, SpiderJobs):
+class InferenceJobs(SpiderJobs):
     def read_page(
         self,
         page: Source,
@@ -60,7 +60,7 @@ class InferenceJobs(RepairJobs, SpiderJobs):
         from scrapai.extraction.page import Page
         from scrapai.inference.pages import is_url, read_page
 
-        browser, lender = self._access(**options)
+        browser, lender = self._fetch_options(**options)
         if (browser or lender) and not is_url(page):
             raise UsageError("`browser=` and `spider=` are for a URL, not for a saved page.")
         if isinstance(page, Page):
@@ -85,6 +85,10 @@ class InferenceJobs(RepairJobs, SpiderJobs):
         from scrapai.inference.analyze.overview import overview
         from scrapai.inference.analyze.queries import fields_giving, matches
 
+        if selector is not None and text is not None:
+            raise UsageError("Give `selector=` or `text=`, not both.")
+        if text is not None and not text.strip():
+            raise UsageError("`text=` is empty.")
         page = self.read_page(page, **options)
         if page.kind == "json" and page.json is None:
             raise ScrapaiError("The page looks like JSON, but does not parse.")
@@ -140,11 +144,13 @@ class InferenceJobs(RepairJobs, SpiderJobs):
         typed = {k: [*map(str, v if isinstance(v, list | tuple) else [v])] for k, v in given}
         if not 1 <= len(urls) <= MAX_PAGES:
             raise UsageError(f"Give from 1 to {MAX_PAGES} pages to learn from.")
+        if sum(map(len, typed.values())) > MAX_EXAMPLES:
+            raise UsageError(f"Give at most {MAX_EXAMPLES} example values.")
         if empty := [
             k for k, texts in typed.items() if not texts or not all(map(str.strip, texts))
         ]:
             raise UsageError(f"The example for '{empty[0]}' is empty.")
-        browser, lender = self._access(**options)
+        browser, lender = self._fetch_options(**options)
         with FetchSession(self._guard, browser=browser, spider=lender) as session:
             return report(*learn(urls, typed, session, name, kind, spider=lender))
 
@@ -167,7 +173,6 @@ class InferenceJobs(RepairJobs, SpiderJobs):
         from scrapai.config.spider import NAME_PATTERN
         from scrapai.crawling.borrowing import with_options
         from scrapai.monitoring.preview import preview
-        from scrapai.store.spiders import load_config
 
         check_range("rows", rows, 1, 100)
         names = {one.name for one in self.spiders(project)}
@@ -176,25 +181,25 @@ class InferenceJobs(RepairJobs, SpiderJobs):
             spider in names
             or (spider != "-" and re.match(NAME_PATTERN, spider) and not Path(spider).is_file())
         ):
-            config = load_config(self._db, self._find(spider, project).id)
+            config = self._config(spider, project)
         else:
             loaded = self.validate_spider(spider)
             config, warnings = loaded.config, loaded.warnings
         owner = self._find(config.name, project) if config.name in names else None
         if browser or borrow:
-            owner, config = None, with_options(config, *self._access(browser, borrow, project))
+            owner, config = (
+                None,
+                with_options(config, *self._fetch_options(browser, borrow, project)),
+            )
         result = preview(self._db, owner, config, self._guard, rows, field)
         result.remarks[:0] = warnings
         return result
 
-    def _access(
+    def _fetch_options(
         self, browser: bool = False, spider: str | None = None, project: str | None = None
     ) -> tuple[bool, SpiderConfig | None]:
-        if spider is None:
-            return browser, None
-        from scrapai.store.spiders import load_config
-
-        return browser, load_config(self._db, self._find(spider, project).id)
+        """Whether to render, and the config whose login, headers and proxy are to be used."""
+        return browser, None if spider is None else self._config(spider, project)
 
     def _fetch(self, url: str, browser: bool, lender: SpiderConfig | None) -> Page:
         from scrapai.crawling.fetch import FetchSession

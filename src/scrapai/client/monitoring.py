@@ -7,8 +7,8 @@ from datetime import datetime
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
-from scrapai.client.base import check_range, moment
-from scrapai.client.spiders import SpiderJobs
+from scrapai.client.base import check_range, parse_time
+from scrapai.client.outputs import OutputJobs
 from scrapai.errors import NotFoundError
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class Changes(NamedTuple):
     changes: Iterator[Change]
 
 
-class MonitoringJobs(SpiderJobs):
+class MonitoringJobs(OutputJobs):
     def runs(
         self, spider: str | None = None, project: str | None = None, *, limit: int = 20
     ) -> list[Run]:
@@ -100,7 +100,7 @@ class MonitoringJobs(SpiderJobs):
         """
         from scrapai.monitoring.changes import check_fields, period_of, read_changes
 
-        start = None if since is None else moment("since", since)
+        start = parse_time("since", since)
         db, found = self._db, self._one_or_project(spider, project)
         names = [ignore] if isinstance(ignore, str) else list(ignore)
         check_fields(db, found, names)

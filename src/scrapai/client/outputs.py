@@ -10,7 +10,7 @@ from datetime import datetime
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from scrapai.client.base import BaseClient, check_range, moment
+from scrapai.client.base import BaseClient, check_range, parse_time
 from scrapai.errors import ScrapaiError, UsageError
 from scrapai.formats import FORMATS, implied_format
 
@@ -40,7 +40,7 @@ class OutputJobs(BaseClient):
         """
         from scrapai.outputs.snapshot import flat, items_of
 
-        start = None if since is None else moment("since", since)
+        start = parse_time("since", since)
         found = self._find(spider, project)
 
         def stream() -> Iterator[dict[str, Any]]:
@@ -100,7 +100,7 @@ class OutputJobs(BaseClient):
             )
         if bom and kind != "csv":
             raise UsageError("`bom=` is only for CSV.")
-        start = None if since is None else moment("since", since)
+        start = parse_time("since", since)
         found = self._one_or_project(spider, project)
         source = found if spider is None else found[0].id
         return export_items(self._db, source, target, kind, current=current, since=start, bom=bom)
@@ -135,11 +135,6 @@ class OutputJobs(BaseClient):
         from scrapai.store.outbox import discard
 
         return discard(self._db, self._ids(spider, project))
-
-    def _one_or_project(self, spider: str | None, project: str | None) -> list[Spider]:
-        if spider is None and project is None:
-            raise UsageError("Name a spider, or a whole project with `project=`.")
-        return self._select_some(spider, project)
 
     def _ids(self, spider: str | None, project: str | None) -> list[int] | None:
         if spider is None and project is None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
 
-from scrapai.client.outputs import OutputJobs
+from scrapai.client.base import BaseClient
 from scrapai.errors import ConfigError, NotFoundError, ScrapaiError, UsageError
 from scrapai.resources import folder
 from scrapai.terminal import printable
@@ -46,7 +46,7 @@ class Template(NamedTuple):
     text: str
 
 
-class SpiderJobs(OutputJobs):
+class SpiderJobs(BaseClient):
     def import_spider(
         self,
         config: ConfigSource,
@@ -177,9 +177,7 @@ class SpiderJobs(OutputJobs):
 
     def export_spider(self, spider: str, project: str | None = None) -> dict[str, Any]:
         """A config that imports to the same spider."""
-        from scrapai.store.spiders import load_config
-
-        return load_config(self._db, self._find(spider, project).id).dump()
+        return self._config(spider, project).dump()
 
     def export_spiders(
         self, output: str | os.PathLike[str], spider: str | None = None, project: str | None = None

@@ -45,8 +45,6 @@ class Tools:
         With `selector` (CSS, XPath, or a JSON path on JSON), show its matches instead. With
         `text`, give fields that would read that text.
         """
-        if selector is not None and text is not None:
-            raise UsageError("Give `selector` or `text`, not both.")
         access: Any = {"browser": browser, "spider": spider, "project": project}
         return reply(self._client.analyze(check_url(url), selector=selector, text=text, **access))
 
