@@ -57,7 +57,7 @@ def _main(
     pipe: Connection, parent: int, location: str, guard: AddressGuard, levels: dict[str, int]
 ) -> None:
     processes.follow_parent(parent)
-    _make_room()
+    _raise_limits()
     lock = threading.Lock()
 
     def send(number: int, kind: str, content: Any) -> None:
@@ -101,7 +101,7 @@ def _main(
         uvloop.run(serve())
 
 
-def _make_room() -> None:
+def _raise_limits() -> None:
     """The usual limits on open files and on name lookups at once are meant for one crawl."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 < soft < _OPEN_FILES:

@@ -30,7 +30,7 @@ HEAVY_JOBS = 4
 CRAWLS_PER_PROCESS = 1000
 _IDLE_SECONDS = 300.0
 _POLL_SECONDS = 0.1
-# When a process dies, its crawls go on in up to this many others, until the fatal one is alone.
+# When a process dies, its crawls go on in up to this many others, until the culprit is alone.
 _SPLIT = 8
 
 
@@ -44,11 +44,11 @@ class StoppedError(ScrapaiError):
 
 @dataclass(eq=False, slots=True)
 class Job:
-    """One worker's part in one spider's crawl."""
+    """What one worker of a crawl runs, and which processes may run it."""
 
     spider_id: int
     work: crawl_process.Work
-    """It is called again, in another process, if its own dies of some other job."""
+    """It is called again, in another process, if some other job kills the one it is in."""
     domains: frozenset[str] = frozenset()
     heavy: bool = False
     """It starts a browser, or runs the operator's components, which may block."""
@@ -84,7 +84,7 @@ class _Process:
     idle_since: float = 0.0
 
     @property
-    def is_spent(self) -> bool:
+    def is_retiring(self) -> bool:
         return self.taken >= CRAWLS_PER_PROCESS
 
 
@@ -100,7 +100,8 @@ class ProcessPool:
         self._waiting: list[Job] = []
         self._lock = threading.Lock()
         self._numbers = count(1)
-        self._fatal: set[int] = set()
+        self._crashing: set[int] = set()
+        """The spiders whose last job killed its process. Each gets a process to itself."""
         self._closed = False
 
     def submit(self, job: Job) -> None:
@@ -128,7 +129,7 @@ class ProcessPool:
                 self._receive(process, stopping)
             elif not process.jobs:
                 overdue = time.monotonic() > process.idle_since + _IDLE_SECONDS
-                if overdue or process.is_spent or process.group:
+                if overdue or process.is_retiring or process.group:
                     self._end(process)
 
     def close(self) -> None:
@@ -167,7 +168,7 @@ class ProcessPool:
 
     def _process_for(self, job: Job) -> _Process:
         """Spiders of one host go to one process, where they share its connections exactly."""
-        if job.spider_id in self._fatal:
+        if job.spider_id in self._crashing:
             job.group = object()
         able = [
             process
@@ -176,11 +177,11 @@ class ProcessPool:
             and all(other.spider_id != job.spider_id for other in process.jobs.values())
         ]
         for process in able:
-            # Not for ever, or crawls that keep overlapping would keep a spent process alive.
+            # Not for ever, or crawls that keep overlapping would keep a retiring process alive.
             in_time = process.taken < 2 * CRAWLS_PER_PROCESS
             if in_time and any(map(job.shares_a_host, process.jobs.values())):
                 return process
-        able = [process for process in able if not process.is_spent]
+        able = [process for process in able if not process.is_retiring]
         least_busy = min(able, key=lambda process: len(process.jobs), default=None)
         most = 1 if job.group else max(processes.cores(), job.heavy * HEAVY_JOBS)
         if least_busy and (not least_busy.jobs or len(able) >= most):
@@ -193,21 +194,21 @@ class ProcessPool:
         try:
             number, kind, content = process.pipe.recv()
         except (EOFError, OSError):
-            self._bury(process, stopping)
+            self._handle_death(process, stopping)
             return
         if kind == "log":
             logging.getLogger(content.name).handle(content)
         elif kind == "message":
             process.jobs[number].on_message(content)
         else:
-            self._fatal.discard((job := process.jobs.pop(number)).spider_id)
+            self._crashing.discard((job := process.jobs.pop(number)).spider_id)
             result, process.idle_since = job.result, time.monotonic()
             if kind == "result":
                 result.set_result(content)
             else:
                 result.set_exception(ScrapaiError(content))
 
-    def _bury(self, process: _Process, stopping: bool) -> None:
+    def _handle_death(self, process: _Process, stopping: bool) -> None:
         process.child.join(1)
         self._end(process)
         jobs, code = [*process.jobs.values()], process.child.exitcode
@@ -216,7 +217,7 @@ class ProcessPool:
             for job in jobs:
                 job.result.set_exception(StoppedError())
         elif len(jobs) == 1:
-            self._fatal.add(jobs[0].spider_id)
+            self._crashing.add(jobs[0].spider_id)
             jobs[0].result.set_exception(ProcessDiedError(f"Its process died ({how})."))
         elif jobs:
             log.warning("A process died (%s). Its %d crawls resume in others.", how, len(jobs))

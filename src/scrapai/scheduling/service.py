@@ -44,7 +44,7 @@ class Service:
         self._stopping = threading.Event()
         self._has_scheduled = threading.Event()
         sender = Sender(db)
-        steps: list[Callable[[], None]] = [partial(self._expand, db, sender), sender.poll]
+        steps: list[Callable[[], None]] = [partial(self._fill_outbox, db, sender), sender.poll]
         if broker is None:
             broker = self._local = LocalQueue(db, guard, jobs, remark)
             steps.append(self._local.poll)
@@ -76,7 +76,7 @@ class Service:
         finally:
             self._has_scheduled.set()
 
-    def _expand(self, db: Database, sender: Sender) -> None:
+    def _fill_outbox(self, db: Database, sender: Sender) -> None:
         # After a pause, every schedule looks overdue until it has been queued.
         if not self._has_scheduled.is_set():
             return

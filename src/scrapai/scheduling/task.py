@@ -1,4 +1,4 @@
-"""One worker's part in a queued run: take a slot in it, and crawl."""
+"""Joins a queued run as one of its workers, and crawls."""
 
 import asyncio
 import logging

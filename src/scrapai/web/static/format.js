@@ -62,6 +62,9 @@ export function pageLink(url, { whole = false } = {}) {
   return h("a.url", { href: url, title: url, target: "_blank", rel: "noopener noreferrer" }, text);
 }
 
+/** A URL without its scheme and its last slash. */
+export const shortUrl = (url) => url.replace(/^https?:\/\/|\/$/g, "");
+
 /** A message of the library's, in which commands stand between backticks. */
 export function prose(text) {
   return text.split("`").map((part, index) => (index % 2 ? h("code", part) : part));

@@ -1,7 +1,7 @@
 // A list that the API gives a page at a time.
 
 import { fill, h, latestOnly } from "./dom.js";
-import { button, failure, loading } from "./ui.js";
+import { failure, iconButton, loading } from "./ui.js";
 
 /**
  * `load(cursor, limit, signal)` gives `{rows, next}`, and `draw(rows)` shows a page of them.
@@ -46,8 +46,7 @@ export function pager({ label, size, signal, load, draw, whenEmpty }) {
   }
 
   function footer(trail, next) {
-    const turn = (text, symbol, to, disabled) =>
-      button(text, () => show(to), { symbol, iconOnly: true, disabled, "data-key": symbol });
+    const turn = (text, symbol, to, disabled) => iconButton(text, symbol, () => show(to), disabled);
     return h(
       "nav",
       { "aria-label": `Pages of ${label}` },

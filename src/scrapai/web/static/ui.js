@@ -127,6 +127,19 @@ export function table(label, headings, rows, kind = "") {
   );
 }
 
+/** A line of short facts, without those that are missing. */
+export function facts(...parts) {
+  return h(
+    "p.facts",
+    parts.filter(Boolean).map((one) => h("span", one)),
+  );
+}
+
+/** A button with only an icon. It keeps the focus when its parent is drawn anew. */
+export function iconButton(label, symbol, action, disabled) {
+  return button(label, action, { symbol, iconOnly: true, disabled, "data-key": symbol });
+}
+
 export const hidden = (text) => h("span.visually-hidden", text);
 export const badge = (text, tone = "") => h(`span.badge.${tone}`, text);
 

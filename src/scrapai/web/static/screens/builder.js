@@ -2,6 +2,7 @@
 
 import { call } from "../api.js";
 import { fill, h } from "../dom.js";
+import { shortUrl } from "../format.js";
 import { icon } from "../icons.js";
 import { checkbox, failure, form, loading } from "../ui.js";
 import { draftScreen } from "./draft.js";
@@ -13,7 +14,7 @@ const STEPS = [
 ];
 
 export async function builderScreen(context) {
-  // It is asked for its own sake too: it fails if the token is wrong.
+  // This also checks the token, before the user has typed anything.
   const spiders = await call("GET", "spiders", {
     query: { limit: 3, wait: false },
     signal: context.signal,
@@ -67,7 +68,7 @@ export async function builderScreen(context) {
     h(
       "button.link",
       { type: "button", onclick: () => openAnother(address) },
-      address.replace(/^https?:\/\/|\/$/g, ""),
+      shortUrl(address),
     );
   const known = [
     ...new Set(spiders.map((one) => one.url).filter((one) => one && !/[{[$]/.test(one))),

@@ -3,7 +3,7 @@
 import { fill, focusOn, h } from "../dom.js";
 import { prose } from "../format.js";
 import { icon } from "../icons.js";
-import { button, dialog, searchBox } from "../ui.js";
+import { button, dialog, iconButton, searchBox } from "../ui.js";
 import { problemsUnder } from "./columns.js";
 import { newStep, stepForm } from "./step-form.js";
 
@@ -95,16 +95,14 @@ export function chainEditor(column, processors, onChange) {
       arguments: [],
     };
     const index = steps().indexOf(step);
-    const tool = (label, symbol, action, disabled) =>
-      button(label, action, { symbol, iconOnly: true, disabled, "data-key": symbol });
     const remove = () => {
       edit((all) => all.splice(index, 1), steps()[index + 1] ?? steps()[index - 1] ?? null);
       focusOn(row, "add");
     };
     const tools = [
-      tool("Move earlier", "left", () => move(step, index - 1), index === 0),
-      tool("Move later", "right", () => move(step, index + 1), index === steps().length - 1),
-      tool("Remove step", "close", remove),
+      iconButton("Move earlier", "left", () => move(step, index - 1), index === 0),
+      iconButton("Move later", "right", () => move(step, index + 1), index === steps().length - 1),
+      iconButton("Remove step", "close", remove),
     ];
     const about = h("p", h("strong", step.type), " ", h("span.quiet", prose(definition.help)));
     return h(

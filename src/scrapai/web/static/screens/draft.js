@@ -8,6 +8,7 @@ import {
   button,
   card,
   empty,
+  iconButton,
   labelled,
   notice,
   reportError,
@@ -72,12 +73,7 @@ export function draftScreen(context, first, open) {
     if (shown >= view.pages.length) shown = 0;
     const page = view.pages[shown];
     const turn = (label, symbol, to) =>
-      button(label, () => turnTo(to), {
-        symbol,
-        iconOnly: true,
-        disabled: !view.pages[to],
-        "data-key": symbol,
-      });
+      iconButton(label, symbol, () => turnTo(to), !view.pages[to]);
     frame.show(`frames/${first.id}/page-${shown}`, page.marks);
     fill(
       bar,
@@ -104,12 +100,12 @@ export function draftScreen(context, first, open) {
       button("Start empty", () => restart({ find: false }), { kind: "plain", disabled }),
       button("Save and crawl", askToSave, { kind: "primary", symbol: "play", disabled }),
     );
-    // The user may be typing another name already.
     fill(
       fields,
       view.warnings.map((one) => notice("warn", prose(one))),
       fieldList(page),
     );
+    // The user may be typing another name already.
     if (typing && document.activeElement.matches(".fields input"))
       document.activeElement.value = typing;
     fill(

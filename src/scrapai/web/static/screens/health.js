@@ -57,7 +57,7 @@ export async function healthTab(tab) {
   }
   return h(
     ".stack",
-    spider.findings.map((finding) => findingNotice(finding)),
+    spider.findings.map(findingNotice),
     mayMend && repairCard(tab),
     (spider.held || spider.findings.some((one) => one.kind === "suspect")) && heldCard(tab),
     ended.length > 0 && h(".pair", itemsCard(ended), fillRatesCard(ended)),

@@ -1,7 +1,7 @@
 // Held values beside the good ones, and the repair that is on offer.
 
 import { h } from "../dom.js";
-import { capitalized, pageLink, prose, value } from "../format.js";
+import { pageLink, prose, value } from "../format.js";
 import { pager, resultsOf } from "../pager.js";
 import { ask, button, card, empty, later, table, toast } from "../ui.js";
 
@@ -9,6 +9,7 @@ const ABSENCES = {
   absent: "Gone from the site",
   suspect: "The page no longer shows it",
   new: "A new item",
+  copy: "A new item",
 };
 const same = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
 
@@ -116,9 +117,7 @@ function findingView(finding) {
   about.append(
     h(
       "span.quiet",
-      capitalized(
-        `with this change, ${finding.agreeing} of ${finding.compared} ${finding.unit} agree with the last good run.`,
-      ),
+      `With this change, ${finding.agreeing} of ${finding.compared} ${finding.unit} agree with the last good run.`,
     ),
   );
   const line = (tag, sign, key, shown) => h(tag, `${sign} "${key}": ${JSON.stringify(shown)}`);

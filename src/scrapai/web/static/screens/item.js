@@ -3,17 +3,17 @@
 import { stepChart } from "../charts.js";
 import { fill, h } from "../dom.js";
 import { moment, pageLink, value, valueText, when } from "../format.js";
-import { dialog, later, select, table } from "../ui.js";
+import { dialog, facts, later, select, table } from "../ui.js";
 
 const MOST_CHANGES = 100;
 
 export function showItem(api, item) {
   const title = Object.values(item.values).find((one) => typeof one === "string" && one.trim());
-  const facts = [
+  const about = facts(
     pageLink(item.url),
     ["First seen ", when(item.first_seen)],
     item.gone_at && ["Went ", when(item.gone_at)],
-  ];
+  );
   const values = Object.entries(item.values).map(([name, one]) => [
     h("dt", name),
     h("dd", value(one)),
@@ -23,10 +23,7 @@ export function showItem(api, item) {
     "drawer",
     h(
       ".stack",
-      h(
-        "p.facts",
-        facts.filter(Boolean).map((one) => h("span", one)),
-      ),
+      about,
       later(async () => history(await api.get(`items/${item.id}`))),
       h("h3", "Values"),
       h("dl", values),
@@ -42,9 +39,9 @@ function history({ fields }) {
     )
     .sort((a, b) => Date.parse(b.at) - Date.parse(a.at));
   // An item that goes, or comes back, does so in all its fields at once.
-  const isPassage = (change) => change.gone || change.before.gone;
+  const goesOrReturns = (change) => change.gone || change.before.gone;
   const listed = changes.filter(
-    (one, index) => !isPassage(one) || one.at !== changes[index - 1]?.at,
+    (one, index) => !goesOrReturns(one) || one.at !== changes[index - 1]?.at,
   );
   const rows = listed
     .slice(0, MOST_CHANGES)
@@ -52,7 +49,7 @@ function history({ fields }) {
       h(
         "tr",
         h("td.quiet", moment(change.at)),
-        isPassage(change)
+        goesOrReturns(change)
           ? h("td", { colspan: 2 }, change.gone ? "Gone from the site" : "Back on the site")
           : [
               h("td", h("code", change.name)),

@@ -3,7 +3,7 @@
 import { call, poll } from "../api.js";
 import { sparkline } from "../charts.js";
 import { fill, h } from "../dom.js";
-import { capitalized, count, number, when } from "../format.js";
+import { capitalized, count, number, shortUrl, when } from "../format.js";
 import { icon } from "../icons.js";
 import { button, empty, hidden, searchBox, table } from "../ui.js";
 import {
@@ -131,7 +131,7 @@ function row(spider, refresh) {
   const about =
     spider.status !== "ok" && findings.length
       ? findingText(findings[0])
-      : spider.url?.replace(/^https?:\/\/|\/$/g, "");
+      : spider.url && shortUrl(spider.url);
   const name = h("a", { href: spiderHref(spider), "data-key": `open:${spider.id}` }, spider.name);
   const isKnown = spider.status !== "unknown";
   return h(

@@ -3,7 +3,7 @@
 import { poll, spiderApi } from "../api.js";
 import { fill, h } from "../dom.js";
 import { capitalized, count, duration, number, pageLink, prose } from "../format.js";
-import { later, notice } from "../ui.js";
+import { facts, later, notice } from "../ui.js";
 import { healthTab } from "./health.js";
 import { itemsTab } from "./items.js";
 import { parserTab } from "./parser.js";
@@ -37,20 +37,13 @@ export async function spiderScreen(context, reference, tab) {
   function drawHeading() {
     const next =
       spider.active && spider.next_run ? ["Next run ", nextRun(spider)] : nextRun(spider);
-    const facts = [
-      spider.url && pageLink(spider.url, { whole: true }),
-      count(spider.items, "item"),
-      next,
-    ];
+    const site = spider.url && pageLink(spider.url, { whole: true });
     fill(
       heading,
       h(
         "div",
         h(".named", h("h1", spider.name), statusBadge(spider)),
-        h(
-          "p.facts",
-          facts.filter(Boolean).map((one) => h("span", one)),
-        ),
+        facts(site, count(spider.items, "item"), next),
       ),
       h(".actions", spiderActions(spider, refresh, false)),
     );
@@ -86,15 +79,11 @@ function progressOf(spider) {
     return notice("warn", prose(`Run ${run.id} stopped early${why}. Run the spider to resume it.`));
   }
   if (!isBusy(spider)) return null;
-  const facts = [
+  const text = facts(
     `${number(run.pages_settled)} of ${count(run.pages_queued, "page")}`,
     count(run.items, "item"),
     run.pages_failed && `${number(run.pages_failed)} failed`,
     duration(run.seconds),
-  ];
-  const text = h(
-    "p.facts",
-    facts.filter(Boolean).map((one) => h("span", one)),
   );
   return h(".card.live", h("div", h("strong", capitalized(run.state)), text), progressBar(run));
 }
