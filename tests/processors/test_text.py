@@ -52,6 +52,7 @@ def swap(old, new):
         ("ab", swap("(?P<x>a)(c)?", r"${x}0$<x>\g<x>$2"), "a0aab"),
         ("5", swap(r"\d", r"$$$& $\n\\"), "$5 $\n\\"),
         ("<p>a</p><p>b<b>c</b></p><script>1<2</script><!-- d -->", "strip_html", "a\nbc"),
+        ("<summary>Size</summary>4 m<nav>Up</nav>Oak", "strip_html", "Size\n4 m\nUp\nOak"),
         ("1 < 2 &lt;b&gt;<br>x", "strip_html", "1 < 2 <b>\nx"),
         ("<i>a &amp; b</i>", {"type": "strip_html", "entities": False}, "a &amp; b"),
         ("<i>a &amp; b</i>", {"type": "strip_html", "tags": False}, "<i>a & b</i>"),

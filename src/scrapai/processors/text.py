@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any, Literal
 
+from turbohtml import TokenType, tokenize
+
+from scrapai.markup.display import BLOCKS
 from scrapai.processors.characters import plain
 from scrapai.processors.definition import ArgumentError, Context, Step, checking, processor
 from scrapai.processors.values import as_text, json_ready, text_to_parse
@@ -15,10 +18,7 @@ TRUE_WORDS = frozenset({"true", "1", "yes", "on"})
 _CDATA = re.compile(r"<!\[CDATA\[|\]\]>")
 _NEWLINES = re.compile(r"[\r\n]+")
 _PLAIN_NUMBER = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d{1,3})?")
-_BLOCKS = frozenset(
-    "address article aside blockquote dd div dt figcaption footer h1 h2 h3 h4 h5 h6"  # noqa: SIM905
-    " header hr li ol option p pre section table td th tr ul".split()
-)
+_BLOCKS = BLOCKS | {"td", "th"}
 
 
 def on_text(change: Callable[[str], Any]) -> Step:
@@ -135,8 +135,6 @@ def strip_html(tags: bool = True, entities: bool = True) -> Step:
 
 
 def _visible_texts(markup: str) -> Iterator[str]:
-    from turbohtml import TokenType, tokenize
-
     is_code = is_broken = False
     last = ""
     for token in tokenize(_CDATA.sub("", markup)):
