@@ -37,6 +37,9 @@ def _compile(condition: str) -> Test:
 
     def holds(value: Any) -> bool:
         compare = _ORDERS.get(sign, operator.eq)
+        if sign != "~" and number is not None and isinstance(value, dict):
+            # A parsed price counts as its amount, as it does in a check or a watch.
+            value = value.get("amount", value)
         if sign != "~" and is_number(value):
             return number is not None and bool(compare(value, number))
         text = value if isinstance(value, str) else orjson.dumps(value).decode()
@@ -61,7 +64,7 @@ def _compile(condition: str) -> Test:
 def _at(value: Any, name: str) -> Any:
     """The value of a field, or of a part of it such as `price.amount`."""
     if isinstance(value, list):
-        return [_at(one, name) for one in value]
+        return [found for one in value for found in as_list(_at(one, name))]
     if not isinstance(value, dict):
         return None
     head, _, rest = name.partition(".")
