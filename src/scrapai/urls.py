@@ -19,7 +19,16 @@ _QUERY = lazy_regex(r"^([^?#]*\?)([^#]*)")
 _CODECS = {"shift_jis": "cp932", "euc-kr": "cp949", "big5": "cp950", "windows-874": "cp874"}
 _CODECS |= {"iso-8859-8-i": "iso-8859-8", "x-mac-cyrillic": "mac-cyrillic"}
 _CODECS |= dict.fromkeys(("utf-16le", "utf-16be", "x-user-defined", "replacement"), "utf-8")
-PAGING_KEY = lazy_regex(r"page\w*|p|pg|pn|offset|start|skip|seite", re.IGNORECASE)
+
+PAGE_WORDS = "page|seite|pagina"
+"""The words for a page in a listing's URL, as a regex."""
+PAGE_LABELS = f"{PAGE_WORDS}|p"
+"""With `p`, which may as well stand before a product's number."""
+PAGING_KEY = lazy_regex(rf"{PAGE_LABELS}|page\w*|pg|pn|offset|start|skip", re.IGNORECASE)
+# Item keys depend on this one, so it must not grow with the lists above.
+_FIRST_PAGE = lazy_regex(r"[?&](?:p|page|paged|pg)=1$|(?<=/)page/1/?$")
+SCRIPT_NAME = lazy_regex(r"\.(?:php\d?|aspx?|jsp|cgi|pl|cfm)$")
+"""Ends the name of a page that only its query tells from others. Item keys depend on it."""
 
 # detrack keeps the list of trackers, and is pinned because item keys depend on it. It is meant for
 # sharing links, so it also has names that on some sites say which page is wanted.
@@ -98,6 +107,17 @@ def origin_of(url: str) -> str:
     return parts[1] + parts[2]
 
 
+def folder_of(url: str) -> str:
+    """The URL up to the last slash of its path."""
+    return url.partition("?")[0].rpartition("/")[0] + "/"
+
+
+def segments_and_pairs(url: str) -> tuple[list[str], list[str]]:
+    """The segments of the path and the `name=value` pairs of the query, as they are written."""
+    path, _, query = url.partition("?")
+    return [*filter(None, path.split("/")[3:])], [*filter(None, query.split("&"))]
+
+
 def within(host: str, domains: frozenset[str]) -> bool:
     """Whether it is one of the domains, or under one."""
     while host not in domains:
@@ -129,6 +149,11 @@ def canonical(url: str, ignored: re.Pattern[str] | None = None) -> str:
     return f"{path}?{'&'.join(pairs)}" if pairs else path
 
 
+def without_page_one(url: str) -> str:
+    """A listing's first page often has a second address, with its number. This gives the first."""
+    return _FIRST_PAGE.sub("", url)
+
+
 def ignoring(names: Iterable[str]) -> re.Pattern[str] | None:
     """Compile `IGNORE_PARAMS` for `canonical`. Brackets are literal, as in `filter[size]`."""
     patterns = [translate(name.replace("[", "[[]")) for name in names]
@@ -153,7 +178,7 @@ def _trackers() -> frozenset[str]:
 def _names_a_page(path: str, pairs: list[str]) -> bool:
     """Whether a URL says which page it means. If it does not, its `sid` may be the story's id."""
     name = path.split("/", 3)[3].rstrip("/").rpartition("/")[2]
-    if _NAMES_A_PAGE.search(name) and not re.search(r"\.(?:php\d?|aspx?|jsp|cgi|pl|cfm)$", name):
+    if _NAMES_A_PAGE.search(name) and not SCRIPT_NAME.search(name):
         return True
     numbers = (key for key, _, value in (pair.partition("=") for pair in pairs) if value.isdigit())
     return any(key.lower().endswith("id") or key in ("t", "f", "p", "u") for key in numbers)

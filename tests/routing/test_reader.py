@@ -169,6 +169,7 @@ def test_a_redirect_to_another_kind_of_page_gives_only_the_carried_row(asked, re
     [
         ("/jobs", links("?page=2"), True),
         ("/jobs?in=rome", links("/jobs?page=1&in=rome"), True),
+        ("/jobs", links("?pagina=2"), True),
         ("/jobs/", links("page/2/"), True),
         ("/jobs.html", links("jobs-page-2.html"), True),
         ("/", '<p class=next><a href="all/page-2.html"></a>', True),
@@ -178,7 +179,7 @@ def test_a_redirect_to_another_kind_of_page_gives_only_the_carried_row(asked, re
     ],
 )
 def test_a_first_page_is_read_like_its_later_ones(first, link, is_listing):
-    one = reader(rules=[{"allow": "page", "callback": "rows"}, {}], callbacks={"rows": ROWS})
+    one = reader(rules=[{"allow": "pag", "callback": "rows"}, {}], callbacks={"rows": ROWS})
     result = read(one, Task(HOME + first, "link", follow=True), f"<ul><li>a</ul>{link}")
     assert len(result.items) == is_listing
 
@@ -240,3 +241,28 @@ def test_sitemaps_are_read_in_any_encoding_and_after_a_warning(body, charset):
 def test_a_damaged_sitemap_gives_what_it_can_and_says_that_more_is_lost(body):
     result = read(reader(), Task(f"{HOME}/map", "sitemap"), body, content_type="text/xml")
     assert (paths(result), result.partial, bool(result.failure)) == (["/a"], True, True)
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "says_it_is_empty"),
+    [
+        ("$.rows[*]", '{"rows": []}', True),
+        ("$.rows[1:]", '{"rows": []}', True),
+        ("$.rows[1:]", '{"error": "busy"}', False),
+        ("$.rows..[?@.v]", '{"rows": []}', True),
+        ("$..[?@.v]", '{"error": "busy"}', False),
+    ],
+)
+def test_only_an_empty_list_says_that_a_json_listing_has_no_rows(path, body, says_it_is_empty):
+    rows = {"iterate": {"json_path": path}, "extract": {"v": {"json_path": "v"}}}
+    one, task = reader(callbacks={"rows": rows}), Task(f"{HOME}/l", "start", "rows")
+    result = read(one, task, body, content_type="application/json")
+    assert result.empty_listing is not None
+    assert (result.empty_listing == "") is says_it_is_empty
+
+
+@pytest.mark.parametrize("script", ["php", "php5", "cfm", "pl"])
+def test_a_script_that_loses_its_query_has_moved_away(script):
+    one, task = reader(callbacks={"one": ONE}), Task(f"{HOME}/item.{script}?id=3", "link", "one")
+    result = read(one, task, "<h1>All items</h1>", at=f"/item.{script}")
+    assert (result.moved_away, result.items) == (True, [])

@@ -7,6 +7,7 @@ from scrapai.routing.sitemaps import read_url_list, sitemaps_in_robots
 def test_robots_names_sitemaps_in_any_case_but_not_in_comments():
     text = "\ufeffSitemap: /a\r\n" + "\n" * 200_000 + "  sitemap : /b # new\n# Sitemap: /old\n"
     assert sitemaps_in_robots(text) == ["/a", "/b"]
+    assert sitemaps_in_robots("User-agent: *\rSitemap: /a\rSitemap: /b") == ["/a", "/b"]
 
 
 def test_ampersands_survive_escaped_bare_or_in_cdata():

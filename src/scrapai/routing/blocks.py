@@ -4,10 +4,11 @@ import re
 
 from scrapai.extraction.page import Page
 from scrapai.markup.selectors import compile_xpath
+from scrapai.markup.text import squish, text
 from scrapai.regexes import lazy_regex
 
 # Such a page has next to no links or text, which keeps an article about one from matching.
-_MANY_LINKS = "(//a)[13]"
+_MOST_LINKS = 12
 _MOST_TEXT = 1500
 _TITLE = lazy_regex(
     r"just a moment\W*|attention required!? \| cloudflare|access denied(?: \|.*cloudflare)?"
@@ -28,17 +29,28 @@ _PHRASE = lazy_regex(
 # Only those that a vendor puts on its challenge, not on every page that it protects.
 _MARKERS = ("_cf_chl_opt", "captcha-delivery.com", "px-captcha", "gokuProps", "anubis_challenge")
 _TEXT = "//body//text()[not(ancestor::script or ancestor::style)]"
+_PROSE = "body :is(p, pre, dd):not(:is(p, pre, dd) *)"
 
 
 def block_reason(page: Page) -> str | None:
     if page.kind != "html":
         return None
-    if compile_xpath(_MANY_LINKS).first(page.html):
+    if len(page.html.select("a")) > _MOST_LINKS or _has_much_prose(page):
         return None
-    text = " ".join("".join(map(str, compile_xpath(_TEXT).all(page.html))).split())
-    if len(text) > _MOST_TEXT:
+    shown = squish("".join(map(str, compile_xpath(_TEXT).all(page.html))))
+    if len(shown) > _MOST_TEXT:
         return None
     title = str(compile_xpath("normalize-space(//title)").first(page.html))
-    if _TITLE.fullmatch(title) or _PHRASE.search(text) or any(m in page.text for m in _MARKERS):
+    if _TITLE.fullmatch(title) or _PHRASE.search(shown) or any(m in page.text for m in _MARKERS):
         return f"challenge or block page ({title[:60]})" if title else "challenge or block page"
     return None
+
+
+def _has_much_prose(page: Page) -> bool:
+    """A lower bound on the page's text, which is much quicker to find than all of it."""
+    length = 0
+    for element in page.html.select(_PROSE):
+        length += sum(map(len, text(element).split()))
+        if length > _MOST_TEXT:
+            return True
+    return False

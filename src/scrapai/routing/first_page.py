@@ -7,11 +7,11 @@ import re
 
 from scrapai.extraction.page import Page
 from scrapai.routing.router import Router
-from scrapai.urls import PAGING_KEY
+from scrapai.urls import PAGE_LABELS, PAGING_KEY
 
 _NEXT = ":is(a, link)[rel~=next i], a[class*=next i], [class*=next i] > a"
 _INDEX = re.compile(r"(?:/index|/default)?\.(?:html?|php|aspx?)$|/$")
-_PAGE_TWO = re.compile(r"[/_-](?:page|p|seite|pagina|index)[/_=-]?0*2(?!\d)", re.IGNORECASE)
+_PAGE_TWO = re.compile(rf"[/_-](?:{PAGE_LABELS}|index)[/_=-]?0*2(?!\d)", re.IGNORECASE)
 _CURSORS = ("after", "before", "cursor", "from", "offset", "skip", "start")
 
 

@@ -1,6 +1,5 @@
 """What makes an item the same item in the next crawl."""
 
-import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,8 +15,6 @@ from scrapai.records import Item, Task, Traits, digest
 from scrapai.routing.memo import NO_MEMO, Memo
 
 _CANONICAL = "head > link[rel~='canonical' i]::attr(href)"
-# A listing's first page often has a second address, with its number.
-_FIRST_PAGE = re.compile(r"[?&](?:p|page|paged|pg)=1$|(?<=/)page/1/?$")
 # With fewer rows, a value that they all have may still be each row's own.
 _SEVERAL_ROWS = 4
 _PLAIN = {str, int, float, bool, list, dict, type(None)}
@@ -52,7 +49,7 @@ class Identity:
     def items(self, rows: list[Values], task: Task, page: Page, memo: Memo = NO_MEMO) -> list[Item]:
         url = page.url or task.url
         address = self._canonical(url)
-        place = (_FIRST_PAGE.sub("", address) if self._traits.is_row else address, task.body)
+        place = (urls.without_page_one(address) if self._traits.is_row else address, task.body)
         without_id = self._page_traits(task, page, address, memo)
         with_id = without_id
         if self._ids:

@@ -12,7 +12,8 @@ from scrapai.records import digest
 
 # With fewer kinds of element than this, two pages may differ in their words alone.
 _TELLING_LAYOUT = 15
-_EVERY = re.compile(r"\.?\[\s*(?:\*|\?.*)\s*\].*|(?:^|\.)\*.*")
+# The end of a path, from the wildcard, filter or slice that picks the rows out of their list.
+_EVERY = re.compile(r"\.{0,2}\[\s*(?:\*|\?.*|[-\d\s]*:[-\d\s:]*)\s*\].*|(?:^|\.{1,2})\*.*")
 
 
 def rows_digest(rows: Iterable[Values], page: Page) -> str:

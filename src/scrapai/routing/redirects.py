@@ -6,6 +6,7 @@ from scrapai.extraction.page import Page
 from scrapai.records import Task
 from scrapai.regexes import lazy_regex
 from scrapai.routing.router import Router
+from scrapai.urls import SCRIPT_NAME, segments_and_pairs
 
 # A slower refresh gives time to read the page, so the page is what is wanted.
 _MOST_SECONDS = 5
@@ -41,7 +42,7 @@ def has_moved_away(router: Router, task: Task, url: str) -> bool:
     (asked, query), (reached, kept) = _place(router, task.url), _place(router, url)
     if asked == reached:
         # Without its query, `/product.php?id=3` is no product, but `/p/3?colour=red` still is.
-        is_script = not asked or bool(re.search(r"\.(?:php|aspx?|jsp|cgi)$", asked[-1]))
+        is_script = not asked or bool(SCRIPT_NAME.search(asked[-1]))
         return is_script and bool(query) and not kept and task.kind != "start"
     if not reached and not kept:
         return task.kind != "start" or len(router.config.start_urls) > 1
@@ -61,10 +62,9 @@ def has_moved_away(router: Router, task: Task, url: str) -> bool:
     return any(not route.matches(task.url) or task.rule is not None for route in routes)
 
 
-def _place(router: Router, url: str) -> tuple[list[str], str]:
+def _place(router: Router, url: str) -> tuple[list[str], list[str]]:
     """The segments of the path and the query, without what a redirect merely tidies up."""
-    path, _, query = router.canonical(url).partition("?")
-    segments = [part for part in path.lower().split("/")[3:] if part]
+    segments, query = segments_and_pairs(router.canonical(url).lower())
     if segments and _LOCALE.fullmatch(segments[0]):
         del segments[0]
     if segments and _INDEX.fullmatch(segments[-1]):

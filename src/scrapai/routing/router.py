@@ -179,7 +179,7 @@ class Router:
         origins = set()
         for start in self.config.start_urls:
             request = start if isinstance(start, StartRequest) else None
-            pattern = start if isinstance(start, str) else start.url
+            pattern = url_of(start)
             # A range is expected to have holes, whereas a start page that is missing is a fault.
             ranged = has_range(pattern)
             for text in expand(pattern) if ranged else [pattern]:

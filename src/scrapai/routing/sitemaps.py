@@ -22,6 +22,7 @@ _ROOT = re.compile(
 # A server's warnings may come first, but so may a page that only talks about sitemaps.
 _LATE_ROOT = re.compile(rf"<{_NAMES}")
 _PAGE = re.compile(r"<(?:!doctype html|html|body|title)", re.IGNORECASE)
+_SITEMAP_LINE = re.compile(r"^[^\w\n#]*sitemap[ \t]*:[ \t]*(\S+)", re.IGNORECASE | re.MULTILINE)
 _HEAD_BYTES = 16_384
 _DATES = ("lastmod", "updated", "pubDate", "published", "date")
 
@@ -38,7 +39,7 @@ class UrlList(NamedTuple):
 
 
 def sitemaps_in_robots(text: str) -> list[str]:
-    return re.findall(r"^[^\w\n#]*sitemap[ \t]*:[ \t]*(\S+)", text, re.IGNORECASE | re.MULTILINE)
+    return _SITEMAP_LINE.findall(text.replace("\r", "\n"))
 
 
 def read_url_list(
@@ -48,8 +49,7 @@ def read_url_list(
 
     After the entries that could be read, XmlLossError says that others could not.
     """
-    if body.startswith(b"\x1f\x8b"):
-        body = _gunzip(body, max_size)
+    body = gunzip(body, max_size)
     head = to_text(body[:_HEAD_BYTES], "utf-8")
     root = _ROOT.match(head)
     if not root and (root := _LATE_ROOT.search(head)):
@@ -63,7 +63,10 @@ def read_url_list(
     return None
 
 
-def _gunzip(body: bytes, max_size: int) -> bytes:
+def gunzip(body: bytes, max_size: int) -> bytes:
+    """Unpack a body that is a gzip file. Any other is given back as it is."""
+    if not body.startswith(b"\x1f\x8b"):
+        return body
     try:
         plain = GzipFile(fileobj=BytesIO(body)).read(max_size + 1)
     except (OSError, EOFError, zlib.error):

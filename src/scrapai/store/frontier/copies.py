@@ -11,6 +11,7 @@ from sqlalchemy import Connection, select, union_all
 from scrapai.records import Outcome
 from scrapai.store.runs import Run
 from scrapai.store.tables import items, pending_items
+from scrapai.urls import folder_of
 
 
 def drop_copies(connection: Connection, run: Run, outcomes: Sequence[Outcome]) -> None:
@@ -34,7 +35,7 @@ def drop_copies(connection: Connection, run: Run, outcomes: Sequence[Outcome]) -
     for outcome in nesting:
         result = outcome.result
         if all(depths[item.digest] < _depth(item.url) for item in result.items):
-            folder = result.items[0].url.partition("?")[0].rpartition("/")[0] + "/"
+            folder = folder_of(result.items[0].url)
             result.entries = [e for e in result.entries if not e.task.url.startswith(folder)]
             run.stats.counts.duplicates += len(result.items)
             # Without its stored copy, `reparse` cannot make an item of it either.

@@ -20,7 +20,7 @@ from sqlalchemy import Connection, bindparam, func, select, update
 from scrapai.records import FrontierEntry, Outcome, Task
 from scrapai.store.runs import Run
 from scrapai.store.tables import frontier, items
-from scrapai.urls import PAGING_KEY, canonical, origin_of
+from scrapai.urls import PAGE_LABELS, PAGING_KEY, canonical, origin_of, segments_and_pairs
 
 TRAPPED = "trapped"
 _MOST_BUDGETS = 200
@@ -31,7 +31,7 @@ _PROBE_PRIORITY = 2_000_000
 # A section of a site has three budgets, so that its facets cannot use up that of its pagination.
 _PAGES, _SERIES, _REST = "pages", "series", "rest"
 _DIGITS = re.compile(r"-?\d+")
-_PAGED_PATH = re.compile(r"[/_-](?:page|p)[/_-]?\d+(?:/|\.html?)?$")
+_PAGED_PATH = re.compile(rf"[/_-](?:{PAGE_LABELS})[/_-]?\d+(?:/|\.html?)?$")
 
 _RUN = frontier.c.run_id == bindparam("run")
 _CHARGED = frontier.c.reason == bindparam("budget")
@@ -40,7 +40,7 @@ _WAITING = select(frontier.c.key, frontier.c.state, frontier.c.reason).where(
     frontier.c.key.in_(bindparam("keys")),
     (frontier.c.state == TRAPPED) | ((frontier.c.state == "pending") & (frontier.c.attempts == 0)),
 )
-_REFILE = update(frontier).where(_RUN, frontier.c.key == bindparam("entry"))
+_SET_BUDGET = update(frontier).where(_RUN, frontier.c.key == bindparam("entry"))
 _MOVE = update(frontier).where(_RUN, _CHARGED, frontier.c.state == bindparam("old"))
 _SAMPLE = select(frontier.c.task).where(_RUN, _CHARGED).limit(150)
 _SHARED = (
@@ -91,9 +91,9 @@ class TrapBudgets:
                     link = self._charged(run, replace(task, url=outcome.lease.url), link)
                 if entry.key not in offers or _rank(link.budget) < _rank(offers[entry.key].budget):
                     offers[entry.key] = link
-        self._file(connection, run, offers, new)
+        self._save_budgets(connection, run, offers, new)
         for name in [name for name in budgets if " " in name]:
-            self._settle(connection, run, name)
+            self._trap_or_free(connection, run, name)
 
     def _makes_progress(
         self, run: Run, outcome: Outcome, new: Collection[bytes], fruitful: Collection[bytes]
@@ -103,7 +103,7 @@ class TrapBudgets:
         own = result.callback or outcome.lease.task.callback
         for entry in () if progress else result.entries:
             name = entry.task.callback
-            # A link is a promise, which counts only while its callback's pages keep theirs.
+            # A new link is progress only while its callback's pages make progress too.
             if name and name != own and entry.key in new:
                 progress |= budgets.get(name, [0])[0] <= self._size // 10
         if own and progress:
@@ -132,7 +132,7 @@ class TrapBudgets:
             link.priority = _PROBE_PRIORITY + min(link.depth, _PROBE_PRIORITY)
         return link
 
-    def _file(
+    def _save_budgets(
         self, connection: Connection, run: Run, offers: dict[bytes, Task], new: Collection[bytes]
     ) -> None:
         """Write the budgets of new links, and move a known link that has a better claim now."""
@@ -157,9 +157,9 @@ class TrapBudgets:
             written = {"task": task.to_json(), "priority": task.priority}
             rows.append({"run": run.id, "entry": key, **place, **written})
         if rows:
-            connection.execute(_REFILE, rows)
+            connection.execute(_SET_BUDGET, rows)
 
-    def _settle(self, connection: Connection, run: Run, budget: str) -> None:
+    def _trap_or_free(self, connection: Connection, run: Run, budget: str) -> None:
         """Set a budget's links aside when it is spent, and take them up again when it is not."""
         traps, which = run.stats.traps, {"run": run.id, "budget": budget}
         spent, at_progress = run.stats.budgets[budget]
@@ -213,25 +213,23 @@ def _rank(budget: str) -> int:
     return ("", _PAGES, _SERIES, _REST).index(budget.rpartition(" ")[2])
 
 
-def _parts(url: str) -> tuple[list[str], list[str]]:
-    path, _, query = url.partition("?")
-    return [part for part in path.split("/")[3:] if part], [p for p in query.split("&") if p]
-
-
 def _section(url: str) -> str:
     """The origin and the first segment of the path, whatever numbers that holds."""
-    return origin_of(url) + "/" + _DIGITS.sub("0", "".join(_parts(url)[0][:1]))[:60]
+    return origin_of(url) + "/" + _DIGITS.sub("0", "".join(segments_and_pairs(url)[0][:1]))[:60]
 
 
 def _area(url: str) -> str:
     """Like the section, but pages at the top are one area: a shop may have hundreds there."""
-    segments, pairs = _parts(url)
+    segments, pairs = segments_and_pairs(url)
     return (_section(url) if segments[1:] else origin_of(url)) + "?" * bool(pairs)
 
 
 def _step(here: str, there: str, *, among_facets: bool) -> str | None:
     """Whether a link counts on from its page, through pages or through some other series."""
-    (segments, pairs), (other_segments, other_pairs) = _parts(here), _parts(there)
+    (segments, pairs), (other_segments, other_pairs) = (
+        segments_and_pairs(here),
+        segments_and_pairs(there),
+    )
     keys = {pair.partition("=")[0] for pair in set(pairs) ^ set(other_pairs)}
     if segments == other_segments and len(keys) == 1 and PAGING_KEY.fullmatch(min(keys)):
         return None if among_facets and len(other_pairs) > 2 else _PAGES
@@ -243,12 +241,12 @@ def _step(here: str, there: str, *, among_facets: bool) -> str | None:
 
 
 def describe(urls: Sequence[str]) -> dict[str, str]:
-    """The `shape` that the URLs of a trap share, and a `deny` pattern that bars them."""
+    """The `shape` that the URLs of a trap share, and a `deny` pattern that matches them."""
     # A few strays that were charged to the same budget must not widen the pattern.
     usual, count = Counter(url.partition("?")[0] for url in urls).most_common(1)[0]
     if count >= 0.8 * len(urls):
         urls = [url for url in urls if url.partition("?")[0] == usual]
-    paths, queries = zip(*map(_parts, urls), strict=True)
+    paths, queries = zip(*map(segments_and_pairs, urls), strict=True)
     columns = [sorted(set(names)) for names in zip(*paths, strict=False)]
     shape = "".join(f"/{'*' if names[1:] else names[0]}" for names in columns)
     deny = "//[^/]+" + "".join(f"/{_any_of(names)}" for names in columns)
