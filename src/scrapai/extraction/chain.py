@@ -27,9 +27,9 @@ class Doubtful(str):
         return doubtful
 
 
-class _Link(NamedTuple):
+class _CompiledStep(NamedTuple):
     name: str
-    step: Step
+    run: Step
     maps: bool
     reads_null: bool
 
@@ -37,10 +37,10 @@ class _Link(NamedTuple):
 class CompiledChain:
     """Never raises: a step that fails gives null and adds to `problems`."""
 
-    def __init__(self, links: list[_Link], field: str) -> None:
-        self._links = links
+    def __init__(self, steps: list[_CompiledStep], field: str) -> None:
+        self._steps = steps
         self._field = field
-        self.wants_all_matches = bool(links) and links[0].name == "parse_ldjson"
+        self.wants_all_matches = bool(steps) and steps[0].name == "parse_ldjson"
         """Whether a single-valued field should pass all its matches, as `Blocks`."""
 
     def number_reader(self, of_markup: bool) -> str | None:
@@ -52,33 +52,35 @@ class CompiledChain:
             "strip_html",
             *(() if of_markup else ("replace",)),
         )
-        name = next((link.name for link in self._links if link.name not in tidying), None)
+        name = next((step.name for step in self._steps if step.name not in tidying), None)
         return name if name in ("parse_int", "parse_float", "parse_price") else None
 
     def __call__(self, value: Any, context: Context, problems: list[Problem]) -> Any:
-        for link in self._links:
-            value = self._apply(link, value, context, problems)
+        for step in self._steps:
+            value = self._apply(step, value, context, problems)
         return value
 
     def trace(self, value: Any, context: Context) -> list[tuple[str, Any]]:
         """Each processor's name, and the value after it."""
         values = []
-        for link in self._links:
-            value = self._apply(link, value, context, [])
-            values.append((link.name, value))
+        for step in self._steps:
+            value = self._apply(step, value, context, [])
+            values.append((step.name, value))
         return values
 
-    def _apply(self, link: _Link, value: Any, context: Context, problems: list[Problem]) -> Any:
-        name, step, maps, reads_null = link
+    def _apply(
+        self, step: _CompiledStep, value: Any, context: Context, problems: list[Problem]
+    ) -> Any:
+        name, run, maps, reads_null = step
         if value is None and not reads_null:
             return None
         try:
             if maps and type(value) is list:
-                return json_ready([self._apply(link, item, context, problems) for item in value])
+                return json_ready([self._apply(step, item, context, problems) for item in value])
             if type(value) is Doubtful:
                 raise ValueError(value.reason)
             try:
-                result = json_ready(step(value, context))
+                result = json_ready(run(value, context))
                 if type(value) is Approximate and type(result) is str:
                     return Approximate(result, value.moment, value.precision)
                 return result
@@ -96,16 +98,16 @@ def compile_chain(
     steps: Sequence[Mapping[str, Any]], field_name: str, check: Check | None = None
 ) -> CompiledChain:
     """Compile steps that `config.processors.Chain` has validated."""
-    links = []
-    for step in with_phrase_tests(steps):
-        arguments = dict(step)
+    compiled = []
+    for written in with_phrase_tests(steps):
+        arguments = dict(written)
         name = arguments.pop("type")
         if not (found := find(name)):
             raise ConfigError([f"{field_name}: unknown processor '{name}'"])
-        links.append(_Link(name, found.build(**arguments), found.maps, found.reads_null))
+        compiled.append(_CompiledStep(name, found.build(**arguments), found.maps, found.reads_null))
     if check:
-        links.append(_Link("check", check_step(check), maps=True, reads_null=False))
-    return CompiledChain(links, field_name)
+        compiled.append(_CompiledStep("check", check_step(check), maps=True, reads_null=False))
+    return CompiledChain(compiled, field_name)
 
 
 def _reason(error: BaseException) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from scrapai.config.callbacks import READERS, Branch, Callback
 from scrapai.config.fields import Field
 from scrapai.config.references import evaluation_order, referent
+from scrapai.extraction.chain import SAMPLE_LENGTH
 from scrapai.extraction.fields import CompiledField, failure
 from scrapai.extraction.page import Page
 from scrapai.extraction.readers import READ, Options
@@ -119,7 +120,7 @@ class Plan:
         if self._reads_json:
             scope.data = page.json
             if scope.data is None:
-                sample = shorten(page.text[:200].strip(), 120).encode(errors="replace").decode()
+                sample = shorten(page.text[:200].strip(), SAMPLE_LENGTH)
                 problems.append(Problem("json", "rejected", "the page is not JSON", sample))
                 return None
         if self._embedded:

@@ -3,24 +3,17 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from scrapy import Request
 from scrapy.http import Response
 
-from scrapai.extraction.page import Page
+from scrapai.fetching.responses import Fetch, page_of
 from scrapai.routing.blocks import block_reason
 from scrapai.urls import host_of
 
-Fetch = Callable[[Request], Awaitable[Response]]
 _PAUSE_AFTER_FAILURE = 300.0
 _LARGEST_CHALLENGE = 2**18
-
-
-def page_of(response: Response, encoding: str | None = None) -> Page:
-    kind = (response.headers.get("Content-Type") or b"").decode("latin-1")
-    return Page(response.body, response.url, content_type=kind, encoding=encoding)
 
 
 def is_challenge(response: Response) -> bool:
@@ -35,7 +28,7 @@ class _Host:
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     passes: int = 0
     failures: int = 0
-    hopeless_until: float = 0.0
+    paused_until: float = 0.0
 
 
 class Clearance:
@@ -56,7 +49,7 @@ class Clearance:
             async with host.turn:
                 if host.passes != passes:
                     continue
-                if time.monotonic() < host.hopeless_until:
+                if time.monotonic() < host.paused_until:
                     return response
                 seen = await self._visit(Request(request.url, meta={"verbatim_url": True}))
                 if not is_challenge(seen):
@@ -67,5 +60,5 @@ class Clearance:
                 # One page that is blocked for good must not put off renewal for the others.
                 host.failures += 1
                 if host.failures > 1:
-                    host.hopeless_until = time.monotonic() + _PAUSE_AFTER_FAILURE
+                    host.paused_until = time.monotonic() + _PAUSE_AFTER_FAILURE
                 return response

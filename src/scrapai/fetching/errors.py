@@ -100,6 +100,11 @@ def describe(status: int) -> str:
         return f"HTTP {status}"
 
 
+def is_transient(status: int) -> bool:
+    """Whether the status tells of the server's present state, and says nothing of the page."""
+    return status >= 500 or status == 429
+
+
 def backoff(attempts: int) -> float:
     """Seconds before the next try. The jitter keeps pages that failed together apart."""
     return min(2.0**attempts, _LONGEST_BACKOFF) * random.uniform(0.5, 1.5)

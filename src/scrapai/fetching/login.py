@@ -13,10 +13,10 @@ from scrapai.config.browser import Browser
 from scrapai.config.login import Login
 from scrapai.config.start_urls import first_url, url_of
 from scrapai.errors import ScrapaiError
-from scrapai.fetching.clearance import Fetch, page_of
-from scrapai.fetching.errors import FetchError, HaltError, backoff, describe
+from scrapai.fetching.errors import FetchError, HaltError, backoff, describe, is_transient
 from scrapai.fetching.forms import asks_for_login, find_form, submission
 from scrapai.fetching.proxies import ProxyPool
+from scrapai.fetching.responses import Fetch, page_of
 from scrapai.fetching.session_tokens import SessionTokens
 from scrapai.markup.selectors import compile_css
 from scrapai.records import Lease
@@ -57,19 +57,21 @@ class LoginSession:
         for _ in range(_TRIES):
             session, moves = await self._logged_in(), self._proxies.moves
             try:
-                response = await self._counted(request)
+                response = await self._fetch_tracked(request)
             except FetchError:
                 # What a browser waits for may be missing because the session is.
-                if not self._router.browser(task, request.url) or await self._lasted(session):
+                if not self._router.browser(task, request.url) or await self._is_still_alive(
+                    session
+                ):
                     raise
                 continue
-            if self._shows_success(response) or _is_transient(response):
+            if self._shows_success(response) or is_transient(response.status):
                 return response
             # A file has been written by now, and cannot be taken again.
             if "sink" in request.meta and (response.status < 300 or response.status == 304):
                 return response
             # If the check had to leave a blocked proxy, this response came through that one.
-            if await self._lasted(session) and moves == self._proxies.moves:
+            if await self._is_still_alive(session) and moves == self._proxies.moves:
                 if asks_for_login(page_of(response), self._login):
                     itself = task.kind == "link" and lease.url == task.url
                     reason = "asks for a login, though the session is alive"
@@ -77,7 +79,7 @@ class LoginSession:
                 return response
         raise FetchError("the session ends as soon as it begins")
 
-    async def _counted(self, request: Request) -> Response:
+    async def _fetch_tracked(self, request: Request) -> Response:
         self._under_way.add(done := asyncio.Future[None]())
         try:
             return await self._page(request)
@@ -95,7 +97,7 @@ class LoginSession:
                     await asyncio.wait(self._under_way)
                 try:
                     self._tokens.logging_in = True
-                    await self._log_in_patiently()
+                    await self._log_in_with_retries()
                 except ScrapaiError as error:
                     self._failure = HaltError(f"Cannot log in at {self._login.url}: {error}")
                     raise self._failure from None
@@ -105,7 +107,7 @@ class LoginSession:
                 log.info("Logged in at %s", self._login.url)
             return self._session
 
-    async def _lasted(self, session: int) -> bool:
+    async def _is_still_alive(self, session: int) -> bool:
         """Whether a session is alive still. One check speaks for all replies that came before."""
         asked = time.monotonic()
         async with self._turn:
@@ -115,7 +117,7 @@ class LoginSession:
                 self._checked_at = started
             return self._alive and session == self._session
 
-    async def _log_in_patiently(self) -> None:
+    async def _log_in_with_retries(self) -> None:
         """Only a fault of the network is tried again: wrong passwords get accounts locked."""
         for attempt in range(self._settings.RETRY_TIMES + 1):
             try:
@@ -186,7 +188,7 @@ class LoginSession:
                 raise FetchError(
                     "a challenge page is in the way; see CLOUDFLARE_ENABLED", "blocked"
                 )
-            if _is_transient(reply):
+            if is_transient(reply.status):
                 raise FetchError(describe(reply.status))
             location = (reply.headers.get("Location") or b"").decode(errors="replace")
             if not (300 <= reply.status < 400 and location):
@@ -202,7 +204,3 @@ class LoginSession:
     def _shows_success(self, response: Response) -> bool:
         page = page_of(response)
         return page.kind == "html" and compile_css(self._login.success).first(page.html) is not None
-
-
-def _is_transient(response: Response) -> bool:
-    return response.status >= 500 or response.status == 429

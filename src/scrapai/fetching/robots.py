@@ -10,7 +10,7 @@ from protego import Protego
 from scrapy import Request
 from scrapy.http import Response
 
-from scrapai.fetching.errors import backoff, describe, judge_error, retry_after
+from scrapai.fetching.errors import backoff, describe, is_transient, judge_error, retry_after
 
 _MOST_BYTES = 2**20
 _GOOD_FOR = 24 * 3600.0
@@ -79,8 +79,8 @@ async def read_robots(
         else:
             if 200 <= response.status < 300:
                 return Robots(response.body[:_MOST_BYTES].decode("utf-8-sig", "replace"), agent)
-            # A file that is not there sets no rules (2.3.1.3). A 429 says nothing of the file.
-            if response.status < 500 and response.status != 429:
+            # A file that is not there sets no rules (2.3.1.3).
+            if not is_transient(response.status):
                 return Robots("", agent)
             problem = describe(response.status)
             asked = retry_after(response.headers.get("Retry-After"))

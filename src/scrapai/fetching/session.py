@@ -12,7 +12,7 @@ from scrapai.config.browser import Browser
 from scrapai.config.credentials import split_cookies
 from scrapai.errors import ScrapaiError
 from scrapai.fetching.browser.chromium import find_chromium
-from scrapai.fetching.clearance import Clearance, Fetch
+from scrapai.fetching.clearance import Clearance
 from scrapai.fetching.context import context_of
 from scrapai.fetching.cookies import Jar
 from scrapai.fetching.credentials import Credentials
@@ -21,6 +21,7 @@ from scrapai.fetching.gateway import Gateway
 from scrapai.fetching.http import GuardedHandler
 from scrapai.fetching.login import LoginSession
 from scrapai.fetching.proxies import ProxyPool
+from scrapai.fetching.responses import Fetch
 from scrapai.fetching.scrubbing import scrubbed
 from scrapai.fetching.session_tokens import SessionTokens
 from scrapai.fetching.settings import needs_browser

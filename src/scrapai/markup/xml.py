@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from html import escape, unescape
-from html.entities import html5
+from html import escape
 from io import BytesIO
 from typing import Any
 from xml.parsers import expat
@@ -11,6 +10,7 @@ from xml.parsers import expat
 import turbohtml
 
 from scrapai.errors import ScrapaiError
+from scrapai.markup.entities import decode_entities
 from scrapai.markup.parsing import detect_encoding, parse_html, to_text, xml_encoding
 from scrapai.regexes import lazy_regex
 
@@ -26,7 +26,6 @@ _MARKUP = lazy_regex(
       | \?[^<>]*+> | !(?:DOCTYPE|ENTITY|ELEMENT|ATTLIST)[^<>]*+>? )""",
     re.VERBOSE | re.DOTALL,
 )
-_REFERENCE = lazy_regex(r"&(?:#\d{1,8};|#[xX][\da-fA-F]{1,8};|(\w{1,32};))")
 _FORBIDDEN = lazy_regex("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _OPTIONS = {"recover": True, "resolve_entities": False, "huge_tree": True, "encoding": "utf-8"}
 
@@ -136,6 +135,4 @@ def _start_tag(name: str, attributes: dict[str, str]) -> str:
 
 
 def _escaped(text: str) -> str:
-    """HTML's entities are read too, but only with their semicolon: a URL may hold `&copy=1`."""
-    text = _REFERENCE.sub(lambda m: m[0] if m[1] and m[1] not in html5 else unescape(m[0]), text)
-    return escape(_FORBIDDEN.sub("", text))
+    return escape(_FORBIDDEN.sub("", decode_entities(text)))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple, Self
 
+from scrapai.config.start_urls import url_of
 from scrapai.errors import ConfigError, ScrapaiError, StoreError
 from scrapai.monitoring.health import WORST_FIRST, Finding, Health, assess
 from scrapai.store.database import Database
@@ -48,9 +49,9 @@ class RunSummary:
     @classmethod
     def of(cls, run: Run) -> Self:
         counts = run.stats.counts
-        ended = (run.kind, run.state) == ("crawl", "complete")
+        is_full = run.is_complete_crawl and not (run.item_limit or run.only_new)
         return cls(
-            *(run.id, run.kind, run.state, ended and not (run.item_limit or run.only_new)),
+            *(run.id, run.kind, run.state, is_full),
             *(run.started_at, run.updated_at, run.seconds),
             *(counts.queued, run.stats.settled, run.stats.lost_pages),
             *(counts.items, counts.added, counts.changed, counts.gone),
@@ -152,8 +153,7 @@ def _status_of(db: Database, health: Health) -> SpiderStatus:
     spider, url, schedule = health.spider, health.spider.source_url, None
     try:
         config = load_config(db, spider.id)
-        first, schedule = config.start_urls[0], config.schedule
-        url = url or (first if isinstance(first, str) else first.url)
+        url, schedule = url or url_of(config.start_urls[0]), config.schedule
     except ConfigError:
         pass  # `health` reports it.
     runs = map(RunSummary.of, list_runs(db, spider_id=spider.id, limit=2 * _TREND_RUNS))

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -37,8 +36,7 @@ def read(reader: Reader, visit: Visit) -> Result:
 class Readers:
     def __init__(self, reader: Reader, pages: int) -> None:
         self._reader = reader
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        self._count = min(cores, _MOST_PROCESSES)
+        self._count = min(processes.cores(), _MOST_PROCESSES)
         self._pool = None
         if pages >= _WORTH_PROCESSES and self._count > 1:
             shared = (os.getpid(), reader.config)

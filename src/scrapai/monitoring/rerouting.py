@@ -14,8 +14,7 @@ from scrapai.store.runs import Run
 
 def last_sweep(runs: Sequence[Run]) -> int:
     """The last crawl that saw the whole site. Pages that it did not meet are off the site."""
-    crawls = (run for run in runs if (run.kind, run.state) == ("crawl", "complete"))
-    return max((run.id for run in crawls if run.saw_everything), default=0)
+    return max((run.id for run in runs if run.is_complete_crawl and run.saw_everything), default=0)
 
 
 def is_page(task: Task) -> bool:
@@ -47,7 +46,7 @@ class Rerouter:
         yield from (entry for entry in self._router.starts() if is_page(entry.task))
         if callbacks is None:
             callbacks = item_callbacks(connection, spider_id)
-        several = self._targets or len(callbacks) > 1
+        several = self._router.routes and (self._targets or len(callbacks) > 1)
         for heads in read_heads(connection, spider_id, 0, in_scope):
             tasks = [(head, Task.from_json(head.task)) for head in heads]
             found = [(head, task) for head, task in tasks if task.kind == "link"]
@@ -80,7 +79,7 @@ class Rerouter:
                 if (key := self._router.entry(other).key) != own:
                     others[key] = head, other
         fruitful = fruitful_sources(connection, spider_id, others)
-        return [pair for key, pair in others.items() if key in fruitful and self._router.routes]
+        return [pair for key, pair in others.items() if key in fruitful]
 
     def _by_rules(self, task: Task) -> Task:
         router = self._router

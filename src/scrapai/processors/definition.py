@@ -49,7 +49,7 @@ class ArgumentError(ValueError):
 
 @contextmanager
 def checking(argument: str) -> Iterator[None]:
-    """Lay a ValueError at the door of one argument."""
+    """Turn a ValueError into an ArgumentError that names this argument."""
     try:
         yield
     except ValueError as error:

@@ -1,13 +1,12 @@
 """JSON-LD: the things that a page describes, across its blocks and `@id` references."""
 
-import html
 import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from html.entities import html5
 from typing import Any
 
 from scrapai.jsonpath import Keys, as_index, compile_path, follow, is_query, parse_path
+from scrapai.markup.entities import decode_entities
 from scrapai.processors.definition import Blocks, Context, MissError, Step, checking, processor
 from scrapai.processors.structured import documents
 
@@ -20,8 +19,6 @@ _SURROUNDINGS = {
     **dict.fromkeys(("OnlineStore", "WebSite", "BreadcrumbList", "ImageObject"), 3),
     **dict.fromkeys(("SiteNavigationElement", "WPHeader", "WPFooter"), 3),
 }
-# Only with its semicolon: a URL may hold "&copy=1".
-_ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|\w{2,32});")
 
 
 @processor()
@@ -145,13 +142,9 @@ def _rank(node: Node) -> int:
 def decoded(value: Any) -> Any:
     """Templates escape text for HTML, though nothing inside a script is ever unescaped."""
     if isinstance(value, str):
-        return _ENTITY.sub(lambda match: _entity(match[0]), value)
+        return decode_entities(value)
     if isinstance(value, list):
         return [decoded(item) for item in value]
     if isinstance(value, dict):
         return {key: decoded(item) for key, item in value.items()}
     return value
-
-
-def _entity(written: str) -> str:
-    return html.unescape(written) if written[1] == "#" or written[1:] in html5 else written

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Text, cast, func, select
 
 from scrapai.store.database import Database
-from scrapai.store.frontier.workers import live_workers
-from scrapai.store.runs import Run
+from scrapai.store.runs import Run, observed
 from scrapai.store.tables import baselines, items, outbox, runs, spiders
 
 
@@ -47,14 +46,8 @@ def spider_states(db: Database, only: int | None = None) -> dict[int, SpiderStat
 def _open_runs(db: Database, connection: Connection, ids: list[int]) -> dict[int, Run]:
     if not ids:
         return {}
-    which = runs.c.id.in_(ids)
-    found = {row.id: Run.from_row(row) for row in connection.execute(select(runs).where(which))}
-    for worker in live_workers(db, connection, which):
-        found[worker.run_id].workers.append(worker.name)
-    for run in found.values():
-        if not run.workers:
-            run.state = "queued" if run.in_queue else "interrupted"
-    return found
+    rows = connection.execute(select(runs).where(runs.c.id.in_(ids)))
+    return {run.id: run for run in observed(db, connection, rows)}
 
 
 def count_items(db: Database, spider_id: int) -> tuple[int, int]:

@@ -4,7 +4,16 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, exists, literal, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    bindparam,
+    delete,
+    exists,
+    literal,
+    select,
+)
 
 from scrapai.packing import Dictionary
 from scrapai.records import StoredPage
@@ -43,15 +52,20 @@ def pages_of(
 def find_pages(
     connection: Connection, spider_id: int, keys: Collection[bytes]
 ) -> dict[bytes, StoredPage]:
-    rows = connection.execute(_BY_KEY, {"spider": spider_id, "keys": list(keys)}).all()
-    return {page.key: page for page in pages_of(connection, spider_id, rows)}
+    return _find(connection, _BY_KEY, spider_id, keys)
 
 
 def find_good_pages(
     connection: Connection, spider_id: int, keys: Collection[bytes]
 ) -> dict[bytes, StoredPage]:
     """The earlier copies that are kept beside doubtful ones. They belong to no run."""
-    rows = connection.execute(_GOOD_BY_KEY, {"spider": spider_id, "keys": list(keys)}).all()
+    return _find(connection, _GOOD_BY_KEY, spider_id, keys)
+
+
+def _find(
+    connection: Connection, query: Executable, spider_id: int, keys: Collection[bytes]
+) -> dict[bytes, StoredPage]:
+    rows = connection.execute(query, {"spider": spider_id, "keys": list(keys)}).all()
     return {page.key: page for page in pages_of(connection, spider_id, rows)}
 
 

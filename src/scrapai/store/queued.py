@@ -1,4 +1,4 @@
-"""The runs that are meant for `serve` or for the fleet's workers, and the schedules."""
+"""The runs that are meant for `serve` or for Celery's workers, and the schedules."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, func, select, update
 from scrapai.config.schedule import next_time
 from scrapai.store.database import Database
 from scrapai.store.frontier.workers import live_workers
-from scrapai.store.runs import Run
+from scrapai.store.runs import Run, with_workers
 from scrapai.store.tables import runs, spiders
 from scrapai.terminal import printable
 
@@ -42,11 +42,8 @@ def queued_run(db: Database, run_id: int) -> Run | None:
 def queued_runs(db: Database) -> list[Run]:
     """Oldest first, each with its live workers."""
     with db.read() as connection:
-        rows = connection.execute(select(runs).where(IN_QUEUE).order_by(runs.c.id)).all()
-        found = {row.id: Run.from_row(row) for row in rows}
-        for worker in live_workers(db, connection, runs.c.id.in_(found)) if found else ():
-            found[worker.run_id].workers.append(worker.name)
-    return list(found.values())
+        rows = connection.execute(select(runs).where(IN_QUEUE).order_by(runs.c.id))
+        return with_workers(db, connection, rows)
 
 
 def anything_running(db: Database) -> bool:

@@ -1,5 +1,6 @@
 """Reading the history of runs."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -37,6 +38,10 @@ class Run:
     workers: list[str] = field(default_factory=list)
 
     @property
+    def is_complete_crawl(self) -> bool:
+        return self.kind == "crawl" and self.state == "complete"
+
+    @property
     def saw_everything(self) -> bool:
         """Whether it read every page that the site links to."""
         counts = self.stats.counts
@@ -48,21 +53,21 @@ class Run:
         """One that is recorded only when it ends. Its id is later than any other's."""
         now = datetime.now(UTC)
         return cls(
-            2**31 - 1,
-            spider_id,
-            kind,
-            "running",
-            config_digest,
-            None,
-            False,
-            1,
-            False,
-            stats,
-            None,
-            0,
-            now,
-            now,
-            None,
+            id=2**31 - 1,
+            spider_id=spider_id,
+            kind=kind,
+            state="running",
+            config_digest=config_digest,
+            item_limit=None,
+            only_new=False,
+            slots=1,
+            in_queue=False,
+            stats=stats,
+            note=None,
+            seconds=0,
+            started_at=now,
+            updated_at=now,
+            finished_at=None,
         )
 
     @classmethod
@@ -86,7 +91,7 @@ def list_runs(
         which.append(spiders.c.project == project)
     query = select(runs).join(spiders).where(*which).order_by(runs.c.id.desc()).limit(limit)
     with db.read() as connection:
-        return [_observed(db, connection, row) for row in connection.execute(query).all()]
+        return observed(db, connection, connection.execute(query))
 
 
 def read_run(connection: Connection, run_id: int) -> Run:
@@ -98,14 +103,22 @@ def get_run(db: Database, run_id: int) -> Run:
         row = connection.execute(select(runs).where(runs.c.id == run_id)).first()
         if row is None:
             raise ScrapaiError(f"There is no run {run_id} in {db}. Was its spider deleted?")
-        return _observed(db, connection, row)
+        return observed(db, connection, [row])[0]
 
 
-def _observed(db: Database, connection: Connection, row: Any) -> Run:
-    """A killed run cannot record that it stopped; its workers' absence tells."""
-    run = Run.from_row(row)
-    if run.state == "running":
-        run.workers = [worker.name for worker in live_workers(db, connection, runs.c.id == run.id)]
-        if not run.workers:
+def with_workers(db: Database, connection: Connection, rows: Iterable[Any]) -> list[Run]:
+    """The runs in these rows, each with its live workers."""
+    found = [*map(Run.from_row, rows)]
+    if running := {run.id: run for run in found if run.state == "running"}:
+        for worker in live_workers(db, connection, runs.c.id.in_(running)):
+            running[worker.run_id].workers.append(worker.name)
+    return found
+
+
+def observed(db: Database, connection: Connection, rows: Iterable[Any]) -> list[Run]:
+    """As `with_workers`. A killed run cannot record that it stopped; its workers' absence tells."""
+    found = with_workers(db, connection, rows)
+    for run in found:
+        if run.state == "running" and not run.workers:
             run.state = "queued" if run.in_queue else "interrupted"
-    return run
+    return found

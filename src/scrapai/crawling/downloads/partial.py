@@ -94,9 +94,8 @@ class PartialFile:
 
     def _validator_changed(self) -> bool:
         """Some servers honour Range and ignore If-Range."""
-        return self._strong_validator() not in ("", self.range_headers().get("If-Range")) and bool(
-            self.size
-        )
+        begun_with = self.range_headers().get("If-Range")
+        return self.size > 0 and self._strong_validator() not in ("", begun_with)
 
     def _check_size(self, size: int) -> None:
         if size > self._most:

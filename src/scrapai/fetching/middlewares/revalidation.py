@@ -44,7 +44,7 @@ class Revalidation:
             applies = request.url == stored.url and request.method == "GET"
             applies &= stored.headers.get("variant", "") == self._variant
             for name, condition in _VALIDATORS.items():
-                if applies and stored.headers.get(name, "\0").isprintable():
+                if applies and name in stored.headers and stored.headers[name].isprintable():
                     request.headers[condition] = stored.headers[name]
                 else:
                     request.headers.pop(condition, None)

@@ -34,24 +34,24 @@ _UNITS = (*(days * 86400 for days in (366, 31, 7, 1)), 3600, 60)
 _ANY_DAY = datetime(2001, 7, 15, 12)  # noqa: DTZ001
 
 
-class Reading(NamedTuple):
+class ParsedDate(NamedTuple):
     moment: datetime
     precision: float | None = None
     """For a relative date, the seconds in the unit that it is told in."""
 
 
-def read_moment(text: str, tag: str | None, dayfirst: bool | None, now: datetime) -> Reading:
+def read_moment(text: str, tag: str | None, dayfirst: bool | None, now: datetime) -> ParsedDate:
     text = " ".join(plain(text).split())
     if len(text) > MAX_LENGTH:
         raise ValueError(f"the text is over {MAX_LENGTH} characters long: narrow it with regex")
     if _ISO.fullmatch(text):
         try:
-            return Reading(datetime.fromisoformat(text))
+            return ParsedDate(datetime.fromisoformat(text))
         except ValueError:
             raise ValueError("there is no such date") from None
     folded = fold(text)
     if day := find_day(folded, tag, dayfirst, now.year):
-        return Reading(
+        return ParsedDate(
             datetime.combine(day.date, time_beside(day.before, day.after, tag) or time())
         )
     if lacks_year(folded, tag):
@@ -61,22 +61,22 @@ def read_moment(text: str, tag: str | None, dayfirst: bool | None, now: datetime
     if _DIGITS_ONLY.fullmatch(text):
         from dateutil.parser import parse
 
-        return Reading(parse(text, yearfirst=True))
+        return ParsedDate(parse(text, yearfirst=True))
     words, clock = split_time(text.lower(), tag)
     if clock is not None and (told := relative_date(words, tag, now)):
-        return Reading(datetime.combine(told.moment.date(), clock))
+        return ParsedDate(datetime.combine(told.moment.date(), clock))
     if re.search(r"[^\W\d]", text) and (told := relative_date(text.lower(), tag, now)):
         return told
     raise ValueError("no date in the text")
 
 
-def relative_date(text: str, tag: str | None, now: datetime) -> Reading | None:
+def relative_date(text: str, tag: str | None, now: datetime) -> ParsedDate | None:
     locale = find_locale(tag)
     if not (found := _phrase(text, locale.language if locale else None)):
         return None
     note_use()
     moment = _parse(*found, now.replace(tzinfo=None, microsecond=0), "past")
-    return Reading(moment.replace(tzinfo=now.tzinfo), _precision(*found)) if moment else None
+    return ParsedDate(moment.replace(tzinfo=now.tzinfo), _precision(*found)) if moment else None
 
 
 @lru_cache(maxsize=1024)

@@ -24,7 +24,7 @@ def read_backoffs(connection: Connection) -> dict[str, float]:
 
 
 def save_backoffs(connection: Connection, spider_id: int, until: Mapping[str, float]) -> None:
-    """Put off the next request to these hosts; a longer rest stands."""
+    """Put off the next request to these hosts; a longer backoff stands."""
     statement = upsert(connection, hosts).values(spider_id=spider_id)
     old, new = hosts.c.not_before, statement.excluded.not_before
     connection.execute(

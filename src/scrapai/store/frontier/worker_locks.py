@@ -7,6 +7,7 @@ Each holds a lock that the system drops when it dies, so a crawl can resume at o
 import fcntl
 import threading
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Protocol
 from weakref import WeakKeyDictionary
@@ -14,12 +15,13 @@ from weakref import WeakKeyDictionary
 from sqlalchemy import Connection, Engine, Executable, select, text
 from sqlalchemy.exc import DBAPIError
 
+from scrapai.file_locks import try_lock
 from scrapai.store.database import Database
 
 # Keyed by the table too, since each schema of a database numbers its own workers.
 _LOCK = text("SELECT pg_advisory_lock('workers'::regclass::oid::int, :worker)")
 _UNLOCK = text("SELECT pg_advisory_unlock('workers'::regclass::oid::int, :worker)")
-# Looked up, not tried: a worker that takes its lock again must never wait for a passer-by.
+# Looked up, not tried: a worker that takes its lock again must never wait for one that only asks.
 _HELD = text(
     "SELECT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND granted "
     "AND classid = 'workers'::regclass "
@@ -65,14 +67,10 @@ class _FileLock:
 
     def _is_held(self, worker_id: int) -> bool:
         path = self._folder / str(worker_id)
-        try:
-            with path.open("rb") as file:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                path.unlink(missing_ok=True)
-        except BlockingIOError:
-            return True
-        except FileNotFoundError:
-            pass
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            if not try_lock(file, shared=True):
+                return True
+            path.unlink(missing_ok=True)
         return False
 
 
