@@ -40,7 +40,7 @@ class Credentials:
         browsers += (callback.browser for callback in config.callbacks.values())
         scripted = [part for part in (config.login, *browsers) if isinstance(part, Login | Browser)]
         typed = [pair for part in scripted for pair in typed_by(part.steps)]
-        settings, uses = config.settings, [*config.secret_uses(), *typed]
+        settings, uses = config.settings, [*config.secret_uses()]
         self.secrets = Secrets(uses)
         self.domains = frozenset(config.allowed_domains)
         self.tls_only = all(url_of(s).lower().startswith("https:") for s in config.start_urls)
