@@ -78,7 +78,8 @@ class Verbatim(socketserver.StreamRequestHandler):
 
 @pytest.mark.parametrize("way", ["direct", "impersonated", "proxy"])
 def test_sloppy_responses_are_read(cli, site, own, way):
-    keys = {"IMPERSONATE": way == "impersonated", "ROBOTSTXT_OBEY": False}
+    # The server hangs up unannounced, and a second try must not find another such connection.
+    keys = {"IMPERSONATE": way == "impersonated", "ROBOTSTXT_OBEY": False, "CONCURRENT_REQUESTS": 1}
     if way == "proxy":
         keys["PROXY"] = f"socks5://{own(Proxy(password=None)).place}"
     with socketserver.ThreadingTCPServer((site.host, 0), Verbatim) as server:

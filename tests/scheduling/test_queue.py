@@ -161,6 +161,22 @@ def test_what_is_missing_is_named_before_any_run_begins(fleet, site, tmp_path):
     assert fleet.drained() == []
 
 
+def test_another_applications_celery_variables_are_neither_used_nor_removed(
+    redis, site, monkeypatch
+):
+    from scrapai.scheduling.broker import Broker
+
+    theirs = dict.fromkeys(
+        ("CELERY_BROKER_URL", "CELERY_RESULT_BACKEND"), f"redis://{site.url[7:]}"
+    )
+    for name, value in (theirs := theirs | {"CELERY_LOADER": "their.loader"}).items():
+        monkeypatch.setenv(name, value)
+    Broker(redis.url).send(1, 2)
+    with redis.client() as client:
+        assert client.llen("scrapai") == 2
+    assert theirs.items() <= os.environ.items()
+
+
 def test_the_certificate_of_a_tls_broker_is_verified(tmp_path, own):
     from scrapai.scheduling.broker import Broker, BrokerError
 

@@ -9,14 +9,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from scrapai.cli.options import client, common_options, json_option, project_option
-from scrapai.cli.output import remark
+from scrapai.cli.output import LONGEST_VALUE, item_line, json_list, remark
 from scrapai.terminal import printable, shorten
-from scrapai.wording import quoted
 
 if TYPE_CHECKING:
     from scrapai.monitoring.changes import Change
-
-LONGEST_VALUE = 100
 
 
 @click.command("changes")
@@ -68,18 +65,6 @@ def _counting(changes: Iterable["Change"], counts: Counter[str]) -> Iterator["Ch
         yield change
 
 
-def json_list(rows: Iterable[Any]) -> Iterator[str]:
-    """A JSON array, streamed with one row on each line."""
-    import orjson
-
-    yield "["
-    separator = "\n"
-    for row in rows:
-        yield separator + orjson.dumps(row).decode()
-        separator = ",\n"
-    yield "\n]\n"
-
-
 def _rows(changes: Iterable["Change"], named: bool) -> Iterator[dict[str, Any]]:
     for change in changes:
         owner = {"_spider": change.spider} if named else {}
@@ -94,12 +79,6 @@ def _lines(changes: Iterable["Change"], named: bool) -> Iterator[str]:
         yield f"{change.change:<8} {owner}{item_line(change.url, change.item)}\n"
         for name, old, new in change.fields:
             yield f"           {' '.join(name.split())}: {_difference(old, new)}\n"
-
-
-def item_line(url: str, item: dict[str, Any]) -> str:
-    """Rows share a URL, so a value helps to tell which is meant."""
-    first = next((value for value in item.values() if value), None)
-    return f"{url}  {quoted(first, LONGEST_VALUE)}"
 
 
 def _difference(before: Any, after: Any) -> str:

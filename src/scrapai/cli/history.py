@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from scrapai.cli.changes import LONGEST_VALUE, item_line, json_list
 from scrapai.cli.options import client, common_options, json_option, project_option
-from scrapai.cli.output import remark
+from scrapai.cli.output import LONGEST_VALUE, item_line, json_list, remark
 from scrapai.terminal import printable
 from scrapai.wording import local_time, quoted
 

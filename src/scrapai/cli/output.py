@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import click
@@ -10,6 +10,9 @@ import click
 from scrapai.cli.flags import with_flags
 from scrapai.cli.options import verbosity
 from scrapai.terminal import printable
+from scrapai.wording import quoted
+
+LONGEST_VALUE = 100
 
 
 def out(text: str = "") -> None:
@@ -33,6 +36,24 @@ def warn(text: str) -> None:
 
 def print_json(value: Any) -> None:
     out(json.dumps(value, indent=2, ensure_ascii=False, default=lambda moment: moment.isoformat()))
+
+
+def json_list(rows: Iterable[Any]) -> Iterator[str]:
+    """A JSON array, streamed with one row on each line."""
+    import orjson
+
+    yield "["
+    separator = "\n"
+    for row in rows:
+        yield separator + orjson.dumps(row).decode()
+        separator = ",\n"
+    yield "\n]\n"
+
+
+def item_line(url: str, item: dict[str, Any]) -> str:
+    """Rows share a URL, so a value helps to tell which is meant."""
+    first = next((value for value in item.values() if value), None)
+    return f"{url}  {quoted(first, LONGEST_VALUE)}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -80,7 +80,7 @@ class FetchSession(AbstractContextManager["FetchSession"]):
 
         With `render` off, a session that has a browser sends plain requests, with its cookies.
         """
-        urls = [self._checked(one if isinstance(one, str) else one.url) for one in requests]
+        urls = [self._checked(url_of(one)) for one in requests]
         if not urls:
             return []
         with self._opening:

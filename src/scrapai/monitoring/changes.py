@@ -54,9 +54,7 @@ def complete_crawls(db: Database, spider: Spider) -> list[Run]:
             counts = run.stats.counts
             if run.kind == "accept":
                 accepted_at = accepted_at or run.updated_at
-            elif (run.kind, run.state) == ("crawl", "complete") and (
-                counts.items or counts.known or run.stats.holds
-            ):
+            elif run.is_complete_crawl and (counts.items or counts.known or run.stats.holds):
                 # What is accepted after a crawl is that crawl's news.
                 run.updated_at, accepted_at = accepted_at or run.updated_at, None
                 ends.insert(0, run)

@@ -155,27 +155,27 @@ class _Reparser:
         self._replay.record(reads, items)
         self._replay.queue(onward)
 
-    def _count(self, visit: Visit, reading: PageResult) -> None:
+    def _count(self, visit: Visit, result: PageResult) -> None:
         self._stats.counts.queued += 1
         self._stats.count_page("done", None)
-        self._stats.count_items(reading.items)
+        self._stats.count_items(result.items)
         if visit.page.run_id == self.latest_run:
-            self.latest.count_items(reading.items)
-        if reading.problems and reading.callback:
-            self._stats.count_problems(reading.callback, visit.page.url, reading.problems)
+            self.latest.count_items(result.items)
+        if result.problems and result.callback:
+            self._stats.count_problems(result.callback, visit.page.url, result.problems)
 
-    def _since(self, visit: Visit, reading: PageResult) -> datetime:
+    def _since(self, visit: Visit, result: PageResult) -> datetime:
         """From when on a page's stored items are superseded, even if nothing takes their place.
 
         Only those that this very copy gave are: what a better copy gave could not be rebuilt.
         """
-        if reading.callback is None and visit.task.callback is None:
+        if result.callback is None and visit.task.callback is None:
             return BEGINNING
         # The site may have changed its layout since this copy, and the config with it.
-        if visit.page.run_id < self.latest_run and not (reading.items or reading.entries):
+        if visit.page.run_id < self.latest_run and not (result.items or result.entries):
             return END
         # Other rows, which the stored listings no longer show, may have led here too.
         if visit.listed_in not in (None, visit.page.run_id):
             return END
-        carried = {entry.page_key for entry in reading.entries if entry.task.variant}
+        carried = {entry.page_key for entry in result.entries if entry.task.variant}
         return self._began[visit.page.run_id] if self._replay.has_pages(carried) else END

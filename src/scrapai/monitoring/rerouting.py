@@ -47,7 +47,7 @@ class Rerouter:
         if callbacks is None:
             callbacks = item_callbacks(connection, spider_id)
         several = self._router.routes and (self._targets or len(callbacks) > 1)
-        for heads in read_heads(connection, spider_id, 0, in_scope):
+        for heads in read_heads(connection, spider_id, in_scope):
             tasks = [(head, Task.from_json(head.task)) for head in heads]
             found = [(head, task) for head, task in tasks if task.kind == "link"]
             if several:

@@ -20,6 +20,7 @@ from scrapai.routing.actions import Action, action_of
 from scrapai.routing.downloads import MEDIA, file_extension
 from scrapai.routing.memo import NO_MEMO, Memo
 from scrapai.routing.router import Route, Router
+from scrapai.urls import folder_of
 
 _MOST_REMEMBERED = 200_000
 _SHARED = ("/", "http://", "https://")
@@ -213,7 +214,7 @@ class LinkFinder:
 
 def nests(task: Task, page: Page, memo: Memo = NO_MEMO) -> bool:
     """Whether a relative link led down to this page, which offers the same way down again."""
-    folder = task.referer.partition("?")[0].rpartition("/")[0] + "/"
+    folder = folder_of(task.referer)
     if not task.referer or not task.url.startswith(folder) or page.kind != "html":
         return False
     step, slash, _ = task.url[len(folder) :].partition("?")[0].partition("/")

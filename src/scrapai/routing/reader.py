@@ -23,7 +23,7 @@ from scrapai.routing.memo import NO_MEMO, Memo, code_digest
 from scrapai.routing.redirects import has_moved_away, refresh_target
 from scrapai.routing.router import Route, Router
 from scrapai.routing.sitemaps import UrlList, read_url_list, sitemaps_in_robots
-from scrapai.urls import origin_of
+from scrapai.urls import folder_of, origin_of
 
 # Sitemaps wait for the pages that they list, so that a limited crawl does not read them all.
 _SITEMAP_PRIORITY = -2_000_000
@@ -206,7 +206,7 @@ class Reader:
     ) -> None:
         found, left = self.links.find(page, task.depth + 1, task.budget, memo)
         if result.items:
-            folder = (page.url or "").partition("?")[0].rpartition("/")[0] + "/"
+            folder = folder_of(page.url or "")
             for link in found:
                 # What lies under an item's page may be a copy of another, which must come first.
                 is_under = link.url.startswith(folder) and "/" in link.url[len(folder) :]

@@ -1,6 +1,5 @@
 """Celery, set up for Redis and for tasks that last hours."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -19,11 +18,10 @@ VISIBILITY_SECONDS = 15
 
 class Broker:
     def __init__(self, url: str) -> None:
-        self._shown = _without_password(url)
-        # These variables are meant for another application, and would override our settings.
-        for name in [name for name in os.environ if name.startswith("CELERY_")]:
-            del os.environ[name]
-        self.app: Any = Celery("scrapai", broker=_verified(url), fixups=[])
+        self._shown, self._url = _without_password(url), _verified(url)
+        # What is left unnamed would come from the CELERY_ variables of another application.
+        self.app: Any = Celery("scrapai", broker=self._url, loader="app", fixups=[])
+        self.app.backend_cls = "disabled"
         self.app.conf.update(
             accept_content=["json"],
             task_default_queue="scrapai",
@@ -63,7 +61,7 @@ class Broker:
     @contextmanager
     def _connected(self) -> Iterator[Any]:
         try:
-            with self.app.connection_for_write() as connection:
+            with self.app.connection_for_write(self._url) as connection:
                 yield connection.ensure_connection(max_retries=0)
         except (OperationalError, RedisError, ValueError, TypeError) as error:
             raise BrokerError(f"Broker {self}: {error}") from None

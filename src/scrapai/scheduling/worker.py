@@ -1,5 +1,6 @@
 """A Celery worker. Its threads only take messages; the crawls run in our own pool of processes."""
 
+import os
 from collections.abc import Callable
 from contextlib import closing
 from signal import Signals
@@ -27,6 +28,9 @@ def run_worker(
     remark: Callable[[str], None],
 ) -> int:
     """Work until Ctrl-C or SIGTERM puts the crawls back in the queue. Returns the exit status."""
+    # These are meant for another application, and a worker would put them above our settings.
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]
     app, pool = broker.app, CrawlPool(db, guard, broker, remark, jobs)
     received: list[str] = []
 

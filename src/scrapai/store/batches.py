@@ -21,7 +21,7 @@ Rows = list[tuple[Any, ...]]
 
 @lru_cache(maxsize=256)
 def stamp(moment: datetime) -> str:
-    """The value for a `Moment` column."""
+    """The value for a `UtcDateTime` column."""
     return moment.astimezone(UTC).replace(tzinfo=None).isoformat(" ", "microseconds")
 
 

@@ -93,11 +93,11 @@ class PageHead(NamedTuple):
 
 
 def read_heads(
-    connection: Connection, spider_id: int, since_run: int, *which: ColumnElement[bool]
+    connection: Connection, spider_id: int, *which: ColumnElement[bool]
 ) -> Iterator[list[PageHead]]:
-    """The pages that this run or a later one fetched, oldest first, in batches."""
+    """The spider's pages, oldest first, in batches."""
     query = select(*(pages.c[name] for name in PageHead._fields))
-    query = query.where(pages.c.spider_id == spider_id, pages.c.run_id >= since_run, *which)
+    query = query.where(pages.c.spider_id == spider_id, *which)
     with connection.execute(query.order_by(pages.c.id).execution_options(yield_per=500)) as rows:
         for batch in rows.partitions():
             yield list(map(PageHead._make, batch))

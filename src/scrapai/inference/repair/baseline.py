@@ -60,7 +60,7 @@ def load_groups(
     """Yield each callback that has stored pages, with how many of its eras follow `settled`."""
     reader, starts = Reader(config), run_starts(connection, spider_id)
     sampled = sample_pages(connection, spider_id, MAX_PAGES)
-    if not sampled and not next(read_heads(connection, spider_id, 0), None):
+    if not sampled and not next(read_heads(connection, spider_id), None):
         cause = "crawl it first" if config.settings.STORE_PAGES else "STORE_PAGES is off"
         raise ScrapaiError(f"Spider '{config.name}' has no stored pages to repair from: {cause}.")
     for name in filter(sampled.__contains__, config.callbacks):

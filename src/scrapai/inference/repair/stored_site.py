@@ -65,7 +65,7 @@ class StoredSite:
         self._fetched: dict[str, Fetched] = {}
         self._followed: tuple[Reader | None, int, list[Task]] = None, 0, []
         kinds: dict[object, list[Known]] = defaultdict(list)
-        for heads in read_heads(connection, spider_id, 0):
+        for heads in read_heads(connection, spider_id):
             for head in heads:
                 task, is_present = Task.from_json(head.task), head.run_id >= since_run
                 alike = kinds[task.callback, task.rule, task.kind, is_present]

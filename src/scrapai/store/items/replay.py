@@ -188,7 +188,7 @@ class Replay:
 
     def unvisited(self) -> Iterator[list[PageHead]]:
         visited = exists().where(visits.c.page_key == pages.c.key)
-        return read_heads(self._connection, self._spider_id, 0, self.in_scope, ~visited)
+        return read_heads(self._connection, self._spider_id, self.in_scope, ~visited)
 
     def record(self, pages_read: Sequence[Read], found: Sequence[Staged]) -> None:
         if pages_read:

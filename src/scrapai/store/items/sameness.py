@@ -5,10 +5,10 @@ from datetime import datetime
 from typing import Any
 
 from scrapai.records import Item
-from scrapai.urls import canonical
+from scrapai.urls import PAGE_LABELS, canonical
 
 Values = dict[str, Any]
-_PAGE_NUMBER = re.compile(r"(?:[/_-](?:page|p)?[/_-]?\d+)?(?:\.\w+)?/?$")
+_PAGE_NUMBER = re.compile(rf"(?:[/_-](?:{PAGE_LABELS})?[/_-]?\d+)?(?:\.\w+)?/?$")
 
 
 def path_of(url: str) -> str:
