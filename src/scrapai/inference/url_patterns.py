@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from scrapai.extraction.page import Page
-from scrapai.urls import PAGING_KEY, origin_of, resolve
+from scrapai.urls import PAGE_WORDS, PAGING_KEY, origin_of, resolve
 
 SITE = "^https?://[^/]+"
 
@@ -16,7 +16,7 @@ _ANY = "[^/?]+"
 _NOWHERE = "http://page.invalid/"
 """Stands in for the site of a saved page."""
 _INDEX = re.compile(r"(?:index|default)\.\w+|")
-_PAGE_IN_PATH = re.compile(r"/(?:page|seite|pagina)[-_/]?\d+(?:\.\w+|/)?$", re.IGNORECASE)
+_PAGE_IN_PATH = re.compile(rf"/(?:{PAGE_WORDS})[-_/]?\d+(?:\.\w+|/)?$", re.IGNORECASE)
 _DATE_PART = re.compile(r"(?:19|20)\d\d|[0-3]\d")
 
 
