@@ -224,6 +224,9 @@ class PageResult:
     empty_listing: str | None = None
     """For a listing with no rows: a digest of its shape, or "" if it says that it has none."""
 
+    def count_action(self, name: str) -> None:
+        self.actions[name] = self.actions.get(name, 0) + 1
+
 
 @dataclass(slots=True)
 class Outcome:

@@ -3,7 +3,7 @@
 from scrapai.addresses import AddressGuard, AddressRefusedError
 from scrapai.config.proxies import listed, proxy_place
 from scrapai.config.spider import SpiderConfig
-from scrapai.config.start_urls import first_url, url_of
+from scrapai.config.start_urls import first_url, one_for_each_origin
 from scrapai.errors import ConfigError
 from scrapai.secrets import REFERENCE, names_in
 from scrapai.urls import host_of, port_of
@@ -12,8 +12,7 @@ from scrapai.urls import host_of, port_of
 def check_addresses(config: SpiderConfig, guard: AddressGuard) -> None:
     """Refuse the private hosts that a config names. Nothing is looked up."""
     places: dict[tuple[str, int], str] = {}
-    for index, start in enumerate(config.start_urls):
-        url = first_url(url_of(start))
+    for index, url in one_for_each_origin(config.start_urls):
         places.setdefault((host_of(url), port_of(url)), f"start_urls -> {index}")
     started = {host for host, _ in places}
     for index, domain in enumerate(config.allowed_domains):

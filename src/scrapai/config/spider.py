@@ -23,6 +23,7 @@ from scrapai.config.start_urls import (
     Url,
     count_urls,
     first_url,
+    one_for_each_origin,
     query_of,
     url_of,
 )
@@ -182,8 +183,8 @@ class SpiderConfig(Model):
 
         yield from unknown_fields(self.watch, map(self.callback, self.callback_names()))
         domains = frozenset(self.allowed_domains)
-        for index, start in enumerate(self.start_urls):
-            if not within(host := host_of(first_url(url_of(start))), domains):
+        for index, start in one_for_each_origin(self.start_urls):
+            if not within(host := host_of(start), domains):
                 yield ("start_urls", index), f"{host} is not within allowed_domains"
         for key in ("url", "check_url"):
             url = getattr(self.login, key, None)

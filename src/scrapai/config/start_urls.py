@@ -16,12 +16,13 @@ from pydantic import (
     model_validator,
 )
 
-from scrapai.config.base import Model
+from scrapai.config.base import STORED, Model
 from scrapai.config.credentials import check_body, with_references
 from scrapai.urls import resolve
 
 MAX_URL_LENGTH = 2048
 MAX_START_URLS = 1_000_000
+_PLAIN_ORIGIN = re.compile(r"https?://[\w.:-]+/")
 _RANGE = re.compile(r"\[(\d{1,18})-(\d{1,18})(?::(\d{1,18}))?\]")
 
 
@@ -33,7 +34,7 @@ def _numbers(match: re.Match[str]) -> range:
 
 
 def count_urls(url: str) -> int:
-    return prod(len(_numbers(match)) for match in _RANGE.finditer(url))
+    return prod(len(_numbers(match)) for match in _RANGE.finditer(url)) if "[" in url else 1
 
 
 def has_range(url: str) -> bool:
@@ -110,7 +111,9 @@ class StartRequest(Model):
 def _start(value: Any, info: ValidationInfo) -> Any:
     # Chosen here so that an error names one form, not both.
     if isinstance(value, str):
-        return _check_url(value)
+        # A stored list may have a million, which were checked when they were imported.
+        is_settled = info.context is STORED and "SCRAPAI_SECRET_" not in value
+        return value if is_settled else _check_url(value)
     if isinstance(value, dict | StartRequest):
         return StartRequest.model_validate(value, context=info.context)
     raise ValueError("must be a URL, or an object with a 'url'")
@@ -121,3 +124,12 @@ Start = Annotated[str | StartRequest, BeforeValidator(_start)]
 
 def url_of(start: str | StartRequest) -> str:
     return start if isinstance(start, str) else start.url
+
+
+def one_for_each_origin(starts: list[str | StartRequest]) -> Iterator[tuple[int, str]]:
+    """The position and the resolved URL of the first start at each origin, and perhaps of more."""
+    met = set()
+    for index, url in enumerate(map(url_of, starts)):
+        if (origin := plain[0] if (plain := _PLAIN_ORIGIN.match(url)) else url) not in met:
+            met.add(origin)
+            yield index, first_url(url)

@@ -88,7 +88,9 @@ def _helpers(context: CrawlContext, count: int) -> Iterator[Callable[[], None]]:
     """Gives what invites them to the run. No connection to the database may cross the fork."""
     frontier = context.frontier
     starter = processes.context(may_fork=bool(count) and ready_to_fork())
-    shared = (os.getpid(), frontier.db.location, frontier.spider, frontier.config, context.guard)
+    # A fork keeps the statements that this process has compiled.
+    db = frontier.db if starter.get_start_method() == "fork" else frontier.db.location
+    shared = (os.getpid(), db, frontier.spider, frontier.config, context.guard)
     started: list[BaseProcess] = []
     pipes: list[Connection] = []
 
@@ -116,7 +118,7 @@ def _helpers(context: CrawlContext, count: int) -> Iterator[Callable[[], None]]:
 def _help(
     pipe: Connection,
     parent: int,
-    location: str,
+    database: Database | str,
     spider: Spider,
     config: SpiderConfig,
     guard: AddressGuard,
@@ -125,7 +127,8 @@ def _help(
     processes.tune_gc()
     run_id = pipe.recv()
     try:
-        with closing(Database(location)) as db, processes.stopping_on_signal() as should_stop:
+        db = Database(database) if isinstance(database, str) else database
+        with closing(db), processes.stopping_on_signal() as should_stop:
             frontier = FrontierClient(db, spider, config)
             frontier.join(run_id)
             runner.run(CrawlContext(frontier, guard, should_stop=should_stop))

@@ -1,6 +1,6 @@
 """What makes an item the same item in the next crawl."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -54,7 +54,7 @@ class Identity:
         with_id = without_id
         if self._ids:
             with_id = replace(with_id, has_id=True, distinguishing=self._distinguishing(rows, url))
-        occurrences: Counter[bytes] = Counter()
+        occurrences: defaultdict[bytes, int] = defaultdict(int)
         items = []
         by_id, by_place = digest(self._name, ""), digest(self._name, task.variant)
         for row in rows:

@@ -37,11 +37,12 @@ _NEXT = re.compile(r"\W*(?:next|older|(?:load |show )?more)(?: \w+)?\W*", re.IGN
 
 @dataclass(slots=True)
 class Unfollowed:
-    """Counts of the links that were not followed."""
+    """The links that were not followed."""
 
     unjudged: int = 0
-    """A rule took too long over them."""
-    actions: Counter[str] = field(default_factory=Counter)
+    """How many a rule took too long over."""
+    actions: list[str] = field(default_factory=list)
+    """For each one that acts, the name of its action."""
 
 
 @dataclass(slots=True)
@@ -179,7 +180,7 @@ class LinkFinder:
         action = action_of(url, page.url or "")
         if action and not (action.may_be_cursor and url in self._pager_links(page)):
             naming = next((r for r in chain([route], matching) if r.names(action, url)), None)
-            left.actions.update([] if naming else [action.name])
+            left.actions += [] if naming else [action.name]
             return naming
         is_catch_all = not (route.allow or route.restricted or route.rule.callback)
         return None if is_catch_all and MEDIA.fullmatch(file_extension(url)) else route
@@ -208,7 +209,7 @@ class LinkFinder:
                 if url not in self._counted:
                     self._counted.add(url)
                     self._remembered += 1
-                    left.actions[action.name] += 1
+                    left.actions.append(action.name)
         return [href for href in hrefs if remaining[href]]
 
 

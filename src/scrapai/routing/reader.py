@@ -1,6 +1,6 @@
 """Reads one page, and gives its items and the pages that it leads to."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
@@ -168,7 +168,7 @@ class Reader:
         if not (extracted.rows or extracted.follows) and self.router.lists(name):
             result.empty_listing = empty_digest(callback, page)
         tasks = []
-        occurrences: Counter[tuple[str, bytes]] = Counter()
+        occurrences: defaultdict[tuple[str, bytes], int] = defaultdict(int)
         for url, target, values in extracted.follows:
             resolved = self.router.resolve(url)
             wanted = resolved and self.router.on_site(resolved) and self._may_descend(task)
@@ -205,14 +205,15 @@ class Reader:
         memo: Memo,
     ) -> None:
         found, left = self.links.find(page, task.depth + 1, task.budget, memo)
-        if result.items:
+        if result.items and found:
             folder = folder_of(page.url or "")
             for link in found:
                 # What lies under an item's page may be a copy of another, which must come first.
                 is_under = link.url.startswith(folder) and "/" in link.url[len(folder) :]
                 link.priority -= is_under and folder.count("/") > 3
         self._queue(result, through(found))
-        result.actions = dict(left.actions + Counter(result.actions))
+        for name in left.actions:
+            result.count_action(name)
         result.dropped_links += left.unjudged
         result.partial |= bool(left.unjudged)
 
@@ -252,7 +253,7 @@ class Reader:
 
     def _redirect(self, result: PageResult, task: Task, url: str) -> None:
         if action := self.router.redirect_action(task, url):
-            result.actions[action] = 1
+            result.count_action(action)
             return
         if has_moved_away(self.router, task, url):
             result.items, result.moved_away = self._carried_row(task), True
@@ -280,7 +281,7 @@ class Reader:
         """Count a link that acts or is too long. Where a listing `pages_on`, tokens are cursors."""
         action = self.router.disallowed_action(url, referer or "")
         if action and not (pages_on and action.may_be_cursor):
-            result.actions[action.name] = result.actions.get(action.name, 0) + 1
+            result.count_action(action.name)
             return False
         return self._fits(result, url)
 

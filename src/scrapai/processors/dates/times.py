@@ -200,7 +200,8 @@ def _keys() -> dict[str, str]:
 def time_beside(before: str, after: str, tag: str | None) -> time | None:
     """The time just after a date, else just before it. Both texts are folded."""
     # After an ISO "T", a hyphen starts an offset and never a span.
-    after = re.sub(r"^(t\d\d:\d\d)-", r"\1 -", after)
+    if after.startswith("t"):
+        after = re.sub(r"^(t\d\d:\d\d)-", r"\1 -", after)
     if tag and tag.startswith("de"):
         before = before.removesuffix("am ")
     if (match := _CLOCK.search(after)) and _NEAR.fullmatch(after, 0, match.start()):
