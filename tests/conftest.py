@@ -55,6 +55,7 @@ def pytest_configure(config):
         os.environ["NODE_COMPILE_CACHE"] = stack.enter_context(tempfile.TemporaryDirectory())
     stack.enter_context(fork_server())
     share_compiled_statements()
+    config.addinivalue_line("markers", "unmigrated: its `location` has no tables yet")
     gc.set_threshold(50_000, 10, 10)
 
 

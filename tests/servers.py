@@ -8,12 +8,15 @@ import subprocess
 import tempfile
 import time
 from contextlib import closing
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
 import pytest
 
 from scrapai import extras
+from scrapai.store.database import Database
+from tests import databases
 
 PASSWORD = "hush-4721"
 
@@ -99,11 +102,19 @@ class PostgreSQL(_Server):
     def url(self, name):
         return f"postgresql://scrapai:{PASSWORD}@127.0.0.1:{self.port}/{name}"
 
-    def new_database(self, options=""):
-        """The URL of an empty one."""
+    @cached_property
+    def _migrated(self):
+        Database(url := self.new_database("")).close()
+        return url.rpartition("/")[2]
+
+    def new_database(self, options=None):
+        """The URL of one that is migrated already, unless there are `options`."""
+        options = f"TEMPLATE {self._migrated}" if options is None else options
         name = f"db{next(self._numbers)}"
         with self._connect() as connection:
-            connection.execute(f"CREATE DATABASE {name} {options}")
+            # Twice as quick, and before version 15 the only way.
+            copying = "STRATEGY FILE_COPY" * (connection.info.server_version >= 150000)
+            connection.execute(f"CREATE DATABASE {name} {options} {copying}")
         return self.url(name)
 
     def drop(self, url):
@@ -165,10 +176,13 @@ def redis():
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def location(request, tmp_path):
-    """An empty database of each kind."""
+    """A database of each kind with nothing in it: not even tables, if the test is `unmigrated`."""
+    unmigrated = request.node.get_closest_marker("unmigrated")
     if request.param == "sqlite":
+        if not unmigrated:
+            databases.create(tmp_path / "scrapai.db")
         yield f"sqlite:///{tmp_path}/scrapai.db"
     else:
         server = request.getfixturevalue("postgres")
-        yield (url := server.new_database())
+        yield (url := server.new_database("" if unmigrated else None))
         server.drop(url)

@@ -21,6 +21,7 @@ import scrapai
 from scrapai import errors
 from scrapai.cli.main import COMMANDS
 from scrapai.demo.site import serve
+from tests.forking import python
 from tests.sites.site import links
 
 ROOT = Path(__file__).parents[1]
@@ -156,9 +157,7 @@ def test_the_examples_on_the_python_page(cli):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     with serve() as url:
         program = "\n".join(blocks).replace("http://127.0.0.1:8642/", url)
-        done = subprocess.run(
-            [sys.executable, "-c", program], cwd=cli.folder, capture_output=True, text=True
-        )
+        done = subprocess.run(python(program), cwd=cli.folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith("done 24\n")
     assert len((cli.folder / "teas.csv").read_text().splitlines()) == 25

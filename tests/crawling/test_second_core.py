@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.crawling.pages import fill, titled, titles
+from tests.forking import python
 from tests.sites.site import Reply
 
 # Whatever the load on this machine, the crawl finds that it is busy and has much left.
@@ -33,7 +34,7 @@ def test_no_page_is_fetched_twice_and_the_limits_hold(cli, site, case):
     if case == "cookies":
         site["/p/0"] = Reply("<h1>0</h1>", 200, {"Set-Cookie": "session=1"})
     cli.add(titled(site))
-    command = [sys.executable, "-c", EAGER, "crawl", "site"]
+    command = [*python(EAGER), "crawl", "site"]
     command += ["--workers", "1"] * (case == "one worker")
     ended = subprocess.run(command, env=cli.env, capture_output=True, text=True, timeout=120)
     assert ended.returncode == 0, ended.stderr

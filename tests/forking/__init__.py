@@ -40,6 +40,11 @@ def launcher():
     return FRESH
 
 
+def python(program):
+    """What to run in place of `python -c program`."""
+    return [*([sys.executable] if launcher() == FRESH else launcher()), "-c", program]
+
+
 def write_launcher(folder):
     """For shell scripts that run `./scrapai`."""
     (folder / "scrapai").write_text(f'#!/bin/sh\nexec {shlex.join(launcher())} "$@"\n')

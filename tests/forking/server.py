@@ -84,4 +84,9 @@ def become_command(connection):
 if __name__ == "__main__":
     load()
     become_command(accept(socket.socket(fileno=int(sys.argv[1]))))
-    import_module("scrapai.cli.main").main()
+    if sys.argv[1:2] == ["-c"]:
+        program = sys.argv[2]
+        del sys.argv[1:3]
+        exec(program, {"__name__": "__main__"})
+    else:
+        import_module("scrapai.cli.main").main()

@@ -42,7 +42,8 @@ def test_changes_are_exact_and_a_broken_field_is_named_and_restored(
     keys = ("change", "_url", "field", "old", "new")
     found = cli("changes", "shop", "--json").json
     assert sorted(tuple(map(one.get, keys)) for one in found) == sorted(expected)
-    cli("reparse", "shop")
+    # In a process of its own, it forks others to read the pages.
+    assert cli.start("reparse", "shop").wait() == 0
     assert by_url(cli.items("shop", "--current")) == second
     assert cli("changes", "shop", "--json").json == found
     assert cli("health", "--json").json[0]["findings"] == []

@@ -1,4 +1,5 @@
 import re
+import time
 
 import pytest
 
@@ -150,6 +151,8 @@ def test_a_budget_is_kept_across_stops_and_workers(cli, site, options):
 )
 def test_copies_made_by_nesting_links_are_not_items(cli, site, product, hrefs):
     def page(path):
+        # So that copies of it come first.
+        time.sleep(0.6 * (path == product.format(2)))
         found = numbers(path)
         return (
             f"<h1>{found[-1]}</h1>{links(*hrefs)}"

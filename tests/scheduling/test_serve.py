@@ -4,11 +4,11 @@ import json
 import os
 import signal
 import subprocess
-import sys
 
 import scrapai
 from scrapai.scheduling import crawl_process, process_pool
 from scrapai.store.runs import list_runs
+from tests.forking import python
 from tests.monitoring.catalogue import Catalogue
 from tests.outputs.receivers import Webhook
 from tests.scheduling.support import all_end, catalogue, overdue, pids, store, under_way
@@ -92,7 +92,7 @@ def test_with_a_broker_the_fleet_crawls_and_delivers(fleet, site, own):
 def test_the_schedules_page(cli, site):
     cli.add(catalogue(site, 1) | json.loads(blocks("docs/schedules.md", "json")[0]))
     [example] = blocks("docs/schedules.md", "python")
-    subprocess.run([sys.executable, "-c", example], env=cli.env, check=True, timeout=60)
+    subprocess.run(python(example), env=cli.env, check=True, timeout=60)
 
 
 def test_a_started_run_gets_the_verdict_of_a_local_crawl(cli, site, own):

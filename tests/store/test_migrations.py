@@ -18,6 +18,7 @@ from scrapai.errors import ScrapaiError
 from scrapai.store import tables
 from scrapai.store.database import Database
 from scrapai.store.migrations import alembic_config
+from tests.forking import python
 from tests.store.released.site import CONFIGS, HOST, serving
 
 ROOT = Path(__file__).parents[2]
@@ -36,6 +37,7 @@ def upgrade():
             table.add_column(sa.Column("added", sa.Text()))
         {}
 """
+pytestmark = pytest.mark.unmigrated
 
 
 @contextmanager
@@ -95,7 +97,7 @@ def with_next_migration(folder, step="pass"):
         f"resources.CHECKOUT = pathlib.Path({str(folder)!r}); tables.REVISION = 'next';"
         "from scrapai.store.database import Database; Database(sys.argv[1])"
     )
-    return lambda url: subprocess.run([sys.executable, "-c", script, url], capture_output=True)
+    return lambda url: subprocess.run([*python(script), url], capture_output=True)
 
 
 def assert_whole(before, after):

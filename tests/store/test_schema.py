@@ -1,6 +1,5 @@
 import json
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -13,6 +12,7 @@ from scrapai.errors import AlreadyRunningError, ScrapaiError
 from scrapai.store import tables
 from scrapai.store.space import delete_spider
 from scrapai.store.spiders import find_spider, list_spiders, load_config, save_spider
+from tests.forking import python
 from tests.store.crawls import contents, count, entry
 
 SHOP = json.loads((Path(__file__).parents[1] / "sites/shop.json").read_text())
@@ -23,6 +23,7 @@ def test_the_migrations_make_the_tables(db):
         assert compare_metadata(MigrationContext.configure(connection), tables.metadata) == []
 
 
+@pytest.mark.unmigrated
 def test_processes_that_migrate_at_once_all_succeed(location):
     script = (
         "import sys, alembic.command, psycopg; from scrapai.store.database import Database;"
@@ -31,7 +32,7 @@ def test_processes_that_migrate_at_once_all_succeed(location):
     if location.startswith("sqlite"):
         script = script.replace(", psycopg", "")
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    racers = [subprocess.Popen([sys.executable, "-c", script, location], **pipes) for _ in range(4)]
+    racers = [subprocess.Popen([*python(script), location], **pipes) for _ in range(4)]
     for racer in racers:
         racer.stdout.readline()
     for racer in racers:

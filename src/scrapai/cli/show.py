@@ -62,7 +62,7 @@ def command(
     elif not print_items(islice(items, limit)):
         remark("No item matches." if url or text else f"'{spider}' has no items yet.")
     elif next(items, None):
-        remark(f"\nThese are the newest {limit:,}. Raise --limit to see more.")
+        remark("\nThere are older items too. Raise --limit to see them.")
 
 
 def print_items(items: Iterable["StoredItem"]) -> int:

@@ -7,6 +7,8 @@ from datetime import date, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import product
 
+from scrapai.errors import ScrapaiError
+
 Pages = Mapping[str, str | int]
 """By path: a body, or the status of an error."""
 
@@ -67,7 +69,11 @@ def serve(port: int = 0, pages: Pages | None = None) -> Iterator[str]:
         def log_message(self, format: str, *args: object) -> None:
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
+    try:
+        server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
+    except OSError as error:
+        raise ScrapaiError(f"Cannot listen on 127.0.0.1:{port}: {error.strerror}.") from None
+    with server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}/"

@@ -14,7 +14,8 @@ from scrapai.records import PageResult
 from scrapai.routing.reader import Reader
 from scrapai.store.items.replay import Visit
 
-_WORTH_PROCESSES = 200
+# A spawned process must first load the modules, which takes as long as a thousand pages do.
+_PAGES_WORTH_PROCESSES = {"fork": 200, "spawn": 2500}
 # The one process that stages their items keeps up with no more.
 _MOST_PROCESSES = 8
 _BATCH = 48
@@ -38,9 +39,10 @@ class Readers:
         self._reader = reader
         self._count = min(processes.cores(), _MOST_PROCESSES)
         self._pool = None
-        if pages >= _WORTH_PROCESSES and self._count > 1:
+        starter = processes.context()
+        if pages >= _PAGES_WORTH_PROCESSES[starter.get_start_method()] and self._count > 1:
             shared = (os.getpid(), reader.config)
-            self._pool = ProcessPoolExecutor(self._count, processes.context(), _prepare, shared)
+            self._pool = ProcessPoolExecutor(self._count, starter, _prepare, shared)
 
     def drain(self, take: Callable[[int], list[Visit]]) -> Iterator[list[tuple[Visit, Result]]]:
         """Batches in order, until `take` has no more. The caller may queue more meanwhile."""

@@ -21,7 +21,7 @@ from scrapai.store.baseline import note_error
 from scrapai.store.batches import ROWS_AT_ONCE
 from scrapai.store.database import Database
 from scrapai.store.frontier import hosts, queue, workers
-from scrapai.store.frontier.copies import drop_copies
+from scrapai.store.frontier.copies import await_originals, drop_copies
 from scrapai.store.frontier.recording import attach_stored_pages, record_outcomes
 from scrapai.store.frontier.traps import TrapBudgets
 from scrapai.store.frontier.worker_locks import worker_lock
@@ -287,7 +287,8 @@ class FrontierClient:
     def _commit(self, connection: Connection, run: Run, outcomes: Sequence[Outcome]) -> None:
         before = copy(run.stats.counts)
         suspects = SuspectPages(self._scope(connection, run))
-        accepted = queue.settle(connection, run.id, self._worker_id, suspects.screen(outcomes))
+        screened = suspects.screen(await_originals(connection, run, outcomes))
+        accepted = queue.settle(connection, run.id, self._worker_id, screened)
         drop_copies(connection, run, accepted)
         # The links of lost leases too: this worker remembers them as queued.
         new = self._queue(connection, run, [e for one in outcomes for e in one.result.entries])
