@@ -27,8 +27,10 @@ def fork_server():
         os.environ[_ADDRESS] = f"{folder}/socket"
         listener.bind(os.environ[_ADDRESS])
         listener.listen(128)
-        command = [sys.executable, "-P", _HERE / "server.py", str(listener.fileno())]
-        with subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[listener.fileno()]):
+        command = [sys.executable, "-m", "tests.forking.server", str(listener.fileno())]
+        options = {"cwd": _HERE.parents[1], "pass_fds": [listener.fileno()]}
+        options["env"] = {k: v for k, v in os.environ.items() if not k.startswith("SCRAPAI_")}
+        with subprocess.Popen(command, stdin=subprocess.PIPE, **options):
             listener.close()
             yield
 

@@ -1,5 +1,6 @@
-"""server.py LISTENER: forks a command for each launcher that connects, until its input ends."""
+"""Forks a command for each launcher that connects to the given socket, until its input ends."""
 
+import atexit
 import gc
 import marshal
 import os
@@ -7,8 +8,11 @@ import select
 import signal
 import socket
 import sys
-from contextlib import suppress
+import threading
+import time
+from contextlib import closing, suppress
 from importlib import import_module
+from tempfile import TemporaryDirectory
 
 LOADED = (
     *("alembic.command", "scrapai.fetching.http", "scrapai.crawling.local_workers"),
@@ -20,6 +24,24 @@ LOADED = (
 )
 
 
+def crawl_once():
+    """So that the statements and patterns which every crawl needs are compiled."""
+    from scrapai import Client
+    from tests.databases import share_compiled_statements
+    from tests.sites.site import Site
+
+    share_compiled_statements()
+    with TemporaryDirectory() as folder, closing(Site()) as site:
+        site["/"] = "<h1>Title</h1>"
+        with Client(f"{folder}/scrapai.db", site.host) as client:
+            client.import_spider(site.config(callbacks={"page": {"extract": {"title": "h1"}}}))
+            client.crawl("site")
+            client.crawl("site")
+    # A command forks its own workers only if it has no other thread.
+    while threading.active_count() > 1:
+        time.sleep(0.01)
+
+
 def load():
     gc.disable()
     for name in LOADED:
@@ -29,9 +51,10 @@ def load():
             # Only an extra may be missing.
             if error.name.startswith("scrapai"):
                 raise
-    import_module("scrapai.config.spider").SpiderConfig.model_rebuild()
-    gc.freeze()
+    crawl_once()
     gc.enable()
+    gc.collect()
+    gc.freeze()
 
 
 def accept(listener):
@@ -81,12 +104,31 @@ def become_command(connection):
     sys.dont_write_bytecode = "PYTHONDONTWRITEBYTECODE" in env
 
 
+def run_command():
+    """Returns the exit status."""
+    try:
+        if sys.argv[1:2] == ["-c"]:
+            program = sys.argv[2]
+            del sys.argv[1:3]
+            exec(program, {"__name__": "__main__"})
+        else:
+            import_module("scrapai.cli.main").main()
+    except SystemExit as ending:
+        return ending.code or 0
+    return 0
+
+
+def end(status):
+    """Python's own ending frees every object, which would first copy all the shared memory."""
+    if status:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status[0])
+
+
 if __name__ == "__main__":
+    # The first to be registered runs last.
+    atexit.register(end, status := [])
     load()
     become_command(accept(socket.socket(fileno=int(sys.argv[1]))))
-    if sys.argv[1:2] == ["-c"]:
-        program = sys.argv[2]
-        del sys.argv[1:3]
-        exec(program, {"__name__": "__main__"})
-    else:
-        import_module("scrapai.cli.main").main()
+    status.append(run_command())

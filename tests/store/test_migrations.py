@@ -93,8 +93,8 @@ def with_next_migration(folder, step="pass"):
     shutil.copytree(resources.folder("alembic"), folder / "alembic", dirs_exist_ok=True)
     (folder / "alembic/versions/next.py").write_text(REBUILD.format(tables.REVISION, step))
     script = (
-        "import sys, pathlib; from scrapai import resources; from scrapai.store import tables;"
-        f"resources.CHECKOUT = pathlib.Path({str(folder)!r}); tables.REVISION = 'next';"
+        "import sys, pathlib; from scrapai import resources; from scrapai.store import migrations;"
+        f"resources.CHECKOUT = pathlib.Path({str(folder)!r}); migrations.REVISION = 'next';"
         "from scrapai.store.database import Database; Database(sys.argv[1])"
     )
     return lambda url: subprocess.run([*python(script), url], capture_output=True)

@@ -5,7 +5,7 @@ run's row. Exact resumption, an exact limit and several workers all follow from 
 """
 
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import AbstractContextManager, suppress
 from copy import copy
 from datetime import UTC, datetime
@@ -21,7 +21,7 @@ from scrapai.store.baseline import note_error
 from scrapai.store.batches import ROWS_AT_ONCE
 from scrapai.store.database import Database
 from scrapai.store.frontier import hosts, queue, workers
-from scrapai.store.frontier.copies import await_originals, drop_copies
+from scrapai.store.frontier.copies import drop_copies, too_early
 from scrapai.store.frontier.recording import attach_stored_pages, record_outcomes
 from scrapai.store.frontier.traps import TrapBudgets
 from scrapai.store.frontier.worker_locks import worker_lock
@@ -85,6 +85,8 @@ class FrontierClient:
         self._check_workers_at = 0.0
         self._last_host = ""
         self._outgrown: list[str] = []
+        self._put_off: list[Outcome] = []
+        """They stay leased, and are offered to each commit until it takes them."""
 
     def begin(
         self, options: RunOptions, starts: Callable[[], Iterable[FrontierEntry]]
@@ -170,14 +172,17 @@ class FrontierClient:
         # Made beforehand, since that takes longer than storing them.
         position = self.run.stats.next_start
         starts = None if position is None else self._next_starts(position)
+        outcomes = [*self._put_off, *outcomes]
 
-        def transaction(connection: Connection) -> tuple[Run, list[Lease]]:
+        def transaction(connection: Connection) -> tuple[Run, list[Lease], list[Outcome]]:
             run = self._lock(connection, self.run.id)
             if run.state != "running":
-                return run, []
+                return run, [], []
             self._check_workers(connection, run)
-            if outcomes:
-                self._commit(connection, run, outcomes)
+            put_off = too_early(connection, run, outcomes)
+            waiting = {one.lease.id for one in put_off}
+            if due := [one for one in outcomes if one.lease.id not in waiting]:
+                self._commit(connection, run, due)
             if backoffs:
                 hosts.save_backoffs(connection, self.spider.id, backoffs)
             if run.slots > 1:
@@ -185,7 +190,7 @@ class FrontierClient:
             self.backoffs = hosts.read_backoffs(connection)
             if idle:
                 # A commit whose reply was lost may have leased pages that this worker never saw.
-                self._return_own_leases(connection)
+                self._return_own_leases(connection, but=waiting)
             leases: list[Lease] = []
             if self._at_limit(run):
                 run.state = "limited"
@@ -202,9 +207,9 @@ class FrontierClient:
             self._save(connection, run)
             if run.state != "running":
                 outbox.note_run(connection, self.spider.id, run.id, ended=True)
-            return run, leases
+            return run, leases, put_off
 
-        self.run, leases = self.db.write(transaction)
+        self.run, leases, self._put_off = self.db.write(transaction)
         if self._outgrown:
             # Outside the run's lock, which the other workers wait for.
             self.db.write(lambda connection: pg_analyze.analyze(connection, self._outgrown))
@@ -287,8 +292,7 @@ class FrontierClient:
     def _commit(self, connection: Connection, run: Run, outcomes: Sequence[Outcome]) -> None:
         before = copy(run.stats.counts)
         suspects = SuspectPages(self._scope(connection, run))
-        screened = suspects.screen(await_originals(connection, run, outcomes))
-        accepted = queue.settle(connection, run.id, self._worker_id, screened)
+        accepted = queue.settle(connection, run.id, self._worker_id, suspects.screen(outcomes))
         drop_copies(connection, run, accepted)
         # The links of lost leases too: this worker remembers them as queued.
         new = self._queue(connection, run, [e for one in outcomes for e in one.result.entries])
@@ -395,10 +399,9 @@ class FrontierClient:
         attach_stored_pages(connection, run, leases)
         return leases
 
-    def _return_own_leases(self, connection: Connection) -> None:
-        if queue.held(connection, self.run.id, self._worker_id):
-            own = tables.frontier.c.worker_id == self._worker_id
-            workers.return_leases(connection, self.run.id, own)
+    def _return_own_leases(self, connection: Connection, but: Set[int] = frozenset()) -> None:
+        if own := queue.held(connection, self.run.id, self._worker_id) - but:
+            workers.return_leases(connection, self.run.id, tables.frontier.c.id.in_(own))
 
     def _at_limit(self, run: Run) -> bool:
         pages_allowed = self.config.settings.CLOSESPIDER_PAGECOUNT

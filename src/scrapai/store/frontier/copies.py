@@ -4,7 +4,6 @@ There, a link to `reviews/` on `/p/1/` gives the same page again as `/p/1/review
 link on it. Only the values tell that from a real page of reviews.
 """
 
-import time
 from collections.abc import Sequence
 
 from sqlalchemy import Connection, func, select, union_all
@@ -14,30 +13,15 @@ from scrapai.store.runs import Run
 from scrapai.store.tables import LEASED, frontier, items, pending_items
 from scrapai.urls import folder_of
 
-_MOST_WAITS = 4
 
-
-def await_originals(connection: Connection, run: Run, outcomes: Sequence[Outcome]) -> list[Outcome]:
-    """Put off each nesting page that may have overtaken the page that it is a copy of."""
-    if not any(one.result.nests for one in outcomes):
-        return list(outcomes)
+def too_early(connection: Connection, run: Run, outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """The nesting pages that may have overtaken the pages that they are copies of."""
+    if not (nesting := [one for one in outcomes if one.result.nests]):
+        return []
     others = frontier.c.id.not_in([one.lease.id for one in outcomes])
-    under_way = select(func.min(frontier.c.depth)).where(
-        frontier.c.run_id == run.id, LEASED, others
-    )
-    least = connection.scalar(under_way)
-
-    def is_early(outcome: Outcome) -> bool:
-        lease = outcome.lease
-        return least is not None and least < lease.task.depth and lease.attempts < _MOST_WAITS
-
-    reason, now = "it may be a copy of a page that is under way", time.time()
-    return [
-        Outcome(one.lease, "retry", reason, not_before=now + 0.25 * 4**one.lease.attempts)
-        if one.verdict == "done" and one.result.nests and is_early(one)
-        else one
-        for one in outcomes
-    ]
+    under_way = (frontier.c.run_id == run.id, LEASED, others)
+    least = connection.scalar(select(func.min(frontier.c.depth)).where(*under_way))
+    return [one for one in nesting if least is not None and least < one.lease.task.depth]
 
 
 def drop_copies(connection: Connection, run: Run, outcomes: Sequence[Outcome]) -> None:
