@@ -2,8 +2,8 @@
 
 python -m benchmarks.rendering [PAGES]
 
-The loop has four tabs, loads no images, stores nothing, and reads a page as soon as its heading is
-there. scrapai also waits for the page to settle, so only it gets the price, which comes late.
+The loop has four tabs, stores nothing, and reads a page as soon as its heading is there. scrapai
+also waits for the page and its images, so only it gets the price, which comes late.
 """
 
 import asyncio
@@ -30,8 +30,8 @@ fetch('/api' + location.search).then(reply => reply.json()).then(lamp => {{
 BARE_OPTIONS = [
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    "--blink-settings=imagesEnabled=false",
 ]
+LOOPS = {"without images": ["--blink-settings=imagesEnabled=false"], "with images": []}
 
 
 def shop():
@@ -51,10 +51,12 @@ def shop():
     return site
 
 
-async def bare(urls):
+async def bare(urls, *options):
     async with async_playwright() as playwright:
         path = find_chromium().path
-        browser = await playwright.chromium.launch(executable_path=path, args=BARE_OPTIONS)
+        browser = await playwright.chromium.launch(
+            executable_path=path, args=[*BARE_OPTIONS, *options]
+        )
         context, waiting = await browser.new_context(), iter(urls)
 
         async def tab():
@@ -87,12 +89,12 @@ def main(pages=100):
     found = sorted((item["name"], item["price"] or "") for item in map(json.loads, rows))
     if found != sorted((f"Lamp {n}", f"${n}") for n in numbers):
         sys.exit("scrapai gave wrong items")
-    start = time.perf_counter()
-    asyncio.run(bare(urls))
-    theirs = time.perf_counter() - start
-    print(
-        f"{pages} pages: scrapai {ours:.1f} s, bare Playwright {theirs:.1f} s, {ours / theirs:.2f}x"
-    )
+    print(f"{pages} pages: scrapai {ours:.1f} s")
+    for name, options in LOOPS.items():
+        start = time.perf_counter()
+        asyncio.run(bare(urls, *options))
+        theirs = time.perf_counter() - start
+        print(f"Bare Playwright {name}: {theirs:.1f} s; scrapai takes {ours / theirs:.2f}x that")
 
 
 if __name__ == "__main__":
