@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import signal
 import tempfile
 from contextlib import ExitStack, closing
@@ -9,6 +10,7 @@ import pytest
 from tests.command import Cli
 from tests.databases import share_compiled_statements
 from tests.forking import fork_server
+from tests.servers import location, postgres  # noqa: F401
 from tests.sites.running_shop import RunningShop
 from tests.sites.site import Site
 
@@ -46,7 +48,19 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail the run if a test is skipped")
 
 
+def keep_temporary_files_in_memory():
+    """Thousands of databases are created, synced and deleted, which is slow on a disk."""
+    memory = "/dev/shm"
+    if "TMPDIR" in os.environ or not os.access(memory, os.W_OK):
+        return
+    # A container's is often small, and may not hold the scripts that tests run.
+    if shutil.disk_usage(memory).free > 2**31 and not os.statvfs(memory).f_flag & os.ST_NOEXEC:
+        os.environ["TMPDIR"] = tempfile.tempdir = memory
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_configure(config):
+    keep_temporary_files_in_memory()
     config.add_cleanup((stack := ExitStack()).close)
     # A shell's background job would ignore Ctrl-C, and so would the commands that it starts.
     signal.signal(signal.SIGINT, signal.default_int_handler)

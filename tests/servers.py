@@ -111,26 +111,23 @@ class PostgreSQL(_Server):
         """The URL of one that is migrated already, unless there are `options`."""
         options = f"TEMPLATE {self._migrated}" if options is None else options
         name = f"db{next(self._numbers)}"
-        with self._connect() as connection:
-            # Twice as quick, and before version 15 the only way.
-            copying = "STRATEGY FILE_COPY" * (connection.info.server_version >= 150000)
-            connection.execute(f"CREATE DATABASE {name} {options} {copying}")
+        # Twice as quick, and before version 15 the only way.
+        copying = "STRATEGY FILE_COPY" * (self._admin.info.server_version >= 150000)
+        self._admin.execute(f"CREATE DATABASE {name} {options} {copying}")
         return self.url(name)
 
     def drop(self, url):
-        with self._connect() as connection:
-            connection.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+        self._admin.execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
-    def _connect(self):
-        import psycopg
-
-        return psycopg.connect(self.url("postgres"), autocommit=True)
+    def stop(self):
+        self._admin.close()
+        super().stop()
 
     def _answers(self):
         import psycopg
 
         try:
-            self._connect().close()
+            self._admin = psycopg.connect(self.url("postgres"), autocommit=True)
         except psycopg.OperationalError:
             return False
         return True
@@ -164,6 +161,7 @@ class Redis(_Server):
 
 @pytest.fixture(scope="session")
 def postgres():
+    """Only the top conftest.py imports this: each further import would start another server."""
     with closing(PostgreSQL()) as server:
         yield server
 

@@ -10,7 +10,6 @@ from types import SimpleNamespace
 import pytest
 
 from tests.command import Cli, fields
-from tests.servers import location, postgres  # noqa: F401
 from tests.sites.running_shop import by_url
 from tests.sites.site import Reply, Site, links
 
@@ -42,7 +41,7 @@ def publish(site, markup, folder=""):
         site[f"{folder}/p/{n}"] = f"{title}<main>{body}</main>"
 
 
-def test_the_shop_gets_every_price_back_with_its_server_off(location, tmp_path, own, shop):  # noqa: F811
+def test_the_shop_gets_every_price_back_with_its_server_off(location, tmp_path, own, shop):
     cli, running = own(Cli(tmp_path, location)), shop(40)
     cli.add(running.config())
     for edition in (1, 2, 3, 3):

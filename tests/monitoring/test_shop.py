@@ -8,7 +8,6 @@ from pathlib import Path
 
 from tests.command import Cli
 from tests.monitoring.catalogue import table
-from tests.servers import location, postgres  # noqa: F401
 from tests.sites.running_shop import by_url
 
 PAGE = (Path(__file__).parents[2] / "docs/upkeep.md").read_text(encoding="utf-8")
@@ -19,12 +18,7 @@ def next_edition(shop, running, products, edition):
     return shop(products, "--edition", edition, "--port", running.port)
 
 
-def test_changes_are_exact_and_a_broken_field_is_named_and_restored(
-    location,  # noqa: F811
-    tmp_path,
-    own,
-    shop,
-):
+def test_changes_are_exact_and_a_broken_field_is_named_and_restored(location, tmp_path, own, shop):
     cli, running = own(Cli(tmp_path, location)), shop(250)
     config, first = running.config(), running.truth()
     cli.scrape(config)

@@ -12,7 +12,6 @@ from tests import databases
 from tests.command import Cli
 from tests.forking import FRESH, launcher
 from tests.outputs.receivers import Webhook
-from tests.servers import location, postgres  # noqa: F401
 
 MOMENT = datetime(2025, 3, 4, 5, 6, 7, tzinfo=UTC)
 
@@ -85,6 +84,6 @@ def hook(own):
 
 
 @pytest.fixture
-def either(tmp_path, location, own):  # noqa: F811
+def either(tmp_path, location, own):
     """The command, on each kind of database."""
     return own(Cli(tmp_path, location))

@@ -4,12 +4,11 @@ import pytest
 
 from scrapai.store.database import Database
 from tests.command import Cli
-from tests.servers import location, postgres  # noqa: F401
 from tests.store.crawls import Crawl
 
 
 @pytest.fixture
-def db(location):  # noqa: F811
+def db(location):
     with closing(Database(location)) as opened:
         yield opened
 
@@ -21,5 +20,5 @@ def crawl(db, own):
 
 
 @pytest.fixture
-def cli(tmp_path, location, own):  # noqa: F811
+def cli(tmp_path, location, own):
     return own(Cli(tmp_path, location))

@@ -10,12 +10,11 @@ from scrapai.errors import UsageError
 from scrapai.monitoring import overview
 from scrapai.monitoring.filters import compile_filters
 from scrapai.store.items import paging
-from tests.servers import location, postgres  # noqa: F401
 from tests.web.support import stock
 
 
 @pytest.fixture
-def client(location, own):  # noqa: F811
+def client(location, own):
     return own(Client(location, "127.0.0.1"))
 
 
