@@ -16,8 +16,8 @@ from tests.sites.site import Site
 
 
 @pytest.fixture
-def own():
-    """Closes what it is given when the test ends."""
+def own(tmp_path):
+    """Closes what it is given when the test ends, before the test's folder is deleted."""
     with ExitStack() as stack:
         yield lambda resource: stack.enter_context(closing(resource))
 

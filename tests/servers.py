@@ -96,6 +96,8 @@ class PostgreSQL(_Server):
             stdout=subprocess.DEVNULL,
         )
         options = f"-D data -h 127.0.0.1 -p {self.port} -F --unix_socket_directories="
+        # In its folder, since the usual kind would outlive an immediate shutdown.
+        options += " --dynamic_shared_memory_type=mmap"
         self.command = [initdb.with_name("postgres"), *options.split()]
         self.start()
 
