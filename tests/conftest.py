@@ -44,6 +44,22 @@ def shop(own):
     return lambda *args: own(RunningShop(*args))
 
 
+@pytest.fixture(scope="session")
+def shared_browser():
+    from tests.shared_browser import SharedBrowser
+
+    with closing(SharedBrowser()) as browser:
+        yield browser
+
+
+@pytest.fixture(autouse=True)
+def _share_the_browser(request):
+    marks = {mark.name for mark in request.node.iter_markers()}
+    if "needs_browser" in marks and "own_browser" not in marks:
+        browser = request.getfixturevalue("shared_browser")
+        browser.take_over(request.getfixturevalue("monkeypatch"))
+
+
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail the run if a test is skipped")
 
@@ -70,7 +86,17 @@ def pytest_configure(config):
     stack.enter_context(fork_server())
     share_compiled_statements()
     config.addinivalue_line("markers", "unmigrated: its `location` has no tables yet")
+    config.addinivalue_line("markers", "needs_browser: it is skipped where there is no Chromium")
+    config.addinivalue_line("markers", "own_browser: its crawls each start a Chromium")
     gc.set_threshold(50_000, 10, 10)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("needs_browser"):
+        from tests.fetching.support import browser_missing
+
+        if reason := browser_missing():
+            pytest.skip(reason)
 
 
 def pytest_collection_finish():

@@ -12,7 +12,7 @@ from scrapai.store import tables
 from tests.sites.site import Site
 
 
-def _browser_missing():
+def browser_missing():
     if not extras.installed("browser"):
         return "the 'browser' extra is not installed"
     try:
@@ -22,7 +22,7 @@ def _browser_missing():
     return ""
 
 
-needs_browser = pytest.mark.skipif(bool(_browser_missing()), reason=_browser_missing())
+needs_browser = pytest.mark.needs_browser
 # The three ways in which a page is fetched, as keys of a config.
 CLIENTS = [
     pytest.param({}, id="plain"),

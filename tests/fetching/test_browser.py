@@ -253,6 +253,7 @@ def test_nothing_that_a_page_asks_for_passes_the_address_guard(cli, site, barred
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.own_browser
 def test_a_stopped_crawl_closes_its_browser_and_resumes(cli, site, stop):
     arrived, hung_up = threading.Event(), threading.Event()
     site["/"] = "<script>setInterval(() => fetch('/alive'), 50)</script>"
@@ -273,6 +274,7 @@ def test_a_stopped_crawl_closes_its_browser_and_resumes(cli, site, stop):
     assert titles(cli.items()) == ["back"]
 
 
+@pytest.mark.own_browser
 def test_a_browser_that_dies_is_started_again(cli, site):
     pid, program = cli.folder / "pid", cli.folder / "chromium"
     program.write_text(f'#!/bin/sh\necho $$ > {pid}\nexec {find_chromium().path} "$@"')
@@ -287,6 +289,7 @@ def test_a_browser_that_dies_is_started_again(cli, site):
     assert titles(cli.scrape(spider(site, browser={"wait_for": "h1"}, RETRY_TIMES=2))) == ["back"]
 
 
+@pytest.mark.own_browser
 def test_rendered_and_plain_crawls_run_at_once_in_one_process(cli, site):
     site["/"] = scripted("run")
     client = scrapai.Client(str(cli.folder / "own.db"), allow_hosts=[site.host])

@@ -7,14 +7,12 @@ import subprocess
 import sys
 import time
 
-import aiohttp
 import pytest
 
 from scrapai import extras
 from scrapai.addresses import AddressGuard
 from scrapai.config.loading import load_data
 from scrapai.errors import ScrapaiError
-from scrapai.fetching.gateway import Gateway
 from scrapai.fetching.readiness import check_ready
 from tests.fetching.guarded import cookies
 from tests.fetching.support import (
@@ -68,6 +66,7 @@ def test_certificates_are_verified(cli, own, client):
 
 
 @needs_browser
+@pytest.mark.own_browser
 def test_chromiums_own_requests_do_not_pass_the_gateway(cli, own, monkeypatch):
     """A certificate error makes it look for a captive portal."""
     site, asked, resolve = tls_site(own, cli.folder)[0], set(), AddressGuard.resolve
@@ -101,6 +100,10 @@ def test_the_guard_holds_whatever_the_environment_says_of_proxies(cli, site, bar
 
 
 def test_the_gateway_refuses_a_name_that_resolves_to_a_private_address(barred_site, monkeypatch):
+    import aiohttp
+
+    from scrapai.fetching.gateway import Gateway
+
     lookup = socket.getaddrinfo
     monkeypatch.setattr(socket, "getaddrinfo", lambda _, *rest: lookup(barred_site.host, *rest))
 
@@ -150,6 +153,7 @@ def test_a_missing_extra_names_the_command_that_installs_it(site, monkeypatch, e
 
 
 @needs_browser
+@pytest.mark.own_browser
 def test_a_missing_chromium_is_an_error_before_the_run(cli, site):
     cli.add(spider(site, browser=True))
     cli.env["PATH"] = str(cli.folder)

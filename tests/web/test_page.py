@@ -16,7 +16,7 @@ from tests.web.support import serving, stock
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
 expect.set_options(timeout=60_000)
-pytestmark = needs_browser
+pytestmark = [needs_browser, pytest.mark.own_browser]
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
 
