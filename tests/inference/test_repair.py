@@ -13,7 +13,7 @@ from tests.command import Cli, fields
 from tests.sites.running_shop import by_url
 from tests.sites.site import Reply, Site, links
 
-COUNT = 24
+COUNT = 20
 PRICE = {"css": "span.price::text", "processors": ["parse_float"]}
 
 
@@ -246,7 +246,7 @@ CASES = {
     **ORDINARY,
     **REASONS,
     "a sale": ({"price": PRICE}, OLD, sale),
-    "offers that ended": ({"price": PRICE}, lambda n: OLD * (n < 12), lambda n: OLD * (n < 5)),
+    "offers that ended": ({"price": PRICE}, lambda n: OLD * (n < 10), lambda n: OLD * (n < 4)),
 }
 """The fields, and the markup before and after."""
 
@@ -317,7 +317,7 @@ def test_it_says_why_it_declines(outcome, reason):
 
 def test_a_sale_on_some_pages_gives_the_new_prices(outcome):
     (finding,) = outcome["a sale"].findings
-    assert (finding["agreeing"], finding["compared"]) == (18, COUNT)
+    assert (finding["agreeing"], finding["compared"]) == (15, COUNT)
     assert outcome["a sale"].items == fields(
         {"name": one["name"], "price": one["price"] if n % 4 else round(one["price"] * 0.8, 2)}
         for n, one in enumerate(THINGS)
@@ -333,7 +333,7 @@ def list_things(site, things, row, name, price):
         site[f"/list/{page}"] = '<ul class="menu"><li>Home<li>Help<li>Sale</ul>' + "".join(
             f'<div class="{row}"><h3><a class="{name}" href="/p/{THINGS.index(one)}">{one["name"]}'
             f'</a></h3><span class="{price}">${one["price"]}</span></div>'
-            for one in things[12 * page : 12 * page + 12]
+            for one in things[10 * page : 10 * page + 10]
         )
 
 

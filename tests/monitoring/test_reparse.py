@@ -6,7 +6,9 @@ from contextlib import closing
 
 import pytest
 
+from scrapai import processes
 from scrapai.errors import ScrapaiError
+from scrapai.monitoring import readers
 from scrapai.monitoring import reparse as library
 from scrapai.store.items import rebuild
 from tests.command import Cli
@@ -68,7 +70,8 @@ def test_it_gives_what_a_crawl_with_that_config_would(kind, cli, shelf, site, ow
         asked = len(site.calls)
         reparse(cli, config)
         assert len(site.calls) == asked
-        fresh = own(Cli(tmp_path, f"sqlite:///{tmp_path}/{number}.db"))
+        (folder := tmp_path / str(number)).mkdir()
+        fresh = own(Cli(folder))
         crawl(fresh, config)
         rebuilt, crawled = (
             sorted((r.key, r.variant, r.source, r.url, r.data, r.gone) for r in table(one, "items"))
@@ -250,6 +253,16 @@ def test_a_failure_while_writing_leaves_no_trace(cli, shelf):
         )
     assert "full" in reparse(cli, denying(shelf.pages(text="b"), "n1"), status=1).err
     assert [table(cli, name) for name in ("items", "item_history", "runs")] == before
+
+
+def test_pages_are_read_in_spawned_processes_where_a_fork_is_unsafe(cli, shelf, monkeypatch):
+    crawl(cli, shelf.pages())
+    monkeypatch.setattr(readers, "_PAGES_WORTH_PROCESSES", {"spawn": 1})
+    monkeypatch.setattr(processes, "cores", lambda: 2)
+    # The site's thread rules out a fork, and only a new process still has this function.
+    monkeypatch.delattr(readers, "read")
+    reparse(cli, shelf.pages(text="b"))
+    assert [item["text"] for item in stored(cli)] == [str(10 + n) for n in range(6)]
 
 
 def test_it_loads_no_crawler():

@@ -10,7 +10,7 @@ from scrapai.store.database import Database
 from scrapai.store.tables import items, spiders
 from tests import databases
 from tests.command import Cli
-from tests.forking import FRESH, launcher
+from tests.forking import launcher, python
 from tests.outputs.receivers import Webhook
 
 MOMENT = datetime(2025, 3, 4, 5, 6, 7, tzinfo=UTC)
@@ -57,14 +57,15 @@ class Shelf:
         self.count += len(rows)
         self.db.write(lambda connection: connection.execute(insert(items), rows))
 
-    def run(self, *arguments, status=0, stdout=subprocess.PIPE, **options):
+    def run(self, *arguments, status=0, stdout=subprocess.PIPE, setup=None):
+        """`setup` is Python code that the command's process runs first."""
+        program = f"{setup}\nfrom scrapai.cli.main import main\nmain()"
         done = subprocess.run(
-            [*(FRESH if options else launcher()), *arguments],
+            [*(python(program) if setup else launcher()), *arguments],
             cwd=self.folder,
             env={**os.environ, "SCRAPAI_DATABASE_URL": self.db.location},
             stdout=stdout,
             stderr=subprocess.PIPE,
-            **options,
         )
         assert status in (None, done.returncode), done.stderr
         assert b"Traceback" not in done.stderr

@@ -2,7 +2,6 @@ import json
 import threading
 from contextlib import closing
 
-import pyarrow.parquet as pq
 import pytest
 
 from scrapai.formats import FORMATS
@@ -32,7 +31,7 @@ def test_a_folder_gets_every_format_and_only_real_changes(cli, site):
     shop.prices["n1"] = 12
     crawl(cli)
     assert rows(*folder.glob("changes*run3.json")) == cli("changes", "site", "--json").json
-    assert pq.read_table(*folder.glob("changes*run3.parquet"))["new"].to_pylist() == [12]
+    assert [row["new"] for row in rows(*folder.glob("changes*run3.parquet"))] == [12]
 
 
 def test_late_deliveries_come_in_order_each_with_its_own_runs_data(either, site, hook):

@@ -1,7 +1,6 @@
 import json
 import os
 import pty
-import resource
 import stat
 import subprocess
 import sys
@@ -25,7 +24,7 @@ def export(shelf, path, kind="jsonl"):
 
 def test_permissions_follow_the_umask_or_the_old_file(shelf, tmp_path):
     path = tmp_path / "out.jsonl"
-    shelf.run("export", "books", "-o", path, umask=0o027)
+    shelf.run("export", "books", "-o", path, setup="import os; os.umask(0o027)")
     assert stat.S_IMODE(path.stat().st_mode) == 0o640
     path.chmod(0o600)
     export(shelf, path)
@@ -82,7 +81,7 @@ def test_a_failed_write_leaves_the_old_file(shelf, tmp_path, kind):
     done = shelf.run(
         *("export", "books", "-o", path),
         status=1,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+        setup="import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))",
     )
     assert b"File too large" in done.stderr
     assert [file.read_text() for file in folder.iterdir()] == ["old"]

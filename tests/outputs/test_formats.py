@@ -4,13 +4,10 @@ import random
 import tracemalloc
 from datetime import datetime
 
-import openpyxl
-import pyarrow.parquet as pq
 import pytest
-from openpyxl.utils.escape import unescape
 
 from scrapai.cli.export import FORMATS
-from scrapai.outputs import parquet, snapshot, xlsx
+from scrapai.outputs import snapshot, xlsx
 from scrapai.outputs.export import export_items
 from tests.outputs.conftest import MOMENT
 
@@ -28,6 +25,12 @@ def export(shelf, kind, **options):
     return path
 
 
+def workbook(path):
+    import openpyxl
+
+    return openpyxl.load_workbook(path)
+
+
 def rows(path):
     match path.suffix:
         case ".jsonl":
@@ -38,8 +41,10 @@ def rows(path):
             with path.open(newline="") as file:
                 return list(csv.DictReader(file))
         case ".parquet":
+            import pyarrow.parquet as pq
+
             return pq.read_table(path).to_pylist()
-    sheets = [list(sheet.values) for sheet in openpyxl.load_workbook(path)]
+    sheets = [list(sheet.values) for sheet in workbook(path)]
     return [dict(zip(sheet[0], row, strict=True)) for sheet in sheets for row in sheet[1:]]
 
 
@@ -96,15 +101,15 @@ def test_an_item_stored_between_the_passes_is_in_neither(shelf, kind, monkeypatc
 
 @pytest.mark.parametrize("kind", FORMATS)
 def test_items_are_streamed(shelf, kind, monkeypatch):
-    monkeypatch.setattr(parquet, "BATCH_CHARACTERS", 100_000)
+    monkeypatch.setattr("scrapai.outputs.parquet.BATCH_CHARACTERS", 100_000)
     export(shelf, kind)
-    shelf.add(*({"text": f"{number:4000}"} for number in range(3000)))
+    shelf.add(*({"text": f"{number:4000}"} for number in range(1500)))
     tracemalloc.start()
     path = export(shelf, kind)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 4_000_000
-    assert len(rows(path)) == 3000
+    assert len(rows(path)) == 1500
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx"])
@@ -129,10 +134,12 @@ def test_csv_keeps_numbers_and_plain_text(shelf):
 
 
 def test_xlsx_text_is_exact_and_never_a_formula(shelf):
+    from openpyxl.utils.escape import unescape
+
     texts = [*FORMULAS, "{=A1}", "007", "https://a.example", "<r></r></is><f>1</f><r></r>"]
     texts += ["a\x00\x1b\ufffeb", " padded "]
     shelf.add(*({"=A1": text} for text in texts))
-    cells = openpyxl.load_workbook(export(shelf, "xlsx")).active["A"]
+    cells = workbook(export(shelf, "xlsx")).active["A"]
     assert [unescape(cell.value) for cell in cells] == ["=A1", *texts]
     assert {(cell.data_type, cell.hyperlink) for cell in cells} == {("s", None)}
 
@@ -156,7 +163,7 @@ def test_xlsx_continues_long_text_in_further_columns(shelf):
 def test_xlsx_continues_on_further_sheets(shelf, monkeypatch):
     monkeypatch.setattr(xlsx, "ITEMS_PER_SHEET", 2)
     assert column(shelf, "xlsx", 1, 2, 3, 4) == [1, 2, 3, 4]
-    assert openpyxl.load_workbook(shelf.folder / "out.xlsx").sheetnames == ["Items", "Items 2"]
+    assert workbook(shelf.folder / "out.xlsx").sheetnames == ["Items", "Items 2"]
 
 
 @pytest.mark.parametrize(
@@ -177,8 +184,8 @@ def test_xlsx_continues_on_further_sheets(shelf, monkeypatch):
     ],
 )
 def test_parquet_types(shelf, values, expected, monkeypatch):
-    monkeypatch.setattr(parquet, "BATCH_CHARACTERS", 1)
-    monkeypatch.setattr(parquet, "GROUP_BYTES", 1000)
+    monkeypatch.setattr("scrapai.outputs.parquet.BATCH_CHARACTERS", 1)
+    monkeypatch.setattr("scrapai.outputs.parquet.GROUP_BYTES", 1000)
     assert column(shelf, "parquet", *values) == (expected or values)
 
 

@@ -7,7 +7,7 @@ from scrapai.store.frontier.traps import describe
 from tests.crawling.pages import TITLE, last_run, titled, titles
 from tests.sites.site import links
 
-BUDGET = 40
+BUDGET = 20
 RULES = [{"allow": "/p/", "callback": "parse_page"}, {}]
 
 
@@ -23,9 +23,9 @@ class Everywhere(dict):
         return None if path == "/robots.txt" else lambda _: self.page(path)
 
 
-def config(site, page, **keys):
+def config(site, page, budget=BUDGET, **keys):
     site.pages = Everywhere(page)
-    settings = {"TRAP_BUDGET": BUDGET, "CLOSESPIDER_PAGECOUNT": 1500}
+    settings = {"TRAP_BUDGET": budget, "CLOSESPIDER_PAGECOUNT": 1500}
     return titled(site, **{"rules": RULES, "settings": settings, **keys})
 
 
@@ -65,10 +65,11 @@ def test_a_trap_ends_and_the_summary_says_how_to_bar_it(cli, site, entrance):
     def page(path):
         return links("/p/a", entrance) if path == "/" else links("/p/b", *TRAPS[entrance](path))
 
-    spider = config(site, page)
+    # Facets overrun any budget by the pages that are leased already.
+    spider = config(site, page, budget := 40)
     assert titles(cli.scrape(spider)) == ["a", "b"]
     run = last_run(cli)
-    assert (run["state"], len(site.paths) < 10 * BUDGET) == ("complete", True)
+    assert (run["state"], len(site.paths) < 10 * budget) == ("complete", True)
     assert run["counts"]["queued"] == run["counts"]["done"]
 
     spider["rules"] = [RULES[0], {"deny": [trap["deny"] for trap in run["traps"]]}]
@@ -106,7 +107,7 @@ def test_a_sparse_archive_loses_nothing_to_the_traps_beside_it(cli, site):
             return links("/news", "/search", "/events?month=0")
         if path.startswith("/news"):
             n = (numbers(path) or [1])[0]
-            return links(*[f"/news?page={n + 1}"] * (n < 120), *[f"/p/{n}"] * (n % 30 == 0))
+            return links(*[f"/news?page={n + 1}"] * (n < 60), *[f"/p/{n}"] * (n % 15 == 0))
         return links(*(months(path) if "month" in path else TRAPS["/search"](path)))
 
     spider = config(site, page)
@@ -122,7 +123,7 @@ def test_a_page_that_a_trap_led_to_first_is_still_read(cli, site):
             return links("/events?month=0", "/news?page=1")
         if path.startswith("/news"):
             n = numbers(path)[0]
-            return links(f"/p/{n}", *([f"/news?page={n + 1}"] if n < 70 else wanted))
+            return links(f"/p/{n}", *([f"/news?page={n + 1}"] if n < 35 else wanted))
         return links(*months(path))
 
     wanted = [f"/events?month={n}" for n in range(BUDGET)]

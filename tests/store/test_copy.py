@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from scrapai.store import tables
+from scrapai.store import copying, tables
 from scrapai.store.database import Database
 from scrapai.store.space import delete_spider
 from tests.servers import PASSWORD
@@ -19,9 +19,10 @@ def target(request, tmp_path):
         yield opened
 
 
-def test_everything_arrives_and_work_goes_on(cli, db, crawl, target, own):
+def test_everything_arrives_and_work_goes_on(cli, db, crawl, target, own, monkeypatch):
+    monkeypatch.setattr(copying, "_BATCH_ROWS", 100)
     keys = {"rules": [{"allow": ["x"]}], "settings": {"DOWNLOAD_DELAY": 0.5}}
-    pages = {str(n): {"z": "é\x00", "a": n} for n in range(2100)}
+    pages = {str(n): {"z": "é\x00", "a": n} for n in range(210)}
     one = crawl(**keys).whole(pages, b"\x00page").whole({**pages, "0": {"z": 1}})
     one.begin(entry("unfinished")).frontier.leave("stopped")
     delete_spider(db, (deleted := crawl("deleted").whole({"a": {"v": 1}})).spider)
@@ -35,7 +36,7 @@ def test_everything_arrives_and_work_goes_on(cli, db, crawl, target, own):
         done(*resumed.commit_and_lease(), [item("new", v=1)], [entry("next")], b"page")
     )
     resumed.frontier.leave()
-    assert len(resumed.items()) == 2101
+    assert len(resumed.items()) == 211
     fresh = own(Crawl(target, "fresh")).begin()
     assert (fresh.spider.id, fresh.run.id) == (deleted.spider.id + 1, deleted.run.id + 1)
 

@@ -8,6 +8,7 @@ import requests
 
 from scrapai import Client
 from scrapai.web.server import WebServer
+from tests import databases
 from tests.servers import eventually
 
 
@@ -45,6 +46,7 @@ class Web:
 
 @contextmanager
 def serving(folder, *, crawls=True, **options):
+    databases.create(folder / "web.db")
     database = str(folder / "web.db")
     with ExitStack() as stack:
         client = stack.enter_context(Client(database, "127.0.0.1"))

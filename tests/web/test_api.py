@@ -8,7 +8,6 @@ import signal
 import subprocess
 from urllib.parse import urlsplit
 
-import openpyxl
 import pytest
 import requests
 from prometheus_client.parser import text_string_to_metric_families
@@ -66,6 +65,8 @@ def test_exports_are_streamed_and_a_ticket_serves_once(web, site, tmp_path):
         assert reply.headers["Transfer-Encoding"] == "chunked"
         assert reply.content == (tmp_path / f"out.{kind}").read_bytes()
     assert len([*csv.reader(io.StringIO(reply.text))]) == 7
+    import openpyxl
+
     sheet = openpyxl.load_workbook(io.BytesIO(web.ask("GET", path, format="xlsx").content)).active
     assert sheet.max_row == 7
     web.ask("GET", path, format="doc", status=400)

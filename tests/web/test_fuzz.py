@@ -3,10 +3,8 @@
 import os
 from copy import deepcopy
 
-import schemathesis
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
-from schemathesis import GenerationMode
 
 from tests.web.support import serving, stock
 
@@ -33,6 +31,9 @@ def pin(case, config, draft, realistic):
 
 
 def test_no_request_gives_a_server_error(tmp_path, site):
+    import schemathesis
+    from schemathesis import GenerationMode
+
     config = stock(site, 3)
     with serving(tmp_path, crawls=False) as web:
         web.client.import_spider(config)
