@@ -44,12 +44,15 @@ class Cli:
         self.started = []
         self.isolated = False
         """Set this to start Python anew for each command."""
+        self.prelude = ""
+        """Python that each command's process runs first."""
 
     def start(self, *args, **options):
         """Without waiting. The process is killed when the test ends."""
         process = Command(
             map(str, args),
             fresh=self.isolated or bool(options),
+            prelude=self.prelude,
             **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE),
             cwd=self.folder,
             env=self.env,
@@ -78,6 +81,7 @@ class Cli:
         changed = {name for name, _ in self.env.items() ^ os.environ.items()}
         return (
             self.isolated
+            or bool(self.prelude)
             or threading.current_thread() is not threading.main_thread()
             or not FORKING.isdisjoint(args)
             or any(not name.startswith(READ_WHEN_USED) for name in changed)

@@ -1,11 +1,11 @@
 import os
 import pty
 import subprocess
-import sys
 
 import pytest
 
 from scrapai.cli.main import COMMANDS
+from tests.forking import launcher
 
 
 def test_the_demo_crawls_and_leaves_the_database_alone(cli):
@@ -18,7 +18,7 @@ def test_the_demo_crawls_and_leaves_the_database_alone(cli):
 
 def test_a_terminal_gets_a_progress_bar(cli):
     ours, theirs = pty.openpty()
-    command = [sys.executable, "-P", "-m", "scrapai", "demo"]
+    command = [*launcher(), "demo"]
     env = {**cli.env, "TERM": "xterm", "COLUMNS": "100"}
     subprocess.run(command, stdout=subprocess.DEVNULL, stderr=theirs, env=env, check=True)
     drawn = os.read(ours, 2**16).decode()

@@ -1,5 +1,4 @@
 import random
-import resource
 import signal
 import sqlite3
 import threading
@@ -41,7 +40,8 @@ def test_random_stops_lose_nothing_and_repeat_little(cli, shop):
         wait_until(lambda goal=goal: requests() >= goal)
         crawl.send_signal(stop)
         assert crawl.wait(20) == (-9 if stop == signal.SIGKILL else 130)
-        assert last_run(cli)["state"] == "interrupted"
+        # A second worker, if it has taken one, ends a moment later.
+        wait_until(lambda: last_run(cli)["state"] == "interrupted")
 
     assert "Resuming run 1" in cli("crawl", "shop").err
     assert by_url(cli.items("shop")) == site.truth()
@@ -95,11 +95,9 @@ def test_a_running_spider_is_refused_but_another_runs_beside_it(cli, site, shop)
 def test_a_full_disk_stops_the_crawl_with_nothing_lost(cli, shop):
     site = shop(400)
     cli.add(site.config())
-
-    def small_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000,) * 2)
-
-    assert "same command resumes" in cli("crawl", "shop", status=1, preexec_fn=small_disk).err
+    cli.prelude = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000,) * 2)"
+    assert "same command resumes" in cli("crawl", "shop", status=1).err
+    cli.prelude = ""
     assert 0 < len(cli.items("shop")) < 400
     cli("crawl", "shop")
     assert by_url(cli.items("shop")) == site.truth()
@@ -110,6 +108,8 @@ def test_a_locked_database_is_waited_for_and_then_stops_the_crawl(cli, site, las
     fill(site, 3)
     go = stall(site, "/p/2")
     cli.add(titled(site))
+    if lasting:
+        cli.prelude = "from scrapai.store import database; database.LOCK_PATIENCE = 7"
     crawl = cli.start("crawl", "site")
     wait_until(lambda: "/p/2" in site.paths)
     with closing(sqlite3.connect(cli.folder / "scrapai.db", isolation_level=None)) as other:

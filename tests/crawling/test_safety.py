@@ -43,7 +43,7 @@ def test_robots_cannot_redirect_to_a_private_address(cli, site, barred_site):
 
 def test_a_name_is_judged_by_the_address_that_it_resolves_to(cli, barred_site):
     # Stands in for the DNS of a stranger's domain.
-    (cli.folder / "sitecustomize.py").write_text(
+    cli.prelude = (
         "import uvloop\n"
         "real = uvloop.Loop.getaddrinfo\n"
         "uvloop.Loop.getaddrinfo = lambda s, host, *a, **k: real(s, '127.0.0.2', *a, **k)\n"
@@ -51,7 +51,6 @@ def test_a_name_is_judged_by_the_address_that_it_resolves_to(cli, barred_site):
     fill(barred_site, 1)
     start = f"http://shop.test:{barred_site.port}/"
     cli.add(titled(barred_site, allowed_domains="shop.test", start_urls=start))
-    cli.env["PYTHONPATH"], cli.isolated = str(cli.folder), True
     assert "shop.test (127.0.0.2) is a private address" in cli("crawl", "site", status=3).out
     assert barred_site.calls == []
     cli("crawl", "site", "--allow-host", "shop.test")

@@ -4,6 +4,7 @@ import ast
 import asyncio
 import inspect
 from contextlib import asynccontextmanager
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
@@ -44,7 +45,9 @@ def private(name):
 
 
 def private_uses(path):
-    nodes = list(ast.walk(ast.parse(path.read_text())))
+    if "from scrapy" not in (source := path.read_text()):
+        return
+    nodes = list(ast.walk(ast.parse(source)))
     imports = [n for n in nodes if isinstance(n, ast.ImportFrom)]
     if not (imports := [n for n in imports if n.module.partition(".")[0] == "scrapy"]):
         return
@@ -58,7 +61,7 @@ def private_uses(path):
     for _, cls in inspect.getmembers(module, inspect.isclass):
         for base in cls.__mro__:
             if base.__module__.startswith("scrapai."):
-                ours |= own_names(inspect.getsource(base))
+                ours |= own_names(base)
         if cls.__module__ == module.__name__:
             theirs = [base for base in cls.__mro__ if base.__module__.startswith("scrapy.")]
             for name in filter(private, vars(cls).keys() - {"_abc_impl", "_is_protocol"}):
@@ -68,8 +71,9 @@ def private_uses(path):
     yield from filter(private, used - ours)
 
 
-def own_names(source):
-    nodes = list(ast.walk(ast.parse(source)))
+@cache
+def own_names(cls):
+    nodes = list(ast.walk(ast.parse(inspect.getsource(cls))))
     stored = [node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store)]
     names = {getattr(node, "attr", None) or getattr(node, "id", None) for node in stored}
     return names | {getattr(node, "name", None) for node in nodes}

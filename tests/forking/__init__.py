@@ -54,11 +54,17 @@ def write_launcher(folder):
 
 
 class Command(subprocess.Popen):
-    """Signals go to the command itself. The launcher ends when it does, and in the same way."""
+    """Signals go to the command itself. The launcher ends when it does, and in the same way.
 
-    def __init__(self, args, *, env, fresh=False, **options):
+    `command_pid` is also the number of its process group. A `prelude` is Python to run before it.
+    """
+
+    def __init__(self, args, *, env, fresh=False, prelude="", **options):
+        if prelude:
+            args = ["-c", f"{prelude}\nfrom scrapai.cli.main import main\nmain()", *args]
         if fresh or launcher() == FRESH:
-            super().__init__([*FRESH, *args], env=env, **options)
+            program = [sys.executable, "-P"] if prelude else FRESH
+            super().__init__([*program, *args], env=env, **{"start_new_session": True, **options})
             self.command_pid = self.pid
             return
         ours, theirs = os.pipe()

@@ -4,6 +4,7 @@ import atexit
 import gc
 import marshal
 import os
+import re
 import select
 import signal
 import socket
@@ -14,6 +15,9 @@ from contextlib import closing, suppress
 from importlib import import_module
 from tempfile import TemporaryDirectory
 
+from tests.forking import spawner
+
+SPAWNING = re.compile(r"\b(serve|worker|mcp)\b")
 LOADED = (
     *("alembic.command", "scrapai.fetching.http", "scrapai.crawling.local_workers"),
     *("scrapai.crawling.ecosystem.components", "scrapai.fetching.session_handler"),
@@ -21,6 +25,7 @@ LOADED = (
     *("scrapai.outputs.sender", "scrapai.scheduling.service", "scrapai.web.server"),
     *("apprise", "celery.apps.worker", "kombu.transport.redis", "psycopg"),
     *("sqlalchemy.dialects.postgresql", "scrapai.cli.main"),
+    *("scrapai.scheduling.task", "scrapai.scheduling.worker", "multiprocessing.spawn"),
 )
 
 
@@ -87,9 +92,11 @@ def become_command(connection):
     with connection.makefile("rb") as request:
         sys.argv[1:], env, folder = marshal.load(request)
     if pid := os.fork():
+        os.setpgid(pid, pid)
         for stream in streams:
             os.close(stream)
         supervise(connection, pid)
+    os.setpgid(0, 0)
     connection.close()
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
@@ -121,8 +128,9 @@ def run_command():
 def end(status):
     """Python's own ending frees every object, which would first copy all the shared memory."""
     if status:
-        sys.stdout.flush()
-        sys.stderr.flush()
+        for stream in (sys.stdout, sys.stderr):
+            if not stream.closed:
+                stream.flush()
         os._exit(status[0])
 
 
@@ -131,4 +139,6 @@ if __name__ == "__main__":
     atexit.register(end, status := [])
     load()
     become_command(accept(socket.socket(fileno=int(sys.argv[1]))))
+    if SPAWNING.search(" ".join(sys.argv[1:])):
+        spawner.install()
     status.append(run_command())

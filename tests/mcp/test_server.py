@@ -3,7 +3,6 @@
 import asyncio
 import json
 import random
-import sys
 
 import pytest
 from mcp import Client as Agent
@@ -12,6 +11,7 @@ from mcp import StdioServerParameters
 import scrapai
 from scrapai.mcp import replies
 from scrapai.mcp.server import build_server
+from tests.forking import launcher
 from tests.monitoring.catalogue import Catalogue
 from tests.sites.site import redirect
 from tests.test_docs import ROOT, blocks
@@ -43,9 +43,8 @@ def test_an_agent_builds_crawls_and_mends_a_spider(cli, site):
     shop = Catalogue(site, 20)
     shop.prices = {name: 100 + 7 * price for name, price in shop.prices.items()}
     documented = json.loads(blocks("docs/mcp.md", "json")[0])["mcpServers"]["scrapai"]
-    command = StdioServerParameters(
-        command=sys.executable, args=["-P", "-m", "scrapai", *documented["args"]], env=cli.env
-    )
+    program, *args = *launcher(), *documented["args"]
+    command = StdioServerParameters(command=program, args=args, env=cli.env)
 
     async def work(agent):
         tools = (await agent.list_tools()).tools

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import threading
+import time
 
 import pytest
 from sqlalchemy import update
@@ -34,7 +35,14 @@ def test_jobs_bounds_the_spiders_at_once(cli, site):
 
 
 def test_spiders_of_one_host_take_turns_within_its_limit(either, site):
-    store(either, *(catalogue(site, 12, n, 0.03, CONCURRENT_REQUESTS_PER_DOMAIN=2) for n in "abc"))
+    class Pace:
+        def wait(self):
+            """Slow until each spider is at its items, so that none misses turns by a late start."""
+            at_items = {path[1] for path in site.paths if path.count("/") == 2}
+            time.sleep(0.03 if len(at_items) == 3 else 0.5)
+
+    settings = {"gate": Pace(), "CONCURRENT_REQUESTS_PER_DOMAIN": 2}
+    store(either, *(catalogue(site, 12, name, **settings) for name in "abc"))
     either("crawl", "--all")
     assert (site.most_active, len(site.paths)) == (2, 39)
     assert {path[1] for path in site.paths[12:27]} == set("abc")
@@ -99,17 +107,17 @@ def test_failures_stop_no_other_and_the_worst_is_the_status(cli, site):
 @pytest.mark.parametrize("how", ["ctrl-c", "sigterm", "sigkill"])
 def test_stopping_it_stops_them_all(cli, site, how):
     first, second, _ = store(cli, *(catalogue(site, 500, name, 0.1) for name in "abc"))
-    process = cli.start("crawl", "--all", "--jobs", 2, "--workers", 2, start_new_session=True)
+    process = cli.start("crawl", "--all", "--jobs", 2, "--workers", 2)
     with cli.database() as db:
         running = [p for s in (first, second) for p in pids(under_way(db, workers=2, spider=s))]
-        assert children(process.pid) == set(running)
+        assert children(process.command_pid) == set(running)
         if how == "ctrl-c":
-            os.killpg(process.pid, signal.SIGINT)
+            os.killpg(process.command_pid, signal.SIGINT)
         else:
             process.send_signal(signal.Signals[how.upper()])
         out, err = process.communicate(timeout=20)
         assert all_end(running)
-        assert [run.state for run in list_runs(db)] == ["interrupted"] * 2
+        eventually(lambda: [run.state for run in list_runs(db)] == ["interrupted"] * 2)
     if how != "sigkill":
         assert (process.returncode, out.count("interrupted")) == (130, 3)
         assert "Traceback" not in err

@@ -107,7 +107,8 @@ def test_a_crawl_outlives_its_process_its_worker_and_redis(fleet, site, gate):
     worker.terminate()
     assert "Traceback" not in worker.communicate(timeout=20)[1]
     assert worker.returncode == 0
-    assert (get_run(fleet.db, 1).state, fleet.messages()) == ("queued", 1)
+    eventually(lambda: get_run(fleet.db, 1).state == "queued", 10)
+    assert fleet.messages() == 1
 
     fleet.worker()
     under_way(fleet.db)
@@ -124,6 +125,8 @@ def test_a_config_imported_meanwhile_is_the_one_that_runs(fleet, site):
     waiting = fleet.cli.start("crawl", "site", "--queue", "--wait")
     eventually(fleet.messages)
     store(fleet.cli, {**config, "callbacks": {"page": {"extract": {"heading": "h1"}}}})
+    # The one worker whose processes are new interpreters, as they are outside the tests.
+    fleet.cli.isolated = True
     fleet.worker()
     assert "run 2 complete" in waiting.communicate(timeout=60)[0]
     assert ["heading" in item for item in fleet.cli.items()] == [True] * 3

@@ -95,6 +95,8 @@ def test_beats_follow_imports_and_deletions_and_fire_once(fleet, site):
     assert [run.spider_id for run in fleet.drained()] == [second.id]
     assert sorted(path for path in site.paths if path.count("/") == 1) == ["/first", "/second"]
 
+    # Before that, it would not yet handle the signal.
+    assert any("Ready" in line for line in workers[1].stderr)
     started = children(workers[0].command_pid) | children(workers[1].command_pid)
     workers[0].kill()
     workers[1].terminate()

@@ -31,7 +31,8 @@ def test_a_missed_time_is_made_up_once_through_kills_and_two_servers(either, sit
         [second] = eventually(lambda: set(pids(list_runs(db)[0])) - {first})
         server.kill()
         assert all_end([second])
-        assert [run.state for run in list_runs(db)] == ["queued"]
+        # The database takes a moment to notice.
+        eventually(lambda: [run.state for run in list_runs(db)] == ["queued"], 10)
 
         server = either.start("serve")
         assert any("Schedules" in line for line in server.stderr)

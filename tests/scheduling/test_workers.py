@@ -6,25 +6,28 @@ from itertools import pairwise
 
 import pytest
 
+from scrapai.store.runs import get_run
 from tests.scheduling.support import all_end, catalogue, pids, store, under_way
+from tests.servers import eventually
 from tests.sites.running_shop import by_url
 
 
 def test_workers_share_a_run_and_fetch_no_page_twice(either, shop):
-    site = shop(400, "--latency-ms", 100)
+    site = shop(160, "--latency-ms", 30, "--hold-after", 20)
     store(either, site.config())
     process = either.start("crawl", "shop", "--workers", 3)
     with either.database() as db:
-        under_way(db, workers=3)
+        under_way(db, items=0, workers=3)
+    site.release()
     assert process.wait() == 0
     assert by_url(either.items("shop")) == site.truth()
     assert set(site.hits()["hits"].values()) == {1}
 
 
 def test_the_limit_is_exact(either, shop):
-    store(either, shop(400, "--latency-ms", 50).config())
-    either("crawl", "shop", "--workers", 3, "--limit", 137)
-    assert len(either.items("shop")) == 137
+    store(either, shop(160, "--latency-ms", 50).config())
+    either("crawl", "shop", "--workers", 3, "--limit", 67)
+    assert len(either.items("shop")) == 67
 
 
 def test_concurrency_holds_for_the_run(either, site):
@@ -44,17 +47,20 @@ def test_the_delay_holds_for_the_run(either, site):
 
 @pytest.mark.parametrize("victim", ["helper", "parent"])
 def test_a_killed_process_loses_nothing(either, shop, victim):
-    site = shop(400, "--latency-ms", 100)
+    site = shop(160, "--latency-ms", 30, "--hold-after", 100)
     store(either, site.config())
     process = either.start("crawl", "shop", "--workers", 2)
     with either.database() as db:
-        [helper] = set(pids(under_way(db, items=50, workers=2))) - {process.command_pid}
-    os.kill(helper if victim == "helper" else process.command_pid, signal.SIGKILL)
+        [helper] = set(pids(under_way(db, items=20, workers=2))) - {process.command_pid}
+        os.kill(helper if victim == "helper" else process.command_pid, signal.SIGKILL)
+        assert all_end([helper])
+        if victim == "parent":
+            eventually(lambda: get_run(db, 1).state == "interrupted", 10)
+    site.release()
     if victim == "parent":
         assert "Resuming run 1" in either("crawl", "shop", "--workers", 2).err
     else:
         assert process.wait() == 0
-    assert all_end([helper])
     assert by_url(either.items("shop")) == site.truth()
 
 

@@ -11,7 +11,7 @@ HERE = Path(__file__).parent
 
 class RunningShop:
     def __init__(self, products, *options):
-        command = [sys.executable, "-P", HERE / "shop.py", "--products", products, *options]
+        command = [sys.executable, "-IS", HERE / "shop.py", "--products", products, *options]
         self._process = subprocess.Popen(map(str, command), stdout=subprocess.PIPE, text=True)
         with self._process.stdout as announcement:
             self.url = announcement.readline().strip()
@@ -31,6 +31,9 @@ class RunningShop:
 
     def hits(self):
         return self._get("/__hits")
+
+    def release(self):
+        self._get("/__release")
 
     def close(self):
         self._process.kill()

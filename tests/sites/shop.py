@@ -6,6 +6,7 @@
 Prints its base URL, then serves until it is ended or --lifetime runs out.
 /__truth lists the items that shop.json must yield; /__hits counts requests by path.
 --faults fails the first request for one product in ten (429, 503, a reset, a cut-off body).
+--hold-after N answers N requests, and the others once /__release has been asked for.
 --edition 2 changes every 10th price and withdraws every 25th product; 3 renames the price's class.
 """
 
@@ -154,8 +155,9 @@ def reply(status: str, body: bytes = b"", kind: str = "text/html", extra: str = 
 
 
 class Server:
-    def __init__(self, shop: Shop, latency: float, faults: bool) -> None:
+    def __init__(self, shop: Shop, latency: float, faults: bool, hold_after: int = 0) -> None:
         self.shop, self.latency, self.faults = shop, latency, faults
+        self.hold_after, self.released = hold_after, asyncio.Event()
         self.hits: Counter[str] = Counter()
         self.not_modified = self.early_retries = 0
         self.retry_at: dict[str, float] = {}
@@ -174,6 +176,9 @@ class Server:
             seen = {"hits": self.hits, "not_modified": self.not_modified}
             seen["early_retries"] = self.early_retries
             return reply("200 OK", json.dumps(seen).encode(), "application/json"), True
+        if path == "/__release":
+            self.released.set()
+            return reply("200 OK", b"null", "application/json"), True
         self.hits[path] += 1
         if path not in self.replies:
             return reply("404 Not Found"), True
@@ -200,7 +205,9 @@ class Server:
             keep = True
             while keep:
                 head = await reader.readuntil(b"\r\n\r\n")
-                data, keep = self.answer(head.split(b" ", 2)[1].decode(), head)
+                data, keep = self.answer(path := head.split(b" ", 2)[1].decode(), head)
+                if self.hold_after and path in self.hits and self.hits.total() > self.hold_after:
+                    await self.released.wait()
                 if self.latency:
                     await asyncio.sleep(self.latency)
                 writer.write(data)
@@ -214,11 +221,12 @@ class Server:
 async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     defaults = {"products": 3000, "port": 0, "seed": 1, "latency-ms": 0, "edition": 1}
-    for name, default in {**defaults, "lifetime": 1800}.items():
+    for name, default in {**defaults, "lifetime": 1800, "hold-after": 0}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument("--faults", action="store_true")
     args = parser.parse_args()
-    site = Server(Shop(args.products, args.seed, args.edition), args.latency_ms / 1000, args.faults)
+    shop = Shop(args.products, args.seed, args.edition)
+    site = Server(shop, args.latency_ms / 1000, args.faults, args.hold_after)
     server = await asyncio.start_server(site.connection, "127.0.0.1", args.port, backlog=512)
     print(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}", flush=True)
     await asyncio.sleep(args.lifetime)
