@@ -5,12 +5,9 @@ import json
 import random
 
 import pytest
-from mcp import Client as Agent
-from mcp import StdioServerParameters
 
 import scrapai
 from scrapai.mcp import replies
-from scrapai.mcp.server import build_server
 from tests.forking import launcher
 from tests.monitoring.catalogue import Catalogue
 from tests.sites.site import redirect
@@ -26,6 +23,11 @@ async def use(agent, tool, **arguments):
 @pytest.fixture
 def call(cli, own):
     """Calls a tool in this process. With `refused`, it gives the error."""
+    # Not at the top: it is slow to import, and each of pytest's workers collects this file.
+    from mcp import Client as Agent
+
+    from scrapai.mcp.server import build_server
+
     server = build_server(own(scrapai.Client(cli.env["SCRAPAI_DATABASE_URL"], "127.0.0.1")))
 
     async def call(tool, refused=False, **arguments):
@@ -40,6 +42,9 @@ def call(cli, own):
 
 
 def test_an_agent_builds_crawls_and_mends_a_spider(cli, site):
+    from mcp import Client as Agent
+    from mcp import StdioServerParameters
+
     shop = Catalogue(site, 20)
     shop.prices = {name: 100 + 7 * price for name, price in shop.prices.items()}
     documented = json.loads(blocks("docs/mcp.md", "json")[0])["mcpServers"]["scrapai"]

@@ -8,16 +8,12 @@ import pytest
 from scrapai import Client
 from tests.command import Cli
 from tests.review.trial import Trial, product
-from tests.servers import eventually, location, postgres  # noqa: F401
+from tests.servers import eventually
 
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_no_reader_sees_suspect_values_whenever_the_crawl_is_killed(
-    location,  # noqa: F811
-    site,
-    tmp_path,
-    own,
-    workers,
+    location, site, tmp_path, own, workers
 ):
     trial, cli = Trial(own(Client(location, ["127.0.0.1"])), site), own(Cli(tmp_path, location))
     good, rng = trial.shop(120), random.Random(workers)

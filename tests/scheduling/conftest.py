@@ -2,11 +2,11 @@ import pytest
 
 from tests.command import Cli
 from tests.scheduling.support import Fleet, Gate
-from tests.servers import location, postgres, redis  # noqa: F401
+from tests.servers import redis  # noqa: F401
 
 
 @pytest.fixture
-def either(tmp_path, location, own):  # noqa: F811
+def either(tmp_path, location, own):
     """The command, on each kind of database."""
     return own(Cli(tmp_path, location))
 
