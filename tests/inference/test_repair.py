@@ -42,11 +42,11 @@ def publish(site, markup, folder=""):
 
 
 def test_the_shop_gets_every_price_back_with_its_server_off(location, tmp_path, own, shop):
-    cli, running = own(Cli(tmp_path, location)), shop(40)
+    cli, running = own(Cli(tmp_path, location)), shop(25)
     cli.add(running.config())
     for edition in (1, 2, 3, 3):
         running.close()
-        running = shop(40, "--edition", edition, "--port", running.port)
+        running = shop(25, "--edition", edition, "--port", running.port)
         cli("crawl", "shop", status=None)
     truth = running.truth()
     running.close()

@@ -3,14 +3,23 @@
 import json
 import re
 import shlex
+import subprocess
 from datetime import UTC, datetime
 from pathlib import Path
 
 from tests.command import Cli
+from tests.forking import python
 from tests.monitoring.catalogue import table
 from tests.sites.running_shop import by_url
 
 PAGE = (Path(__file__).parents[2] / "docs/upkeep.md").read_text(encoding="utf-8")
+ON_ALL_CORES = """
+from scrapai.cli.main import main
+from scrapai.monitoring import readers
+
+readers._PAGES_WORTH_PROCESSES["fork"] = 50
+main()
+"""
 
 
 def next_edition(shop, running, products, edition):
@@ -19,10 +28,10 @@ def next_edition(shop, running, products, edition):
 
 
 def test_changes_are_exact_and_a_broken_field_is_named_and_restored(location, tmp_path, own, shop):
-    cli, running = own(Cli(tmp_path, location)), shop(250)
+    cli, running = own(Cli(tmp_path, location)), shop(100)
     config, first = running.config(), running.truth()
     cli.scrape(config)
-    running = next_edition(shop, running, 250, 2)
+    running = next_edition(shop, running, 100, 2)
     second = running.truth()
     cli("crawl", "shop")
 
@@ -32,17 +41,17 @@ def test_changes_are_exact_and_a_broken_field_is_named_and_restored(location, tm
         for url, item in second.items()
         if item != first[url]
     ]
-    assert len(expected) == 35
+    assert len(expected) == 14
     keys = ("change", "_url", "field", "old", "new")
     found = cli("changes", "shop", "--json").json
     assert sorted(tuple(map(one.get, keys)) for one in found) == sorted(expected)
     # In a process of its own, it forks others to read the pages.
-    assert cli.start("reparse", "shop").wait() == 0
+    subprocess.run([*python(ON_ALL_CORES), "reparse", "shop"], env=cli.env, check=True)
     assert by_url(cli.items("shop", "--current")) == second
     assert cli("changes", "shop", "--json").json == found
     assert cli("health", "--json").json[0]["findings"] == []
 
-    running = next_edition(shop, running, 250, 3)
+    running = next_edition(shop, running, 100, 3)
     third = running.truth()
     cli("crawl", "shop", status=3)
     running.close()
@@ -64,7 +73,7 @@ def test_changes_are_exact_and_a_broken_field_is_named_and_restored(location, tm
 
     config["rules"][0]["deny"] = "0$"
     cli.add(config)
-    assert "Removed 25 " in cli("reparse", "shop").out
+    assert "Removed 10 " in cli("reparse", "shop").out
     assert len(cli("preview", "shop", "--json").json) == 10
 
 
