@@ -26,6 +26,9 @@ LOADED = (
     *("apprise", "celery.apps.worker", "kombu.transport.redis", "psycopg"),
     *("sqlalchemy.dialects.postgresql", "scrapai.cli.main"),
     *("scrapai.scheduling.task", "scrapai.scheduling.worker", "multiprocessing.spawn"),
+    *("scrapai.cli.output", "scrapai.cli.summary", "scrapai.cli.reports", "scrapai.cli.progress"),
+    *("price_parser", "babel.dates", "babel.numbers", "multiprocessing.popen_fork"),
+    *("scrapai.crawling.ecosystem.settings", "scrapai.outputs.export", "scrapai.outputs.snapshot"),
 )
 
 
