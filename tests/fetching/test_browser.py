@@ -253,7 +253,6 @@ def test_nothing_that_a_page_asks_for_passes_the_address_guard(cli, site, barred
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
-@pytest.mark.own_browser
 def test_a_stopped_crawl_closes_its_browser_and_resumes(cli, site, stop):
     arrived, hung_up = threading.Event(), threading.Event()
     site["/"] = "<script>setInterval(() => fetch('/alive'), 50)</script>"
