@@ -258,9 +258,9 @@ def test_a_stopped_crawl_closes_its_browser_and_resumes(cli, site, stop):
     site["/"] = "<script>setInterval(() => fetch('/alive'), 50)</script>"
     site["/alive"] = lambda call: arrived.set() or ""
     cli.add(spider(site, browser={"wait_for": "h1"}))
-    process = cli.start("crawl", "site", start_new_session=True)
+    process = cli.start("crawl", "site")
     assert arrived.wait(60)
-    (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
+    (os.killpg if stop == signal.SIGINT else os.kill)(process.command_pid, stop)
     assert "Traceback" not in process.communicate(timeout=30)[1]
     while not hung_up.is_set():
         seen = len(site.calls)
