@@ -82,6 +82,7 @@ class Database:
     def write(self, work: Callable[[Connection], T]) -> T:
         """Run `work` in one transaction; again from its start while the database is away."""
         deadline = time.monotonic() + (LOCK_PATIENCE if self.path else OUTAGE_PATIENCE)
+        pause = 0.002
         with self.explained():
             while True:
                 try:
@@ -92,7 +93,7 @@ class Database:
                         return work(connection)
                 except NotYetError:
                     deadline = time.monotonic() + LOCK_PATIENCE
-                    time.sleep(0.1)
+                    time.sleep(pause := min(1.5 * pause, 0.1))
                 except OperationalError as error:
                     if not self._may_pass(error) or time.monotonic() > deadline:
                         raise
