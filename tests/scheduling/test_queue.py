@@ -30,6 +30,8 @@ def test_a_fleet_survives_a_killed_worker_and_a_database_restart(fleet, shop, si
     wait = fleet.cli.start("crawl", "large", "--queue", "--workers", 3, "--wait")
     run = under_way(fleet.db, items=5, workers=3)
     small = fleet.cli.start("crawl", "--all", "--queue", "--wait", "--json")
+    # Only the wait rides out a restart of the database, so the queueing must be over.
+    assert any("Waiting for the workers" in line for line in small.stderr)
     eventually(lambda: len(list_runs(fleet.db)) == 11)
 
     victim = next(worker for worker in workers if children(worker.command_pid) & set(pids(run)))
@@ -44,7 +46,9 @@ def test_a_fleet_survives_a_killed_worker_and_a_database_restart(fleet, shop, si
     gate.open()
 
     assert wait.wait(120 * scale) == 0
-    reports = json.loads(small.communicate(timeout=120 * scale)[0])
+    printed, said = small.communicate(timeout=120 * scale)
+    assert printed, said
+    reports = json.loads(printed)
     assert "already running" in reports[0]["message"]
     assert [report["state"] for report in reports[1:]] == ["complete"] * 10
     assert [run.state for run in fleet.drained()] == ["complete"] * 11

@@ -64,10 +64,9 @@ class SchedulingJobs(OutputJobs):
         on_result: Callable[[CrawlResult], None] = lambda result: None,
     ) -> list[CrawlResult]:
         """Wait for the runs that `enqueue` or `start` began, calling `on_result` as each ends."""
-        from scrapai.monitoring.results import judged
         from scrapai.scheduling.submission import wait_for
 
-        return collect((judged(self._db, one) for one in wait_for(self._db, queued)), on_result)
+        return collect(wait_for(self._db, queued), on_result)
 
     def cancel(self, spider: str | None = None, project: str | None = None) -> list[Spider]:
         """Take spiders out of the queue, and list those that were in it. A later crawl resumes."""

@@ -13,6 +13,7 @@ from typing import Protocol
 from scrapai.crawling.local_workers import within_concurrency
 from scrapai.crawling.report import CrawlResult
 from scrapai.errors import ScrapaiError, StoreError
+from scrapai.monitoring.results import judged
 from scrapai.routing.router import Router
 from scrapai.store.database import OUTAGE_PATIENCE, Database
 from scrapai.store.frontier.client import FrontierClient
@@ -87,7 +88,7 @@ def wait_for(db: Database, submitted: Sequence[CrawlResult]) -> Iterator[CrawlRe
         try:
             queued = queued_spiders(db)
             for spider in [spider for spider in waiting if spider.id not in queued]:
-                yield _final(db, spider, waiting[spider])
+                yield judged(db, _final(db, spider, waiting[spider]))
                 del waiting[spider]
             reached_at = time.monotonic()
         except StoreError as error:
